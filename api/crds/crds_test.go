@@ -1,0 +1,71 @@
+package crds_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apiextensionsclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/ironpool-dev/ironpool/api/crds"
+	"github.com/ironpool-dev/ironpool/internal/testenv"
+)
+
+func ExampleAll() {
+	for _, crd := range crds.All() {
+		fmt.Println(crd.Name, crd.Spec.Scope)
+	}
+	// Output:
+	// openshiftnodepools.karpenter.hypershift.openshift.io Cluster
+	// baremetalinstances.osac.openshift.io Namespaced
+	// osimagestreams.machineconfiguration.openshift.io Cluster
+}
+
+func TestSchemasEqualUpstream(t *testing.T) {
+	for _, ours := range []*apiextensionsv1.CustomResourceDefinition{crds.BareMetalInstance(), crds.OSImageStream()} {
+		theirs := testenv.UpstreamCRD(t, ours.Spec.Names.Plural)
+		require.Equal(t, testenv.SchemaFacts(theirs), testenv.SchemaFacts(ours))
+		ours.Spec.Versions[0].Schema, theirs.Spec.Versions[0].Schema = nil, nil
+		require.Equal(t, theirs.Spec, ours.Spec)
+	}
+}
+
+func TestEveryFieldIsDocumented(t *testing.T) {
+	var check func(path string, schema apiextensionsv1.JSONSchemaProps)
+	check = func(path string, schema apiextensionsv1.JSONSchemaProps) {
+		if schema.Items != nil {
+			schema = *schema.Items.Schema
+		}
+		for name, field := range schema.Properties {
+			if path+name != "metadata" {
+				require.NotEmpty(t, field.Description, path+name)
+			}
+			check(path+name+".", field)
+		}
+	}
+	for _, crd := range crds.All() {
+		check("", *crd.Spec.Versions[0].Schema.OpenAPIV3Schema)
+	}
+}
+
+func TestInstallUpdatesOnlyOurOwn(t *testing.T) {
+	ctx, plane := testenv.Context(t), testenv.Plane(t)
+	client := apiextensionsclient.NewForConfigOrDie(plane.Config).CustomResourceDefinitions()
+	for _, crd := range crds.All() {
+		crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Description = "theirs"
+		testenv.Must(client.Create(ctx, crd, metav1.CreateOptions{}))(t)
+	}
+	require.NoError(t, crds.Install(ctx, plane.Config))
+	require.NoError(t, crds.Install(ctx, plane.Config))
+	for _, crd := range crds.All() {
+		stored := testenv.Must(client.Get(ctx, crd.Name, metav1.GetOptions{}))(t)
+		updated := stored.Spec.Versions[0].Schema.OpenAPIV3Schema.Description != "theirs"
+		require.Equal(t, crd.Spec.Names.Kind == "OpenshiftNodePool", updated, crd.Name)
+	}
+
+	newer := crds.OSImageStream()
+	newer.Spec.Versions[0].Name = "v2"
+	require.ErrorContains(t, crds.Install(ctx, plane.Config, newer), "does not serve v2")
+}

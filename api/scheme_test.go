@@ -1,0 +1,46 @@
+package api_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/ironpool-dev/ironpool/api"
+	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/internal/fixture"
+	"github.com/ironpool-dev/ironpool/internal/testenv"
+)
+
+func ExampleAddToScheme() {
+	scheme := runtime.NewScheme()
+	if err := api.AddToScheme(scheme); err != nil {
+		panic(err)
+	}
+	fmt.Println(scheme.Recognizes(karpenterv1beta1.SchemeGroupVersion.WithKind("OpenshiftNodePool")))
+	// Output: true
+}
+
+func TestRoundTrips(t *testing.T) {
+	for seed := range int64(200) {
+		for _, object := range fixture.Random(seed) {
+			empty := func() runtime.Object { return reflect.New(reflect.TypeOf(object).Elem()).Interface().(runtime.Object) }
+			text := testenv.Must(json.Marshal(object))(t)
+
+			fromJSON, fromUnstructured := empty(), empty()
+			require.NoError(t, json.Unmarshal(text, fromJSON))
+			content := testenv.Must(runtime.DefaultUnstructuredConverter.ToUnstructured(object))(t)
+			require.NoError(t, runtime.DefaultUnstructuredConverter.FromUnstructured(content, fromUnstructured))
+
+			for _, copied := range []runtime.Object{fromJSON, fromUnstructured, object.DeepCopyObject()} {
+				require.True(t, equality.Semantic.DeepEqual(object, copied), "seed %d", seed)
+				// Semantic equality takes an empty list for an absent one; the JSON does not.
+				require.Equal(t, string(text), string(testenv.Must(json.Marshal(copied))(t)), "seed %d", seed)
+			}
+		}
+	}
+}

@@ -1,0 +1,4 @@
+processor:
+  ignoreTypes: ["List$"]
+render:
+  kubernetesVersion: "1.34"

@@ -1,0 +1,68 @@
+// Command crdgen runs controller-gen's CRD generator with two more markers, since it has
+// none that constrains the values of a map.
+//
+//	crdgen OUTPUT-DIR PACKAGE...
+package main
+
+import (
+	"errors"
+	"log"
+	"os"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"sigs.k8s.io/controller-tools/pkg/crd"
+	crdmarkers "sigs.k8s.io/controller-tools/pkg/crd/markers"
+	"sigs.k8s.io/controller-tools/pkg/genall"
+	"sigs.k8s.io/controller-tools/pkg/markers"
+)
+
+type valuesPattern string
+
+func (m valuesPattern) ApplyToSchema(_ *crdmarkers.SchemaContext, schema *apiextensionsv1.JSONSchemaProps) error {
+	values(schema).Pattern = string(m)
+	return nil
+}
+
+type valuesMaxLength int
+
+func (m valuesMaxLength) ApplyToSchema(_ *crdmarkers.SchemaContext, schema *apiextensionsv1.JSONSchemaProps) error {
+	values(schema).MaxLength = new(int64(m))
+	return nil
+}
+
+// values is the schema of a map's values. A named map type has none yet, and is merged in later.
+func values(schema *apiextensionsv1.JSONSchemaProps) *apiextensionsv1.JSONSchemaProps {
+	if schema.AdditionalProperties == nil {
+		schema.AdditionalProperties = &apiextensionsv1.JSONSchemaPropsOrBool{Allows: true, Schema: &apiextensionsv1.JSONSchemaProps{}}
+	}
+	return schema.AdditionalProperties.Schema
+}
+
+func main() {
+	if len(os.Args) < 3 {
+		log.Fatal("usage: crdgen OUTPUT-DIR PACKAGE...")
+	}
+	if err := run(os.Args[1], os.Args[2:]); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(dir string, packages []string) error {
+	var generator genall.Generator = crd.Generator{}
+	runtime, err := genall.Generators{&generator}.ForRoots(packages...)
+	if err != nil {
+		return err
+	}
+	registry := runtime.Collector.Registry
+	if err := errors.Join(
+		registry.Define("ironpool:values:Pattern", markers.DescribesField, valuesPattern("")),
+		registry.Define("ironpool:values:MaxLength", markers.DescribesField, valuesMaxLength(0)),
+	); err != nil {
+		return err
+	}
+	runtime.OutputRules = genall.OutputRules{Default: genall.OutputToDirectory(dir)}
+	if failed := runtime.Run(); failed {
+		return errors.New("the CRD generator failed")
+	}
+	return nil
+}

@@ -1,0 +1,32 @@
+// Command karpenter is real Karpenter with its kwok provider. Karpenter's own command for that
+// serves metrics and probes on every interface and has no flag against it; this one serves neither.
+package main
+
+import (
+	"log"
+
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	kwok "sigs.k8s.io/karpenter/kwok/cloudprovider"
+	"sigs.k8s.io/karpenter/pkg/controllers"
+	"sigs.k8s.io/karpenter/pkg/controllers/state"
+	"sigs.k8s.io/karpenter/pkg/operator"
+)
+
+func main() {
+	ctrl.NewManager = func(config *rest.Config, options manager.Options) (manager.Manager, error) {
+		options.Metrics.BindAddress, options.HealthProbeBindAddress = "0", "0"
+		return manager.New(config, options)
+	}
+	ctx, karpenter := operator.NewOperator()
+	machines, err := kwok.ConstructInstanceTypes(ctx)
+	if err != nil {
+		log.Fatalf("list kwok's instance types: %v", err)
+	}
+	client, clock := karpenter.GetClient(), karpenter.Clock
+	provider := kwok.NewCloudProvider(ctx, client, machines)
+	all := controllers.NewControllers(ctx, karpenter.Manager, clock, client, karpenter.EventRecorder,
+		provider, provider, state.NewCluster(clock, client, provider), karpenter.InstanceTypeStore)
+	karpenter.WithControllers(ctx, all...).Start(ctx)
+}

@@ -1,0 +1,83 @@
+package controlplane
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+)
+
+// program finds a binary in KUBEBUILDER_ASSETS, or else where make puts it.
+func program(name string) (string, error) {
+	var dirs []string
+	if assets := os.Getenv("KUBEBUILDER_ASSETS"); assets != "" {
+		dirs = append(dirs, assets)
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			dirs = append(dirs, filepath.Join(dir, ".bin"))
+			break
+		}
+	}
+	for _, dir := range dirs {
+		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("%s is not in %v: run `make assets` in the checkout, or set KUBEBUILDER_ASSETS", name, dirs)
+}
+
+// run starts a program as a client of the plane. It is killed when the plane stops.
+func (p *Plane) run(name string, env []string, args ...string) error {
+	path, err := program(name)
+	if err != nil {
+		return err
+	}
+	log, err := p.logFile(name)
+	if err != nil {
+		return err
+	}
+	cmd := exec.Command(path, args...) //nolint:noctx // it lives until Stop
+	// Nothing of the user's environment, which could name another cluster.
+	cmd.Env = append([]string{"HOME=" + p.dir}, env...)
+	cmd.Stdout, cmd.Stderr = log, log
+	if err := cmd.Start(); err != nil {
+		return fmt.Errorf("start %s: %w", name, err)
+	}
+	p.stops = append(p.stops, func() error {
+		if err := cmd.Process.Kill(); err != nil {
+			return fmt.Errorf("stop %s: %w", name, err)
+		}
+		var exit *exec.ExitError
+		err := cmd.Wait()
+		if errors.As(err, &exit) && exit.ExitCode() < 0 {
+			return nil // ended by a signal
+		}
+		if err != nil {
+			return fmt.Errorf("%s ended early: %w%s", name, err, p.logTail(name))
+		}
+		return nil
+	})
+	return nil
+}
+
+func (p *Plane) logFile(name string) (*os.File, error) {
+	file, err := os.Create(filepath.Join(p.dir, name+".log"))
+	if err == nil {
+		p.stops = append(p.stops, file.Close)
+	}
+	return file, err
+}
+
+func (p *Plane) logTail(name string) string {
+	text, err := os.ReadFile(filepath.Join(p.dir, name+".log"))
+	if err != nil {
+		return fmt.Sprintf("\n(no log: %v)", err)
+	}
+	return "\n" + string(text[max(0, len(text)-2000):])
+}

@@ -1,0 +1,2 @@
+// Package sdktest tests the generated code as a whole, on a real API server and on the fakes.
+package sdktest

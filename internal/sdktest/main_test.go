@@ -1,0 +1,39 @@
+package sdktest
+
+import (
+	"testing"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/ironpool-dev/ironpool/clientset/versioned"
+	"github.com/ironpool-dev/ironpool/clientset/versioned/fake"
+	"github.com/ironpool-dev/ironpool/internal/testenv"
+)
+
+var shared testenv.Shared
+
+func TestMain(m *testing.M) { shared.Main(m) }
+
+type constructor func(*rest.Config) (versioned.Interface, error)
+
+// eachClient runs a test once for each way to reach a real server.
+func eachClient(t *testing.T, test func(*testing.T, constructor)) {
+	t.Run("stock", func(t *testing.T) {
+		test(t, func(config *rest.Config) (versioned.Interface, error) { return versioned.NewForConfig(config) })
+	})
+}
+
+// onServer runs a test with each client, on an empty server.
+func onServer(t *testing.T, test func(*testing.T, versioned.Interface)) {
+	eachClient(t, func(t *testing.T, connect constructor) {
+		config := shared.Plane(t).Config
+		testenv.Wipe(t, config)
+		test(t, testenv.Must(connect(config))(t))
+	})
+}
+
+// everywhere runs a test on the server and on the fakes.
+func everywhere(t *testing.T, test func(*testing.T, versioned.Interface)) {
+	onServer(t, test)
+	t.Run("fake", func(t *testing.T) { test(t, fake.NewClientset()) })
+}

@@ -1,0 +1,16 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+
+	_ "github.com/ironpool-dev/ironpool/clientset/versioned"
+	_ "github.com/ironpool-dev/ironpool/informers/externalversions"
+	_ "github.com/ironpool-dev/ironpool/pkg/nodepool"
+)
+
+func main() {
+	kubeconfig := flag.String("kubeconfig", "", "")
+	flag.Parse()
+	fmt.Println(*kubeconfig)
+}

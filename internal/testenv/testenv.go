@@ -1,0 +1,130 @@
+// Package testenv holds what the tests of several packages share.
+package testenv
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/ironpool-dev/ironpool/api/crds"
+	"github.com/ironpool-dev/ironpool/internal/controlplane"
+)
+
+// Patience bounds every wait. It is no measure of speed: a busy machine must not fail a test.
+const Patience = 3 * time.Minute
+
+// Context ends with the test, or after Patience.
+func Context(t testing.TB) context.Context {
+	ctx, cancel := context.WithTimeout(t.Context(), Patience)
+	t.Cleanup(cancel)
+	return ctx
+}
+
+// Plane starts a control plane, with no CRDs, for one test.
+func Plane(t testing.TB) *controlplane.Plane {
+	t.Helper()
+	plane, err := controlplane.Start(Context(t))
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, plane.Stop()) })
+	return plane
+}
+
+// Shared is a control plane with our CRDs for all the tests of a package. It starts on first use.
+type Shared struct {
+	// Setup, if set, runs once after the CRDs are installed.
+	Setup func(context.Context, *controlplane.Plane) error
+
+	once  sync.Once
+	plane *controlplane.Plane
+	err   error
+}
+
+// Plane returns the running plane, or fails the test.
+func (s *Shared) Plane(t testing.TB) *controlplane.Plane {
+	t.Helper()
+	s.once.Do(func() {
+		ctx := Context(t)
+		if s.plane, s.err = controlplane.Start(ctx); s.err == nil {
+			s.err = crds.Install(ctx, s.plane.Config)
+		}
+		if s.err == nil && s.Setup != nil {
+			s.err = s.Setup(ctx, s.plane)
+		}
+	})
+	require.NoError(t, s.err)
+	return s.plane
+}
+
+// Main runs the tests, stops the plane and exits. Call it from TestMain.
+func (s *Shared) Main(m *testing.M) {
+	code := m.Run()
+	if s.plane != nil {
+		if err := s.plane.Stop(); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			code = 1
+		}
+	}
+	os.Exit(code)
+}
+
+// Eventually tries check until it passes, or fails the test with its last error.
+func Eventually(t testing.TB, check func() error) {
+	t.Helper()
+	deadline := time.Now().Add(Patience)
+	for err := check(); err != nil; err = check() {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting: %v", err)
+		}
+		time.Sleep(25 * time.Millisecond)
+	}
+}
+
+// Upstream returns the path of another project's file. Those are not in this repository,
+// so the test is skipped unless IRONPOOL_UPSTREAM names their folder.
+func Upstream(t testing.TB, name string) string {
+	t.Helper()
+	dir := os.Getenv("IRONPOOL_UPSTREAM")
+	if dir == "" {
+		t.Skip("IRONPOOL_UPSTREAM is not set")
+	}
+	return filepath.Join(dir, name)
+}
+
+// UpstreamCRD reads one of another project's CRDs.
+func UpstreamCRD(t testing.TB, name string) *apiextensionsv1.CustomResourceDefinition {
+	t.Helper()
+	return Read[apiextensionsv1.CustomResourceDefinition](t, Upstream(t, "crds/"+name+".yaml"))
+}
+
+// Read decodes a YAML file strictly.
+func Read[T any](t testing.TB, path string) *T {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return Decode[T](t, string(text))
+}
+
+// Decode decodes YAML strictly.
+func Decode[T any](t testing.TB, text string) *T {
+	t.Helper()
+	value := new(T)
+	require.NoError(t, yaml.UnmarshalStrict([]byte(text), value))
+	return value
+}
+
+// Must unwraps a result that only a broken test setup makes fail: Must(f())(t).
+func Must[T any](value T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		t.Helper()
+		require.NoError(t, err)
+		return value
+	}
+}

@@ -1,0 +1,93 @@
+package nodepool_test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/clientset/versioned/fake"
+	"github.com/ironpool-dev/ironpool/informers/externalversions"
+	"github.com/ironpool-dev/ironpool/internal/fixture"
+	"github.com/ironpool-dev/ironpool/internal/testenv"
+	"github.com/ironpool-dev/ironpool/pkg/nodepool"
+)
+
+// judged is a pool at generation 2 with a verdict on the given generation.
+func judged(name string, status metav1.ConditionStatus, generation int64) *karpenterv1beta1.OpenshiftNodePool {
+	pool := fixture.Pool(name)
+	pool.Generation = 2
+	pool.Status.Conditions = []metav1.Condition{{
+		Type: karpenterv1beta1.ConditionReady, Status: status, ObservedGeneration: generation, Reason: "NodeClassNotFound", Message: "no such class",
+	}}
+	return pool
+}
+
+func ExampleWaitReady() {
+	pools := fake.NewClientset(judged("general", metav1.ConditionFalse, 2)).KarpenterV1beta1().OpenshiftNodePools()
+	ctx, cancel := context.WithTimeout(context.Background(), 100*time.Millisecond)
+	defer cancel()
+	_, err := nodepool.WaitReady(ctx, pools, "general")
+	fmt.Println(err)
+	// Output: wait until OpenshiftNodePool "general" is Ready: context deadline exceeded; last seen: Ready=False, NodeClassNotFound: no such class
+}
+
+func ExampleIndexers() {
+	other := judged("outdated", metav1.ConditionTrue, 1)
+	other.Spec.Template.Spec.NodeClassRef.Kind = "OtherKind"
+	factory := externalversions.NewSharedInformerFactory(fake.NewClientset(judged("general", metav1.ConditionTrue, 2), other), 0)
+	informer := factory.Karpenter().V1beta1().OpenshiftNodePools().TypedInformer()
+	if err := informer.AddTypedIndexers(nodepool.Indexers()); err != nil {
+		panic(err)
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	factory.StartWithContext(ctx)
+	factory.WaitForCacheSyncWithContext(ctx)
+
+	ready, err := nodepool.ByReadiness(informer.GetTypedIndexer(), true)
+	fmt.Println(len(ready), ready[0].Name, err)
+	users, err := nodepool.ByNodeClass(informer.GetTypedIndexer(), other.Spec.Template.Spec.NodeClassRef)
+	fmt.Println(len(users), users[0].Name, err)
+	// Output:
+	// 1 general <nil>
+	// 1 outdated <nil>
+}
+
+func TestIsReady(t *testing.T) {
+	deleted := judged("p", metav1.ConditionTrue, 2)
+	deleted.DeletionTimestamp = new(metav1.Now())
+	require.True(t, nodepool.IsReady(judged("p", metav1.ConditionTrue, 2)))
+	for _, pool := range []*karpenterv1beta1.OpenshiftNodePool{
+		fixture.Pool("p"), deleted, judged("p", metav1.ConditionTrue, 1), judged("p", metav1.ConditionUnknown, 2),
+	} {
+		require.False(t, nodepool.IsReady(pool), "%+v", pool)
+	}
+}
+
+func TestWaitReady(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		pools := fake.NewClientset(judged("p", metav1.ConditionTrue, 1)).KarpenterV1beta1().OpenshiftNodePools()
+		_, err := nodepool.WaitReady(testenv.Context(t), pools, "p")
+		require.ErrorIs(t, err, context.DeadlineExceeded)
+		require.ErrorContains(t, err, "Ready=True for generation 1, but the spec is at 2")
+
+		done := make(chan error)
+		go func() {
+			_, err := nodepool.WaitReady(testenv.Context(t), pools, "p")
+			done <- err
+		}()
+		synctest.Wait()
+		testenv.Must(pools.UpdateStatus(t.Context(), judged("p", metav1.ConditionTrue, 2), metav1.UpdateOptions{}))(t)
+		require.NoError(t, <-done)
+
+		_, err = nodepool.WaitReady(testenv.Context(t), pools, "missing")
+		require.True(t, apierrors.IsNotFound(err), "%v", err)
+	})
+}
