@@ -7,7 +7,7 @@ GENERATORS := $(addprefix .bin/,controller-gen crdgen applyconfiguration-gen cli
 # Packages whose own code runs goroutines.
 CONCURRENT := ./pkg/strictfake/... ./pkg/fastclient/... ./pkg/baremetal/... ./pkg/rollout/... ./internal/controller/... ./examples/nodepool/... ./examples/baremetal/...
 
-.PHONY: help assets demo test test-race generate verify lint
+.PHONY: help assets demo demo-baremetal test test-race generate verify lint
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -16,14 +16,19 @@ assets: ## Get etcd, kube-apiserver, kube-controller-manager and Karpenter into 
 	@hack/assets.sh
 
 demo: assets ## Show the SDK on a throwaway control plane
-	@go build -o .bin/ ./examples/quickstart
+	@go build -o .bin/ ./examples/quickstart ./hack/demo
 	@.bin/quickstart
+	@.bin/demo nodepool
+
+demo-baremetal: assets ## Show one bare metal order going from placed to gone
+	@go build -o .bin/ ./hack/demo
+	@.bin/demo baremetal
 
 test: assets ## Run every test, the real-server ones included
-	go test -timeout 40m ./...
+	go test -parallel 16 -timeout 40m ./...
 
 test-race: assets ## Run the concurrent packages under the race detector (needs a C compiler)
-	go test -race -timeout 40m $(CONCURRENT)
+	go test -race -parallel 16 -timeout 40m $(CONCURRENT)
 
 generate: $(GENERATORS) ## Rewrite the generated files
 	@hack/generate.sh

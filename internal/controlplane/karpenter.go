@@ -4,23 +4,37 @@ import (
 	"context"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic"
 	kwokapis "sigs.k8s.io/karpenter/kwok/apis"
 	karpenterapis "sigs.k8s.io/karpenter/pkg/apis"
 
 	"github.com/ironpool-dev/ironpool/api/crds"
+	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 )
 
-// The node class that StartKarpenter makes, and a machine type that it can launch.
 const (
-	NodeClassGroup = "karpenter.kwok.sh"
-	NodeClassKind  = "KWOKNodeClass"
-	NodeClassName  = "default"
-	InstanceType   = "c-1x-amd64-linux"
+	nodeClassGroup = "karpenter.kwok.sh"
+	nodeClassKind  = "KWOKNodeClass"
+	nodeClassName  = "default"
 )
+
+// StaticPool is a pool of simulated machines that Karpenter may replace all at once.
+func StaticPool(name string, replicas int64) *karpenterv1beta1.OpenshiftNodePool {
+	return &karpenterv1beta1.OpenshiftNodePool{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec: karpenterv1beta1.OpenshiftNodePoolSpec{
+			Replicas:   &replicas,
+			Disruption: karpenterv1beta1.Disruption{Budgets: []karpenterv1beta1.Budget{{Nodes: "100%"}}},
+			Template: karpenterv1beta1.NodeClaimTemplate{Spec: karpenterv1beta1.NodeClaimTemplateSpec{
+				NodeClassRef: karpenterv1beta1.NodeClassReference{Group: nodeClassGroup, Kind: nodeClassKind, Name: nodeClassName},
+				Requirements: []karpenterv1beta1.Requirement{{
+					Key: corev1.LabelInstanceTypeStable, Operator: karpenterv1beta1.OperatorIn, Values: []string{"c-1x-amd64-linux"},
+				}},
+			}},
+		},
+	}
+}
 
 // InstallKarpenterCRDs installs the CRDs of Karpenter and of its kwok provider.
 func (p *Plane) InstallKarpenterCRDs(ctx context.Context) error {
@@ -36,16 +50,8 @@ func (p *Plane) StartKarpenter(ctx context.Context) error {
 	if err := p.InstallKarpenterCRDs(ctx); err != nil {
 		return err
 	}
-	client, err := dynamic.NewForConfig(p.Config)
-	if err != nil {
+	if err := p.Apply(ctx, fmt.Sprintf("{apiVersion: %s/v1alpha1, kind: %s, metadata: {name: %s}}", nodeClassGroup, nodeClassKind, nodeClassName)); err != nil {
 		return err
-	}
-	resource := schema.GroupVersionResource{Group: NodeClassGroup, Version: "v1alpha1", Resource: "kwoknodeclasses"}
-	class := &unstructured.Unstructured{}
-	class.SetGroupVersionKind(resource.GroupVersion().WithKind(NodeClassKind))
-	class.SetName(NodeClassName)
-	if _, err := client.Resource(resource).Apply(ctx, NodeClassName, class, metav1.ApplyOptions{FieldManager: "controlplane"}); err != nil {
-		return fmt.Errorf("apply the node class: %w", err)
 	}
 
 	// Each has the identity that it has on a cluster, since the admission policy tells them apart.
@@ -53,7 +59,7 @@ func (p *Plane) StartKarpenter(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := p.run("kube-controller-manager", nil, "--kubeconfig="+collector, "--controllers=garbagecollector",
+	if err := p.runAsset("kube-controller-manager", nil, "--kubeconfig="+collector, "--controllers=garbagecollector",
 		"--leader-elect=false", "--secure-port=0", "--kube-api-qps=200", "--kube-api-burst=400"); err != nil {
 		return err
 	}
@@ -61,7 +67,7 @@ func (p *Plane) StartKarpenter(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := p.run("karpenter", []string{
+	if err := p.runAsset("karpenter", []string{
 		"KUBECONFIG=" + karpenter, "SYSTEM_NAMESPACE=default", "DISABLE_LEADER_ELECTION=true", "FEATURE_GATES=StaticCapacity=true",
 	}); err != nil {
 		return err

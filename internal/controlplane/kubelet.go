@@ -4,16 +4,13 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/internal/await"
 )
 
 // What the stand-in kubelet reports as a node's OS: by its stream label, unless it has AnnotationOSImage.
@@ -29,22 +26,7 @@ func (p *Plane) startKubelet() error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	var failure error
-	running.Go(func() {
-		for await.Pause(ctx, nil) == nil {
-			// A restarting server refuses everyone for a moment, so only a refused write is a fault.
-			if err := bootAll(ctx, client.CoreV1().Nodes()); apierrors.IsInvalid(err) {
-				failure = err
-			}
-		}
-	})
-	p.stops = append(p.stops, func() error {
-		cancel()
-		running.Wait()
-		return failure
-	})
+	p.repeat(func(ctx context.Context) error { return bootAll(ctx, client.CoreV1().Nodes()) })
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/client-go/kubernetes"
@@ -27,6 +28,7 @@ type Plane struct {
 	dir    string
 	server envtest.ControlPlane
 	stops  []func() error
+	users  sync.Mutex // envtest's certificate authority counts serial numbers
 }
 
 // Start starts a control plane. The caller must Stop it.
@@ -72,6 +74,8 @@ func Start(ctx context.Context) (_ *Plane, err error) {
 
 // User returns a config, and the path of a kubeconfig, for a user who has no rights but those that RBAC gives.
 func (p *Plane) User(name string, groups ...string) (*rest.Config, string, error) {
+	p.users.Lock()
+	defer p.users.Unlock()
 	user, err := p.server.AddUser(envtest.User{Name: name, Groups: groups}, &rest.Config{QPS: -1})
 	if err != nil {
 		return nil, "", fmt.Errorf("add user %q: %w", name, err)

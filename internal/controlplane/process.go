@@ -1,11 +1,13 @@
 package controlplane
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"syscall"
 )
 
 // program finds a binary in KUBEBUILDER_ASSETS, or else where make puts it.
@@ -14,30 +16,53 @@ func program(name string) (string, error) {
 	if assets := os.Getenv("KUBEBUILDER_ASSETS"); assets != "" {
 		dirs = append(dirs, assets)
 	}
-	dir, err := os.Getwd()
-	if err != nil {
-		return "", err
-	}
-	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
-			dirs = append(dirs, filepath.Join(dir, ".bin"))
-			break
-		}
+	root, rootErr := checkout()
+	if rootErr == nil {
+		dirs = append(dirs, filepath.Join(root, ".bin"))
 	}
 	for _, dir := range dirs {
 		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
 			return path, nil
 		}
 	}
-	return "", fmt.Errorf("%s is not in %v: run `make assets` in the checkout, or set KUBEBUILDER_ASSETS", name, dirs)
+	return "", errors.Join(fmt.Errorf("%s is not in %v: run `make assets` in the checkout, or set KUBEBUILDER_ASSETS", name, dirs), rootErr)
 }
 
-// run starts a program as a client of the plane. It is killed when the plane stops.
-func (p *Plane) run(name string, env []string, args ...string) error {
+// checkout finds the module that the working directory is in.
+func checkout() (string, error) {
+	dir, err := os.Getwd()
+	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return dir, nil
+		}
+	}
+	return "", errors.Join(errors.New("the working directory is not in a checkout"), err)
+}
+
+// Build compiles a program of the checkout, such as examples/nodepool, and returns its path.
+func (p *Plane) Build(ctx context.Context, program string) (string, error) {
+	root, err := checkout()
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(p.dir, filepath.Base(program))
+	if out, err := exec.CommandContext(ctx, "go", "-C", root, "build", "-o", path, "./"+program).CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build %s: %w\n%s", program, err, out)
+	}
+	return path, nil
+}
+
+func (p *Plane) runAsset(name string, env []string, args ...string) error {
 	path, err := program(name)
 	if err != nil {
 		return err
 	}
+	return p.Run(path, env, args...)
+}
+
+// Run starts a program as a client of the plane. It is killed when the plane stops.
+func (p *Plane) Run(path string, env []string, args ...string) error {
+	name := filepath.Base(path)
 	log, err := p.logFile(name)
 	if err != nil {
 		return err
@@ -46,6 +71,7 @@ func (p *Plane) run(name string, env []string, args ...string) error {
 	// Nothing of the user's environment, which could name another cluster.
 	cmd.Env = append([]string{"HOME=" + p.dir}, env...)
 	cmd.Stdout, cmd.Stderr = log, log
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C is for the caller, which stops things in order
 	if err := cmd.Start(); err != nil {
 		return fmt.Errorf("start %s: %w", name, err)
 	}

@@ -1,0 +1,216 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/ironpool-dev/ironpool/api/crds"
+	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/clientset/versioned"
+	karpenterclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/internal/controller"
+	"github.com/ironpool-dev/ironpool/internal/controlplane"
+	"github.com/ironpool-dev/ironpool/internal/testenv"
+	"github.com/ironpool-dev/ironpool/pkg/karpenter"
+	"github.com/ironpool-dev/ironpool/pkg/nodepool"
+	"github.com/ironpool-dev/ironpool/pkg/rollout"
+)
+
+const (
+	namespace = "ironpool"
+	identity  = "system:serviceaccount:ironpool:ironpool-nodepool"
+	// userRole gives a user who is no admin every right on pools, so that only the policy can refuse.
+	userRole = `
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: user}
+rules: [{apiGroups: [karpenter.sh, karpenter.hypershift.openshift.io], resources: ["*"], verbs: ["*"]}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: user}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: user}
+subjects: [{kind: User, name: user}]`
+)
+
+// cluster is a control plane as one test sees it. pools and kc act as the ordinary user.
+type cluster struct {
+	testing.TB
+	*controlplane.Plane
+	ctx   context.Context
+	role  *rest.Config // the controller's
+	kube  kubernetes.Interface
+	pools karpenterclient.OpenshiftNodePoolInterface
+	kc    karpenter.Interface
+}
+
+func connect(t testing.TB, plane *controlplane.Plane) cluster {
+	ctx := testenv.Context(t)
+	require.NoError(t, plane.ApplyFile(ctx, "examples/nodepool/deploy.yaml"))
+	require.NoError(t, plane.Apply(ctx, userRole))
+	user, _, err := plane.User("user")
+	require.NoError(t, err)
+	role, _, err := plane.User(identity)
+	require.NoError(t, err)
+	return cluster{t, plane, ctx, role, kubernetes.NewForConfigOrDie(plane.Config),
+		versioned.NewForConfigOrDie(user).KarpenterV1beta1().OpenshiftNodePools(), testenv.Must(karpenter.NewForConfig(user))(t)}
+}
+
+// withoutKarpenter has Karpenter's CRDs, but nothing that acts on them.
+func withoutKarpenter(t testing.TB) cluster {
+	c := connect(t, testenv.Plane(t))
+	require.NoError(t, crds.Install(c.ctx, c.Config))
+	require.NoError(t, c.InstallKarpenterCRDs(c.ctx))
+	return c
+}
+
+func withKarpenter(t testing.TB) cluster {
+	c := withoutKarpenter(t)
+	require.NoError(t, c.StartKarpenter(c.ctx))
+	return c
+}
+
+// parallel runs a subtest on the same cluster, with a pool name of its own.
+func (c cluster) parallel(poolName string, test func(c cluster, poolName string)) {
+	c.TB.(*testing.T).Run(poolName, func(t *testing.T) {
+		t.Parallel()
+		c.TB, c.ctx = t, testenv.Context(t)
+		test(c, poolName)
+	})
+}
+
+// start runs the controller under exactly the role of deploy.yaml.
+func (c cluster) start(o options, tweaks ...func(*rest.Config)) (stop func()) {
+	config := rest.CopyConfig(c.role)
+	for _, tweak := range tweaks {
+		tweak(config)
+	}
+	return testenv.Background(c, func(ctx context.Context) error { return controller.Run(ctx, name, config, namespace, o.run) })
+}
+
+func (c cluster) create(pool *karpenterv1beta1.OpenshiftNodePool) {
+	testenv.Must(c.pools.Create(c.ctx, pool, metav1.CreateOptions{}))(c)
+}
+
+func (c cluster) patch(poolName, patch string) {
+	testenv.Must(c.pools.Patch(c.ctx, poolName, types.MergePatchType, []byte(patch), metav1.PatchOptions{}))(c)
+}
+
+func (c cluster) pool(poolName string) *karpenterv1beta1.OpenshiftNodePool {
+	return testenv.Must(c.pools.Get(c.ctx, poolName, metav1.GetOptions{}))(c)
+}
+
+func (c cluster) nodePool(poolName string) *karpv1.NodePool {
+	return testenv.Must(c.kc.NodePools().Get(c.ctx, poolName, metav1.GetOptions{}))(c)
+}
+
+// exempt is a client that the policy lets through, for NodePools that were there before it.
+func (c cluster) exempt() karpenter.NodePoolInterface {
+	return testenv.Must(karpenter.NewForConfig(c.role))(c).NodePools()
+}
+
+func (c cluster) createForeign(pool *karpenterv1beta1.OpenshiftNodePool) {
+	nodePool := testenv.Must(karpenter.ToNodePool(pool, karpenter.Machine{}))(c)
+	delete(nodePool.Spec.Template.Labels, karpenterv1beta1.LabelGlobalPullSecret)
+	testenv.Eventually(c, func() error {
+		_, err := c.exempt().Create(c.ctx, nodePool, metav1.CreateOptions{FieldManager: "stranger"})
+		return err
+	})
+}
+
+func (c cluster) setConfig(configMap, config string) {
+	require.NoError(c, c.Apply(c.ctx, fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, namespace: %s}, data: {config: %q}}", configMap, namespace, config)))
+}
+
+// hasCondition checks the verdict on the current spec.
+func (c cluster) hasCondition(poolName, conditionType string, status metav1.ConditionStatus, reason, message string) error {
+	pool := c.pool(poolName)
+	got := meta.FindStatusCondition(pool.Status.Conditions, conditionType)
+	if got == nil || got.ObservedGeneration != pool.Generation || got.Status != status || got.Reason != reason || !strings.Contains(got.Message, message) {
+		return fmt.Errorf("pool %s at generation %d has %s: %+v", poolName, pool.Generation, conditionType, got)
+	}
+	return nil
+}
+
+func (c cluster) awaitCondition(poolName, conditionType string, status metav1.ConditionStatus, reason, message string) {
+	c.Helper()
+	testenv.Eventually(c, func() error { return c.hasCondition(poolName, conditionType, status, reason, message) })
+}
+
+func (c cluster) awaitRendered(poolName string) {
+	c.Helper()
+	c.awaitCondition(poolName, "Ready", "Unknown", karpenterv1beta1.ReasonAwaitingKarpenter, "")
+}
+
+func (c cluster) awaitReady(poolName string) {
+	testenv.Must(nodepool.WaitReady(c.ctx, c.pools, poolName))(c)
+}
+
+func (c cluster) awaitGone(poolName string) {
+	c.Helper()
+	testenv.Eventually(c, func() error { return testenv.Gone(c.pools.Get(c.ctx, poolName, metav1.GetOptions{})) })
+}
+
+func (c cluster) awaitStream(poolName, stream string) {
+	c.Helper()
+	testenv.Eventually(c, func() error { return testenv.Want(c.pool(poolName).Status.OSImageStream.Name, stream) })
+}
+
+func (c cluster) claims(poolName string) []karpv1.NodeClaim {
+	return testenv.Must(c.kc.NodeClaims().List(c.ctx, metav1.ListOptions{LabelSelector: karpv1.NodePoolLabelKey + "=" + poolName}))(c).Items
+}
+
+// awaitNodes returns the UIDs of a pool's claims, once it has that many and each is up, wanted and current.
+func (c cluster) awaitNodes(poolName string, count int) (uids []types.UID) {
+	c.Helper()
+	testenv.Eventually(c, func() error {
+		uids = nil
+		for _, claim := range c.claims(poolName) {
+			if conditions := claim.StatusConditions(); !conditions.IsTrue("Initialized") || conditions.IsTrue("Drifted") || claim.DeletionTimestamp != nil {
+				return fmt.Errorf("claim %s has %+v", claim.Name, claim.Status.Conditions)
+			}
+			uids = append(uids, claim.UID)
+		}
+		return testenv.Want(len(uids), count)
+	})
+	return uids
+}
+
+// keepsNodes checks that a change leaves the NodePool's spec, from which all drift follows, and its nodes alone.
+func (c cluster) keepsNodes(poolName string, change func()) {
+	count := int(*c.nodePool(poolName).Spec.Replicas)
+	nodes, before := c.awaitNodes(poolName, count), c.nodePool(poolName)
+	change()
+	after := c.nodePool(poolName)
+	require.Equal(c, before.UID, after.UID)
+	require.Equal(c, before.Generation, after.Generation)
+	require.Equal(c, nodes, c.awaitNodes(poolName, count))
+}
+
+func (c cluster) replacesNodes(poolName string, change func()) rollout.Report {
+	c.awaitNodes(poolName, int(*c.nodePool(poolName).Spec.Replicas))
+	clients := rollout.Clients{Karpenter: c.kc, Core: c.kube.CoreV1()}
+	snapshot := testenv.Must(rollout.Record(c.ctx, clients, poolName))(c)
+	change()
+	return testenv.Must(rollout.Wait(c.ctx, clients, snapshot, rollout.Options{CheckVersions: true, DriftTimeout: testenv.Patience}))(c)
+}
+
+func (c cluster) tokens(poolName string) (own []corev1.Secret) {
+	for _, secret := range testenv.Must(c.kube.CoreV1().Secrets(namespace).List(c.ctx, metav1.ListOptions{}))(c).Items {
+		if owner := metav1.GetControllerOf(&secret); owner != nil && owner.Name == poolName {
+			own = append(own, secret)
+		}
+	}
+	return own
+}

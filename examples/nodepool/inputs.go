@@ -1,0 +1,191 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	corev1informers "k8s.io/client-go/informers/core/v1"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	machineconfigurationv1 "github.com/ironpool-dev/ironpool/api/machineconfiguration/v1"
+	"github.com/ironpool-dev/ironpool/clientset/versioned"
+	machineconfigurationinformers "github.com/ironpool-dev/ironpool/informers/externalversions/machineconfiguration/v1"
+	"github.com/ironpool-dev/ironpool/internal/controller"
+	"github.com/ironpool-dev/ironpool/internal/convert"
+	"github.com/ironpool-dev/ironpool/pkg/osstream"
+)
+
+const (
+	byConfigMap = "configmap"
+	// byStream indexes a pool under the stream that it asks for or runs, or "" if the default decides.
+	byStream = "stream"
+)
+
+// inputs are the caches that a pool's stream is resolved from. A change wakes the pools that it affects.
+type inputs struct {
+	namespace    string
+	fixedRelease string
+	queue        interface{ Add(pool string) }
+	pools        cache.TypedIndexer[*karpenterv1beta1.OpenshiftNodePool]
+
+	nodes      cache.TypedSharedIndexInformer[*corev1.Node]
+	configMaps *source[*corev1.ConfigMap]
+	streams    *source[*machineconfigurationv1.OSImageStream]
+	versions   *source[*unstructured.Unstructured]
+}
+
+func poolIndexers() cache.TypedIndexers[*karpenterv1beta1.OpenshiftNodePool] {
+	return cache.TypedIndexers[*karpenterv1beta1.OpenshiftNodePool]{
+		byConfigMap: func(pool *karpenterv1beta1.OpenshiftNodePool) (names []string, _ error) {
+			for _, reference := range pool.Spec.Config {
+				names = append(names, reference.Name)
+			}
+			return names, nil
+		},
+		byStream: func(pool *karpenterv1beta1.OpenshiftNodePool) ([]string, error) {
+			return []string{cmp.Or(pool.Spec.OSImageStream.Name, pool.Status.OSImageStream.Name)}, nil
+		},
+	}
+}
+
+func watchInputs(ctx context.Context, running *sync.WaitGroup, r *reconciler, cs versioned.Interface, release string) (*inputs, error) {
+	clusterVersions := schema.GroupVersionResource{Group: "config.openshift.io", Version: "v1", Resource: "clusterversions"}
+	versions, err := controller.NewDynamicInformer(r.Config, clusterVersions, "")
+	if err != nil {
+		return nil, err
+	}
+	in := &inputs{
+		namespace: r.Namespace, fixedRelease: release, queue: r.queue, pools: r.pools.GetTypedIndexer(),
+		nodes: corev1informers.NewTypedFilteredNodeInformer(r.Kube, 0, cache.TypedIndexers[*corev1.Node]{byPool: poolOf[*corev1.Node]},
+			func(options *metav1.ListOptions) { options.LabelSelector = karpv1.NodePoolLabelKey }),
+		configMaps: newSource(corev1.SchemeGroupVersion.WithResource("configmaps"), corev1informers.NewTypedConfigMapInformer(r.Kube, r.Namespace, 0, nil)),
+		streams: newSource(machineconfigurationv1.SchemeGroupVersion.WithResource("osimagestreams"),
+			machineconfigurationinformers.NewTypedOSImageStreamInformer(cs, 0, nil)),
+		versions: newSource(clusterVersions, versions),
+	}
+	err = errors.Join(
+		controller.OnChange(in.nodes, in.nodeChanged),
+		controller.OnChange(in.configMaps.informer, in.configMapChanged),
+		controller.OnChange(in.streams.informer, in.streamsChanged),
+		controller.OnChange(in.versions.informer, in.versionChanged),
+		in.configMaps.start(ctx, running, r.Config, in.wakeAll),
+		in.streams.start(ctx, running, r.Config, in.wakeAll),
+	)
+	if err == nil && release == "" {
+		err = in.versions.start(ctx, running, r.Config, in.wakeAll)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return in, controller.Start(ctx, running, in.nodes)
+}
+
+// release returns the cluster's release, or "" if streams are off.
+func (in *inputs) release() (string, error) {
+	if in.fixedRelease != "" || !in.versions.served.Load() {
+		return in.fixedRelease, nil
+	}
+	version, err := in.versions.get("", "version")
+	if err != nil {
+		return "", err
+	}
+	return completedRelease(version)
+}
+
+// completedRelease ignores an upgrade in progress, so that nodes wait for the control plane.
+func completedRelease(version *unstructured.Unstructured) (string, error) {
+	if version == nil {
+		return "", errors.New(`ClusterVersion "version" does not exist`)
+	}
+	status, err := convert.To[struct {
+		History []struct {
+			State   string `json:"state"`
+			Version string `json:"version"`
+		} `json:"history"`
+	}](version.Object["status"])
+	if err != nil {
+		return "", fmt.Errorf("read the status of ClusterVersion: %w", err)
+	}
+	for _, entry := range status.History { // newest first
+		if entry.State == "Completed" && entry.Version != "" {
+			return entry.Version, nil
+		}
+	}
+	return "", errors.New("ClusterVersion has no Completed release yet")
+}
+
+func (in *inputs) nodeChanged(old, current *corev1.Node) {
+	if old != nil && current != nil && old.Status.NodeInfo.OSImage == current.Status.NodeInfo.OSImage &&
+		old.Labels[karpv1.NodePoolLabelKey] == current.Labels[karpv1.NodePoolLabelKey] {
+		return // a heartbeat
+	}
+	for _, node := range []*corev1.Node{old, current} {
+		if node != nil {
+			in.queue.Add(node.Labels[karpv1.NodePoolLabelKey])
+		}
+	}
+}
+
+func (in *inputs) configMapChanged(old, current *corev1.ConfigMap) {
+	switch configMap := cmp.Or(current, old); {
+	case old != nil && current != nil && reflect.DeepEqual(old.Data, current.Data) && reflect.DeepEqual(old.BinaryData, current.BinaryData):
+	case configMap == nil || configMap.Name == bootImagesName:
+		in.wakeAll()
+	default:
+		in.wake(byConfigMap, configMap.Name)
+	}
+}
+
+func (in *inputs) streamsChanged(old, current *machineconfigurationv1.OSImageStream) {
+	oldDefault, oldAvailable := offered(old)
+	newDefault, newAvailable := offered(current)
+	has := func(available []string, stream string) bool {
+		return available == nil || slices.Contains(available, stream)
+	}
+	changed := oldDefault != newDefault
+	for _, stream := range []string{osstream.RHEL9, osstream.RHEL10} {
+		if has(oldAvailable, stream) != has(newAvailable, stream) {
+			changed = true
+			in.wake(byStream, stream)
+		}
+	}
+	if changed {
+		in.wake(byStream, "")
+	}
+}
+
+func (in *inputs) versionChanged(old, current *unstructured.Unstructured) {
+	was, oldErr := completedRelease(old)
+	is, newErr := completedRelease(current)
+	if was != is || fmt.Sprint(oldErr) != fmt.Sprint(newErr) {
+		in.wakeAll()
+	}
+}
+
+func (in *inputs) wake(index, value string) {
+	names, err := in.pools.IndexKeys(index, value)
+	if err != nil {
+		klog.ErrorS(err, "Cannot find the pools to wake", "index", index)
+	}
+	for _, pool := range names {
+		in.queue.Add(pool)
+	}
+}
+
+func (in *inputs) wakeAll() {
+	for _, pool := range in.pools.ListKeys() {
+		in.queue.Add(pool)
+	}
+}

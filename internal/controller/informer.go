@@ -1,0 +1,97 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+)
+
+// OnChange calls changed for every event. old is nil for a new object, and current for a deleted one.
+func OnChange[T cache.Object](informer cache.TypedSharedIndexInformer[T], changed func(old, current T)) error {
+	var none T
+	_, err := informer.AddTypedEventHandler(cache.TypedResourceEventHandlerFuncs[T]{
+		AddFunc:    func(object T) { changed(none, object) },
+		UpdateFunc: changed,
+		DeleteFunc: func(deleted cache.DeletedObject[T]) { changed(deleted.OptionalObj, none) },
+	})
+	return err
+}
+
+// OnObject calls seen with each object of every event: an update has two.
+func OnObject[T cache.Object](informer cache.TypedSharedIndexInformer[T], seen func(T)) error {
+	return OnChange(informer, func(old, current T) {
+		var none T
+		for _, object := range []T{old, current} {
+			if object != none {
+				seen(object)
+			}
+		}
+	})
+}
+
+// Cached returns an object from an informer's cache, or nil. Do not change it.
+func Cached[T cache.Object](informer cache.TypedSharedIndexInformer[T], namespace, name string) (T, error) {
+	var none T
+	object, found, err := informer.GetIndexer().GetByKey(cache.NewObjectName(namespace, name).String())
+	if err != nil || !found {
+		return none, err
+	}
+	return object.(T), nil
+}
+
+// Start runs informers until ctx ends, and waits until their caches are filled.
+func Start(ctx context.Context, running *sync.WaitGroup, informers ...cache.SharedInformer) error {
+	var caches []cache.DoneChecker
+	for _, informer := range informers {
+		running.Go(func() { informer.RunWithContext(ctx) })
+		caches = append(caches, informer.HasSyncedChecker())
+	}
+	if !cache.WaitFor(ctx, "caches", caches...) {
+		return ctx.Err()
+	}
+	return nil
+}
+
+// AwaitWrite waits until an informer has seen a write of ours, so that the next sync does not make it again.
+func AwaitWrite(ctx context.Context, informer cache.SharedInformer, written metav1.Object) error {
+	err := wait.PollUntilContextTimeout(ctx, 2*time.Millisecond, 5*time.Second, true, func(context.Context) (bool, error) {
+		seen := informer.GetStore().LastStoreSyncResourceVersion()
+		if seen == "" {
+			return true, nil // this store does not keep track
+		}
+		order, err := resourceversion.CompareResourceVersion(seen, written.GetResourceVersion())
+		return order >= 0, err
+	})
+	if err != nil {
+		return fmt.Errorf("wait for the cache to show the write to %q: %w", written.GetName(), err)
+	}
+	return nil
+}
+
+// NewDynamicInformer returns an informer on a resource that has no typed client.
+func NewDynamicInformer(config *rest.Config, resource schema.GroupVersionResource, namespace string) (cache.TypedSharedIndexInformer[*unstructured.Unstructured], error) {
+	all, err := dynamic.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	client := all.Resource(resource).Namespace(namespace)
+	source := &cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			return client.List(ctx, options)
+		},
+		WatchFuncWithContext: client.Watch,
+	}
+	options := cache.SharedIndexInformerOptions{Indexers: cache.Indexers{}, ObjectDescription: resource.String()}
+	return cache.NewTypedSharedIndexInformer[*unstructured.Unstructured](cache.NewSharedIndexInformerWithOptions(source, &unstructured.Unstructured{}, options)), nil
+}

@@ -1,0 +1,120 @@
+package rollout
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+)
+
+// state is one look at a pool, set against a snapshot.
+type state struct {
+	Progress
+	started  bool
+	newNodes []corev1.Node
+}
+
+func assess(ctx context.Context, clients Clients, snapshot *Snapshot, pods []Pods) (state, error) {
+	now, err := look(ctx, clients, snapshot.pool)
+	if err != nil {
+		return state{}, err
+	}
+	s := compare(snapshot, now)
+	for _, selected := range pods {
+		if s.WaitingFor != "" {
+			break
+		}
+		list, err := clients.Core.Pods(selected.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selected.LabelSelector})
+		if err != nil {
+			return state{}, err
+		}
+		s.WaitingFor = podsPending(selected, list.Items, s.newNodes)
+	}
+	return s, nil
+}
+
+func compare(snapshot *Snapshot, now view) state {
+	recorded, remaining := sets.New[types.UID](), sets.New[string]()
+	for _, claim := range snapshot.claims {
+		recorded.Insert(claim.UID)
+	}
+	for _, node := range snapshot.nodes {
+		recorded.Insert(node.UID)
+	}
+	s := state{Progress: Progress{Total: max(len(snapshot.claims), len(snapshot.nodes))}}
+	for _, node := range now.nodes {
+		if recorded.Has(node.UID) {
+			remaining.Insert(node.Name)
+		} else {
+			s.newNodes = append(s.newNodes, node)
+		}
+	}
+	var unhealthy string
+	oldClaims := 0
+	for _, claim := range now.claims {
+		if recorded.Has(claim.UID) {
+			oldClaims++
+			remaining.Insert(cmp.Or(claim.Status.NodeName, claim.Name))
+			s.started = s.started || now.outdated(&claim) || claim.DeletionTimestamp != nil
+		} else if lacks := now.lacks(&claim); lacks != "" {
+			unhealthy = cmp.Or(unhealthy, fmt.Sprintf("NodeClaim %s to %s", claim.Name, lacks))
+		} else {
+			s.Ready++
+		}
+	}
+	s.started = s.started || oldClaims < len(snapshot.claims)
+	s.Replaced = max(0, s.Total-remaining.Len())
+
+	switch replicas := now.pool.Spec.Replicas; {
+	case remaining.Len() > 0 && !s.started:
+		s.WaitingFor = "a node to drift"
+	case remaining.Len() > 0:
+		s.WaitingFor = "node " + sets.List(remaining)[0] + " to go"
+	case unhealthy != "":
+		s.WaitingFor = unhealthy
+	case s.Ready == 0:
+		s.WaitingFor = "the pool to have a node"
+	case replicas != nil && int64(s.Ready) != *replicas:
+		s.WaitingFor = fmt.Sprintf("the pool to be at its %d replicas", *replicas)
+	}
+	return s
+}
+
+// lacks says what a claim must still do to count as a healthy new one.
+func (v view) lacks(claim *karpv1.NodeClaim) string {
+	if claim.DeletionTimestamp != nil || v.outdated(claim) {
+		return "be replaced"
+	}
+	for _, condition := range []string{karpv1.ConditionTypeLaunched, karpv1.ConditionTypeRegistered, karpv1.ConditionTypeInitialized} {
+		if !holds(claim, condition) {
+			return "be " + condition
+		}
+	}
+	node := v.node(claim)
+	if node == nil || !slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
+	}) {
+		return "have a Ready node"
+	}
+	return ""
+}
+
+func podsPending(selected Pods, pods []corev1.Pod, newNodes []corev1.Node) string {
+	pods = slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil })
+	if len(pods) == 0 {
+		return fmt.Sprintf("a pod with %q in namespace %q", selected.LabelSelector, selected.Namespace)
+	}
+	for _, pod := range pods {
+		onNewNode := slices.ContainsFunc(newNodes, func(node corev1.Node) bool { return node.Name == pod.Spec.NodeName })
+		if pod.Status.Phase != corev1.PodRunning || !onNewNode {
+			return fmt.Sprintf("pod %s/%s to be Running on a new node", pod.Namespace, pod.Name)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,117 @@
+package rollout
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/ironpool-dev/ironpool/internal/await"
+)
+
+// Options tune a Wait. The zero value works.
+type Options struct {
+	// DriftTimeout is how long a change may take to make a node drift. The default is 30 seconds.
+	DriftTimeout time.Duration
+	// CheckVersions makes a node whose RHCOS version cannot be read a failure. A lower version always is.
+	CheckVersions bool
+	// RequireNewer makes the same version a failure too. It implies CheckVersions.
+	RequireNewer bool
+	// Pods must be Running on the pool's new nodes.
+	Pods []Pods
+	// Progress, if set, is called on every change, from Wait's goroutine.
+	Progress func(Progress)
+}
+
+// Pods selects pods. There must be at least one.
+type Pods struct {
+	Namespace     string
+	LabelSelector string
+}
+
+// Progress says how far a rollout is.
+type Progress struct {
+	// Replaced of the Total recorded nodes are gone.
+	Replaced, Total int
+	// Ready is the number of new nodes that are up.
+	Ready int
+	// WaitingFor is empty when the rollout is complete.
+	WaitingFor string
+}
+
+func (p Progress) String() string {
+	text := fmt.Sprintf("%d of %d old nodes gone, %d new ready", p.Replaced, p.Total, p.Ready)
+	if p.WaitingFor != "" {
+		text += "; waiting for " + p.WaitingFor
+	}
+	return text
+}
+
+// Report lists the recorded nodes, and the others that the pool had when last seen.
+type Report struct {
+	Pool   string `json:"pool"`
+	Before []Node `json:"before"`
+	After  []Node `json:"after"`
+}
+
+// Wait waits until every recorded node is gone and the pool has only healthy, current nodes; as many
+// as its replicas, if it is static. Then it compares RHCOS versions. The report comes with an error too.
+func Wait(ctx context.Context, clients Clients, snapshot *Snapshot, options Options) (Report, error) {
+	report := Report{Pool: snapshot.pool, Before: describe(snapshot.nodes)}
+	err := follow(ctx, clients, snapshot, options, &report)
+	if err == nil {
+		err = checkVersions(report, options)
+	}
+	if err != nil {
+		return report, fmt.Errorf("rollout of NodePool %q: %w", snapshot.pool, err)
+	}
+	return report, nil
+}
+
+func follow(ctx context.Context, clients Clients, snapshot *Snapshot, options Options, report *Report) error {
+	driftDeadline, started := time.Now().Add(options.driftTimeout()), false
+	last := Progress{Total: len(snapshot.claims), WaitingFor: "the API server"}
+	for {
+		state, err := assess(ctx, clients, snapshot, options.Pods)
+		if err != nil && ctx.Err() == nil && !await.Transient(err) {
+			return err
+		}
+		if err == nil {
+			if state.Progress != last && options.Progress != nil {
+				options.Progress(state.Progress)
+			}
+			last, report.After, started = state.Progress, describe(state.newNodes), started || state.started
+			if last.WaitingFor == "" {
+				return nil
+			}
+			if !started && time.Now().After(driftDeadline) {
+				return ErrNoDrift
+			}
+		}
+		if !sleep(ctx) {
+			cause := ErrTimeout
+			if last.Replaced < last.Total {
+				cause = ErrOldNodesRemain
+			}
+			return because(fmt.Errorf("%w (%w): %s", cause, ctx.Err(), last), err)
+		}
+	}
+}
+
+func (o Options) driftTimeout() time.Duration { return cmp.Or(o.DriftTimeout, 30*time.Second) }
+
+func sleep(ctx context.Context) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(time.Second):
+		return true
+	}
+}
+
+func because(err, detail error) error {
+	if detail == nil {
+		return err
+	}
+	return fmt.Errorf("%w: %w", err, detail)
+}
