@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apiserver/pkg/audit"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/authorization/authorizerfactory"
 	"k8s.io/apiserver/pkg/endpoints/request"
@@ -62,6 +63,10 @@ var shared = sync.OnceValues(func() (http.Handler, error) {
 		authorizerfactory.NewAlwaysAllowAuthorizer(), requestTimeout, minWatchTimeout, map[string]*spec.Schema{}, maxBodyBytes)
 })
 
+// oneAtATime keeps tests apart in the shared handler. It counts requests in a WaitGroup, and using
+// one from inside and outside a synctest bubble at once is fatal.
+var oneAtATime sync.Mutex
+
 // Handler serves the resources of our kinds from a store. It has no discovery, admission or authorization.
 func Handler(store *memstore.Store) (http.Handler, error) {
 	handler, err := shared()
@@ -75,7 +80,11 @@ func Handler(store *memstore.Store) (http.Handler, error) {
 			http.NotFound(w, r)
 			return
 		}
-		ctx := request.WithUser(request.WithRequestInfo(memstore.WithStore(r.Context(), store), info), &user.DefaultInfo{Name: "strictfake"})
+		ctx := request.WithUser(request.WithRequestInfo(memstore.WithStore(audit.WithAuditContext(r.Context()), store), info), &user.DefaultInfo{Name: "strictfake"})
+		if info.Verb != "watch" {
+			oneAtATime.Lock()
+			defer oneAtATime.Unlock()
+		}
 		handler.ServeHTTP(w, r.WithContext(ctx))
 	}), nil
 }

@@ -23,7 +23,9 @@ func (t Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		defer cancel()
 		recorder := httptest.NewRecorder()
 		t.Handler.ServeHTTP(recorder, request)
-		return recorder.Result(), nil
+		response := recorder.Result()
+		response.Request = request
+		return response, nil
 	}
 
 	reader, writer := io.Pipe()
@@ -35,7 +37,7 @@ func (t Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		writer.CloseWithError(nil)
 	})
 	response := <-s.started
-	response.Body = body
+	response.Request, response.Body = request, body
 	return response, nil
 }
 
@@ -55,7 +57,10 @@ func (s *stream) WriteHeader(code int) {
 
 func (s *stream) Write(data []byte) (int, error) {
 	s.Flush()
-	return s.PipeWriter.Write(data)
+	if n, err := s.PipeWriter.Write(data); !errors.Is(err, io.ErrClosedPipe) {
+		return n, err
+	}
+	return len(data), nil // the client stopped the watch, which the server need not log
 }
 
 func (s *stream) Flush() { s.WriteHeader(http.StatusOK) }

@@ -13,7 +13,7 @@ type NodeClaimTemplate struct {
 
 	// spec says which machines may be launched and how long they live.
 	// +required
-	Spec NodeClaimTemplateSpec `json:"spec"`
+	Spec NodeClaimTemplateSpec `json:"spec,omitempty,omitzero"`
 }
 
 // TemplateMetadata holds the labels and annotations of a pool's nodes.
@@ -61,7 +61,7 @@ type NodeClaimTemplateSpec struct {
 
 	// nodeClassRef names the object that holds the provider's settings for these nodes.
 	// +required
-	NodeClassRef NodeClassReference `json:"nodeClassRef"`
+	NodeClassRef NodeClassReference `json:"nodeClassRef,omitempty,omitzero"`
 
 	// terminationGracePeriod is how long a node may drain before its pods are deleted by force.
 	// When unset, draining may take for ever.

@@ -33,7 +33,7 @@ type OpenshiftNodePool struct {
 
 	// spec is the pool that the user wants.
 	// +required
-	Spec OpenshiftNodePoolSpec `json:"spec"`
+	Spec OpenshiftNodePoolSpec `json:"spec,omitempty,omitzero"`
 
 	// status is what the controller last saw.
 	// +optional
@@ -60,7 +60,7 @@ type OpenshiftNodePoolList struct {
 type OpenshiftNodePoolSpec struct {
 	// template describes the pool's nodes.
 	// +required
-	Template NodeClaimTemplate `json:"template"`
+	Template NodeClaimTemplate `json:"template,omitempty,omitzero"`
 
 	// disruption says when, and how many at once, Karpenter may remove or replace nodes.
 	// +optional

@@ -23,7 +23,7 @@ type OSImageStream struct {
 
 	// spec is the administrator's choice.
 	// +required
-	Spec OSImageStreamSpec `json:"spec"`
+	Spec OSImageStreamSpec `json:"spec,omitempty,omitzero"`
 
 	// status is what the machine config operator found in the release. It is absent until then.
 	// +optional

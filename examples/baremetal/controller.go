@@ -1,0 +1,123 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/dynamic"
+	corev1informers "k8s.io/client-go/informers/core/v1"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/transport"
+	"k8s.io/klog/v2"
+
+	"github.com/ironpool-dev/ironpool/internal/await"
+	"github.com/ironpool-dev/ironpool/internal/controller"
+	"github.com/ironpool-dev/ironpool/internal/convert"
+)
+
+// Indexes of orders.
+const (
+	byID       = "id"
+	byHub      = "hub" // "" for an order that is not placed
+	byUserData = "user-data"
+)
+
+type reconciler struct {
+	orders
+	options
+	queue   controller.Queue[string]
+	secrets cache.TypedSharedIndexInformer[*corev1.Secret]
+	catalog cache.TypedSharedIndexInformer[*corev1.ConfigMap]
+	// hubs is touched only by the front queue's one worker.
+	hubs map[string]*hub
+	// startHub runs a hub's informer and workers for as long as the controller runs.
+	startHub func(*corev1.Secret) *hub
+}
+
+type options struct {
+	// hubTransport, if set, wraps every request to a hub.
+	hubTransport transport.WrapperFunc
+}
+
+func (o options) run(ctx context.Context, env controller.Env) error {
+	var running sync.WaitGroup
+	defer running.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	klog.FromContext(ctx).Info("Waiting for the CRD of orders")
+	if err := await.Served(ctx, env.Config, orderResource); err != nil {
+		return err
+	}
+	client, err := dynamic.NewForConfig(env.Config)
+	if err != nil {
+		return err
+	}
+	informer, err := controller.NewDynamicInformer(env.Config, orderResource, env.Namespace)
+	if err != nil {
+		return err
+	}
+	r := &reconciler{
+		orders:  orders{env, client.Resource(orderResource).Namespace(env.Namespace), informer},
+		options: o,
+		queue:   controller.NewQueue[string](ctx),
+		secrets: corev1informers.NewTypedSecretInformer(env.Kube, env.Namespace, 0, nil),
+		catalog: corev1informers.NewTypedFilteredConfigMapInformer(env.Kube, env.Namespace, 0, nil,
+			func(options *metav1.ListOptions) { options.FieldSelector = "metadata.name=" + catalogName }),
+		hubs: map[string]*hub{},
+	}
+	r.startHub = func(record *corev1.Secret) *hub { return newHub(ctx, r, record) }
+	if err := errors.Join(r.watch(), controller.Start(ctx, &running, r.informer, r.secrets, r.catalog)); err != nil {
+		return err
+	}
+	klog.FromContext(ctx).Info("Started")
+	// One worker, so that each placement counts the last. It never waits for a hub.
+	r.queue.Work(ctx, 1, r.sync)
+	for _, h := range r.hubs {
+		h.stop()
+	}
+	return nil
+}
+
+func (r *reconciler) watch() error {
+	index := func(key func(*order) string) cache.TypedIndexFunc[*unstructured.Unstructured] {
+		return func(content *unstructured.Unstructured) ([]string, error) {
+			o, err := convert.To[order](content)
+			if err != nil {
+				return nil, err
+			}
+			return []string{key(o)}, nil
+		}
+	}
+	return errors.Join(
+		r.informer.AddTypedIndexers(cache.TypedIndexers[*unstructured.Unstructured]{
+			byID:       index((*order).id),
+			byHub:      index(func(o *order) string { return o.Status.Placement.Hub }),
+			byUserData: index(func(o *order) string { return o.Spec.UserDataSecret }),
+		}),
+		controller.OnObject(r.informer, func(o *unstructured.Unstructured) { r.queue.Add(o.GetName()) }),
+		controller.OnObject(r.catalog, func(*corev1.ConfigMap) { r.wake(byHub, "") }),
+		controller.OnObject(r.secrets, func(secret *corev1.Secret) {
+			r.wake(byUserData, secret.Name)
+			r.wake(byHub, secret.Name)
+			if isHub(secret) {
+				r.wake(byHub, "")
+				r.queue.Add("") // no order, but the hubs are brought up to date
+			}
+		}),
+	)
+}
+
+func (r *reconciler) wake(index, value string) {
+	affected, err := r.informer.GetTypedIndexer().ByTypedIndex(index, value)
+	if err != nil {
+		klog.ErrorS(err, "Cannot find the orders to wake", "index", index)
+	}
+	for _, o := range affected {
+		r.queue.Add(o.GetName())
+	}
+}

@@ -1,0 +1,170 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/go-logr/logr/funcr"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+
+	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/clientset/versioned"
+	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/controller"
+	"github.com/ironpool-dev/ironpool/internal/controlplane"
+	"github.com/ironpool-dev/ironpool/internal/convert"
+	"github.com/ironpool-dev/ironpool/internal/testenv"
+	"github.com/ironpool-dev/ironpool/pkg/baremetal"
+)
+
+const (
+	namespace = "ironpool"
+	// secret is in all user data and credentials, and must show nowhere.
+	secret = "hunter2"
+)
+
+// fleet is a real front cluster and two real hubs.
+type fleet struct {
+	*testing.T
+	ctx     context.Context
+	front   *controlplane.Plane
+	kube    kubernetes.Interface
+	orders  dynamic.ResourceInterface
+	hubs    map[string]*controlplane.Plane
+	records map[string]string
+	logs    *logBuffer
+}
+
+type logBuffer struct {
+	sync.Mutex
+	strings.Builder
+}
+
+func newFleet(t *testing.T) fleet {
+	f := fleet{T: t, ctx: t.Context(), front: testenv.Plane(t), hubs: map[string]*controlplane.Plane{}, records: map[string]string{}, logs: &logBuffer{}}
+	require.NoError(t, f.front.ApplyFile(f.ctx, "examples/baremetal/deploy.yaml"))
+	f.kube, f.orders = kubernetes.NewForConfigOrDie(f.front.Config), dynamic.NewForConfigOrDie(f.front.Config).Resource(orderResource).Namespace(namespace)
+	for _, hubName := range []string{"east", "west"} {
+		f.hubs[hubName] = testenv.Plane(t)
+		f.records[hubName] = testenv.Must(f.hubs[hubName].BecomeHub(f.ctx, hubName))(t)
+	}
+	return f
+}
+
+// run gives a subtest the fleet as new.
+func (f fleet) run(title string, test func(fleet)) {
+	f.Run(title, func(t *testing.T) {
+		f.T, f.ctx = t, t.Context()
+		f.setCatalog("{templateID: rhel, hostType: fc430}")
+		f.apply(f.records["east"] + "\n---\n" + f.records["west"])
+		test(f)
+	})
+}
+
+// start runs the controller under exactly the roles of deploy.yaml and hub.yaml.
+func (f fleet) start(writes *testenv.Writes) (stop func()) {
+	config, _, err := f.front.User("system:serviceaccount:ironpool:ironpool-baremetal")
+	require.NoError(f, err)
+	var hubConfig rest.Config
+	writes.Watch(config)
+	writes.Watch(&hubConfig)
+	logger := funcr.New(func(_, line string) {
+		f.logs.Lock()
+		defer f.logs.Unlock()
+		f.logs.WriteString(line + "\n")
+	}, funcr.Options{})
+	return testenv.Background(f, func(ctx context.Context) error {
+		return controller.Run(klog.NewContext(ctx, logger), name, config, namespace, options{hubConfig.WrapTransport}.run)
+	})
+}
+
+func (f fleet) apply(manifest string) { require.NoError(f, f.front.Apply(f.ctx, manifest)) }
+
+func (f fleet) setCatalog(small string) {
+	f.apply(fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {name: catalog, namespace: ironpool},
+		data: {small: %q, typeless: "{templateID: rhel}", hyphenated: "{templateID: a-b, hostType: x}"}}`, small))
+}
+
+func (f fleet) setUserData(secretName, data string) {
+	f.apply(fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: %s, namespace: ironpool}, stringData: {userdata: %q}}", secretName, data))
+}
+
+const valid = "tenant: blue, catalogItem: small, "
+
+func (f fleet) place(orderName, spec string) {
+	f.apply(fmt.Sprintf("{apiVersion: %s, kind: Order, metadata: {name: %s, namespace: ironpool}, spec: {runStrategy: Always, %s}}", orderResource.GroupVersion(), orderName, spec))
+}
+
+func (f fleet) patch(orderName, spec string) {
+	testenv.Must(f.orders.Patch(f.ctx, orderName, types.MergePatchType, []byte(`{"spec":`+spec+`}`), metav1.PatchOptions{}))(f)
+}
+
+func (f fleet) order(orderName string) *order {
+	return testenv.Must(convert.To[order](testenv.Must(f.orders.Get(f.ctx, orderName, metav1.GetOptions{}))(f)))(f)
+}
+
+func (f fleet) is(orderName string, state baremetal.State, message string) error {
+	if status := f.order(orderName).Status; status.State != state || !strings.Contains(status.Message, message) {
+		return fmt.Errorf("order %s has %+v", orderName, status)
+	}
+	return nil
+}
+
+func (f fleet) await(orderName string, state baremetal.State, message string) {
+	f.Helper()
+	testenv.Eventually(f, func() error { return f.is(orderName, state, message) })
+}
+
+func (f fleet) delete(orderName string) {
+	require.NoError(f, f.orders.Delete(f.ctx, orderName, metav1.DeleteOptions{}))
+}
+
+func (f fleet) awaitGone(orderName string) {
+	f.Helper()
+	testenv.Eventually(f, func() error { return testenv.Gone(f.orders.Get(f.ctx, orderName, metav1.GetOptions{})) })
+}
+
+func (f fleet) deleteAll() {
+	require.NoError(f, f.orders.DeleteCollection(f.ctx, metav1.DeleteOptions{}, metav1.ListOptions{}))
+}
+
+func (f fleet) noOrders() error {
+	return testenv.Want(len(testenv.Must(f.orders.List(f.ctx, metav1.ListOptions{}))(f).Items), 0)
+}
+
+// cleanUp deletes every order, and checks that nothing is left and nothing has leaked.
+func (f fleet) cleanUp() {
+	shown := fmt.Sprint(testenv.Must(f.orders.List(f.ctx, metav1.ListOptions{}))(f), testenv.Must(f.kube.CoreV1().Events("").List(f.ctx, metav1.ListOptions{}))(f))
+	f.deleteAll()
+	testenv.Eventually(f, f.noOrders)
+	for hubName := range f.hubs {
+		require.Empty(f, f.instances(hubName))
+		require.Empty(f, f.secrets(hubName))
+	}
+	f.logs.Lock()
+	defer f.logs.Unlock()
+	require.Contains(f, f.logs.String(), "State changed")
+	require.NotContains(f, shown+f.logs.String(), secret)
+}
+
+func (f fleet) client(hubName string) osacclient.BareMetalInstanceInterface {
+	return versioned.NewForConfigOrDie(f.hubs[hubName].Config).OsacV1alpha1().BareMetalInstances("hosts")
+}
+
+func (f fleet) instances(hubName string) []osacv1alpha1.BareMetalInstance {
+	return testenv.Must(f.client(hubName).List(f.ctx, metav1.ListOptions{}))(f).Items
+}
+
+func (f fleet) secrets(hubName string) []corev1.Secret {
+	return testenv.Must(kubernetes.NewForConfigOrDie(f.hubs[hubName].Config).CoreV1().Secrets("hosts").List(f.ctx, metav1.ListOptions{}))(f).Items
+}

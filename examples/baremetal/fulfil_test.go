@@ -1,0 +1,224 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+
+	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/controlplane"
+	"github.com/ironpool-dev/ironpool/internal/fixture"
+	"github.com/ironpool-dev/ironpool/internal/testenv"
+	"github.com/ironpool-dev/ironpool/pkg/baremetal"
+)
+
+func TestFulfilment(t *testing.T) {
+	f := newFleet(t)
+	f.run("life of an order", testLife)
+	f.run("invalid orders", testInvalidOrders)
+	f.run("refused hubs", testRefusedHubs)
+	f.run("what is on the hub already", testExistingObjects)
+	f.run("killed after every write", testKilled)
+	f.run("a dead hub", testDeadHub)
+}
+
+func testLife(f fleet) {
+	var writes testenv.Writes
+	stop := f.start(&writes)
+	f.setUserData("data", secret)
+	f.place("a", valid+fmt.Sprintf("userDataSecret: data, sshPublicKey: %q, templateParameters: {z: 1, b: [true]}", fixture.SSHKey))
+	f.await("a", baremetal.StateRunning, "")
+	id, instance := f.order("a").id(), f.instances("east")[0]
+	require.Equal(f, []string{"bmi-" + id, id, "blue", "fc430"},
+		[]string{instance.Name, instance.Labels[osacv1alpha1.LabelOrderID], instance.Annotations[osacv1alpha1.AnnotationTenant], instance.Spec.HostType})
+	require.Equal(f, fmt.Sprintf(`{"b":[true],"sshPublicKey":%q,"userDataSecret":"%s-user-data","z":1}`, fixture.SSHKey, id), instance.Spec.TemplateParameters)
+	require.Equal(f, instance.UID, f.secrets("east")[0].OwnerReferences[0].UID)
+	onHub := slices.DeleteFunc(writes.Seen(), func(write string) bool { return !strings.Contains(write, "/hosts/") })
+	require.Regexp(f, `^POST \S+/secrets PATCH \S+/bmi-\S+ PUT \S+-user-data$`, strings.Join(onHub, " "))
+
+	// A restart and a catalog edit write nothing for it. The next order is the barrier.
+	stop()
+	var later testenv.Writes
+	f.start(&later)
+	f.setCatalog("{templateID: other, hostType: other}")
+	f.place("b", valid)
+	f.await("b", baremetal.StateRunning, "")
+	require.Len(f, f.instances("west"), 1, "the hub with the fewest orders")
+	for _, write := range later.Seen() {
+		require.NotContains(f, write, id)
+		require.NotContains(f, write, "/orders/a")
+	}
+
+	f.patch("a", `{"runStrategy":"Halted"}`)
+	f.await("a", baremetal.StateStopped, "")
+	f.patch("a", `{"runStrategy":"Always","restartTrigger":1}`)
+	f.await("a", baremetal.StateRunning, "")
+	f.setUserData("data", secret+" changed")
+	testenv.Eventually(f, func() error { return testenv.Want(string(f.secrets("east")[0].Data[userDataKey]), secret+" changed") })
+	now := f.instances("east")[0]
+	require.EqualValues(f, 1, now.Status.RestartTrigger)
+	instance.Spec.RestartTrigger = 1
+	require.Equal(f, instance.Spec, now.Spec)
+
+	f.patch("a", `{"userDataSecret":null}`)
+	testenv.Eventually(f, func() error { return testenv.Want(len(f.secrets("east")), 0) })
+	require.NotContains(f, f.instances("east")[0].Spec.TemplateParameters, parameterUserData)
+	f.patch("a", `{"userDataSecret":"data"}`)
+	testenv.Eventually(f, func() error { return testenv.Want(len(f.secrets("east")), 1) })
+	f.cleanUp()
+}
+
+func (f fleet) requireHubsUntouched(writes *testenv.Writes) {
+	require.NotContains(f, strings.Join(writes.Seen(), " "), "/hosts/")
+}
+
+func testInvalidOrders(f fleet) {
+	var writes testenv.Writes
+	f.start(&writes)
+	f.setUserData("large", strings.Repeat(secret, 10000))
+	for i, c := range [][2]string{
+		{valid + "userDataSecret: late", `Secret "late": not found`},
+		{"catalogItem: small", "spec.tenant"},
+		{"tenant: blue, catalogItem: huge", `no item "huge"`},
+		{"tenant: blue, catalogItem: typeless", "no hostType"},
+		{"tenant: blue, catalogItem: hyphenated", "templateID"},
+		{valid + "sshPublicKey: nonsense", "does not parse"},
+		{valid + "userDataSecret: large", "over the limit of 65536"},
+		{valid + "userDataSecret: east", `no key "userdata"`},
+		{valid + "templateParameters: {sshPublicKey: x}", "may not set sshPublicKey"},
+		{valid + "templateParameters: {userDataSecret: x}", "may not set userDataSecret"},
+	} {
+		f.place(fmt.Sprint("invalid-", i), c[0])
+		f.await(fmt.Sprint("invalid-", i), stateInvalid, c[1])
+	}
+	f.requireHubsUntouched(&writes)
+	f.setUserData("late", secret)
+	f.await("invalid-0", baremetal.StateRunning, "")
+	f.cleanUp()
+}
+
+func testRefusedHubs(f fleet) {
+	var writes testenv.Writes
+	kubeconfig := func(user, cluster string) string {
+		return fmt.Sprintf(`{apiVersion: v1, kind: Config, current-context: c, contexts: [{name: c, context: {cluster: c, user: u}}],
+			users: [{name: u, user: {%s}}], clusters: [{name: c, cluster: {server: %q, %s}}]}`, user, f.hubs["east"].Config.Host, cluster)
+	}
+	require.NoError(f, f.kube.CoreV1().Secrets(namespace).Delete(f.ctx, "west", metav1.DeleteOptions{}))
+	f.apply(controlplane.HubRecord("east", ""))
+	f.start(&writes)
+	f.place("a", valid)
+	missing := f.TempDir() + "/" + secret
+	for _, c := range [][2]string{
+		{kubeconfig("exec: {apiVersion: client.authentication.k8s.io/v1, command: "+missing+"}", ""), "exec plugin"},
+		{kubeconfig("tokenFile: "+missing, ""), "file path for a user"},
+		{kubeconfig("auth-provider: {name: oidc, config: {id-token: "+secret+"}}", ""), "auth provider"},
+		{kubeconfig("client-key: "+missing, ""), "file path for a user"},
+		{kubeconfig("token: "+secret, "certificate-authority: "+missing), "file path for a cluster"},
+		{"token: " + secret + ": [", "does not parse"},
+		{kubeconfig("token: "+secret, "certificate-authority-data: AAAA"), "no client can be made"},
+	} {
+		f.apply(controlplane.HubRecord("east", c[0]))
+		f.await("a", statePending, c[1])
+	}
+	f.requireHubsUntouched(&writes)
+
+	f.apply(f.records["east"])
+	f.await("a", baremetal.StateRunning, "")
+	f.apply(controlplane.HubRecord("east", kubeconfig("client-certificate: "+missing, "")))
+	f.await("a", stateBlocked, "file path")
+	f.apply(f.records["east"])
+	f.await("a", baremetal.StateRunning, "")
+	f.cleanUp()
+}
+
+func testExistingObjects(f fleet) {
+	f.setUserData("data", secret)
+	f.place("a", valid+"userDataSecret: data")
+	id, east := f.order("a").id(), f.hubs["east"]
+	older := func(instanceName string) {
+		require.NoError(f, east.Apply(f.ctx, fmt.Sprintf(`{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance,
+			metadata: {name: %s, namespace: hosts, labels: {%s: %s}},
+			spec: {hostType: fc430, templateID: rhel, externalHostID: "", templateParameters: '{ "userDataSecret": "%[3]s-user-data" }'}}`,
+			instanceName, osacv1alpha1.LabelOrderID, id)))
+	}
+	older("random-1")
+	older("random-2")
+	require.NoError(f, east.Apply(f.ctx, "{apiVersion: v1, kind: Secret, metadata: {namespace: hosts, name: "+id+"-user-data}}"))
+
+	f.start(&testenv.Writes{})
+	f.await("a", stateBlocked, "2 instances have this order's label")
+	require.NoError(f, f.client("east").Delete(f.ctx, "random-2", metav1.DeleteOptions{}))
+	f.await("a", stateBlocked, "exists without the label")
+	require.Empty(f, f.secrets("east")[0].Data)
+	require.NoError(f, kubernetes.NewForConfigOrDie(east.Config).CoreV1().Secrets("hosts").Delete(f.ctx, id+"-user-data", metav1.DeleteOptions{}))
+	f.await("a", baremetal.StateRunning, "")
+	require.Len(f, f.instances("east"), 1)
+	require.Equal(f, `{ "userDataSecret": "`+id+`-user-data" }`, f.instances("east")[0].Spec.TemplateParameters)
+	f.cleanUp()
+}
+
+func testKilled(f fleet) {
+	f.setUserData("data", secret)
+	names := []string{"a", "b", "c"}
+	for _, orderName := range names {
+		f.place(orderName, valid+"userDataSecret: data")
+	}
+	writes := testenv.OneWriteAtATime(f, f.start, func() (err error) {
+		for _, orderName := range names {
+			err = errors.Join(err, f.is(orderName, baremetal.StateRunning, ""))
+		}
+		return err
+	})
+	require.GreaterOrEqual(f, len(writes), 6*len(names))
+	var want, got []string
+	for _, orderName := range names {
+		want = append(want, f.order(orderName).Status.Placement.Hub+" "+f.order(orderName).id())
+	}
+	for hubName := range f.hubs {
+		for _, instance := range f.instances(hubName) {
+			got = append(got, hubName+" "+instance.Labels[osacv1alpha1.LabelOrderID])
+		}
+	}
+	require.ElementsMatch(f, want, got)
+
+	f.deleteAll()
+	testenv.OneWriteAtATime(f, f.start, f.noOrders)
+	f.cleanUp()
+}
+
+func testDeadHub(f fleet) {
+	f.start(&testenv.Writes{})
+	for _, orderName := range []string{"east-1", "west-1", "east-2"} {
+		f.place(orderName, valid)
+		f.await(orderName, baremetal.StateRunning, "")
+	}
+	require.NoError(f, f.hubs["east"].StopAPIServer())
+	f.delete("east-1")
+	f.await("east-1", stateBlocked, `hub "east"`)
+	f.patch("west-1", `{"runStrategy":"Halted"}`)
+	f.place("west-2", valid)
+	f.await("west-1", baremetal.StateStopped, "")
+	f.await("west-2", baremetal.StateRunning, "")
+
+	require.NoError(f, f.hubs["east"].StartAPIServer(f.ctx))
+	f.awaitGone("east-1")
+	require.Len(f, f.instances("east"), 1)
+
+	require.NoError(f, f.hubs["east"].StopAPIServer())
+	f.delete("east-2")
+	f.await("east-2", stateBlocked, `hub "east"`)
+	require.NoError(f, f.kube.CoreV1().Secrets(namespace).Delete(f.ctx, "east", metav1.DeleteOptions{}))
+	f.awaitGone("east-2")
+	testenv.Eventually(f, func() error {
+		events := testenv.Must(f.kube.CoreV1().Events(namespace).List(f.ctx, metav1.ListOptions{FieldSelector: "reason=HubDecommissioned"}))(f)
+		return testenv.Want(len(events.Items) > 0, true)
+	})
+	delete(f.hubs, "east")
+	f.cleanUp()
+}

@@ -1,0 +1,22 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestNodePoolDemo(t *testing.T) {
+	t.Parallel()
+	var out strings.Builder
+	require.NoError(t, play(t.Context(), &out, nodePoolDemo))
+	require.Regexp(t, `(?s)ready=true nodes=2.*refused: .*OpenshiftNodePool.*before: .* 9\.6.*after: .* 10\.2.*are gone`, out.String())
+}
+
+func TestBareMetalDemo(t *testing.T) {
+	t.Parallel()
+	var out strings.Builder
+	require.NoError(t, play(t.Context(), &out, bareMetalDemo))
+	require.Regexp(t, `(?s)Running.*Stopped.*gone`, out.String())
+}

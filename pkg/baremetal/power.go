@@ -1,0 +1,61 @@
+package baremetal
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
+	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
+)
+
+// PowerOn asks for an instance to be on. It patches runStrategy and nothing else.
+func PowerOn(ctx context.Context, instances osacclient.BareMetalInstanceInterface, name string, options metav1.PatchOptions) (*osacv1alpha1.BareMetalInstance, error) {
+	return setRunStrategy(ctx, instances, name, osacv1alpha1.RunStrategyAlways, options)
+}
+
+// PowerOff asks for an instance to be off. It patches runStrategy and nothing else.
+func PowerOff(ctx context.Context, instances osacclient.BareMetalInstanceInterface, name string, options metav1.PatchOptions) (*osacv1alpha1.BareMetalInstance, error) {
+	return setRunStrategy(ctx, instances, name, osacv1alpha1.RunStrategyHalted, options)
+}
+
+func setRunStrategy(ctx context.Context, instances osacclient.BareMetalInstanceInterface, name string, strategy osacv1alpha1.RunStrategy, options metav1.PatchOptions) (*osacv1alpha1.BareMetalInstance, error) {
+	change := new(osacac.BareMetalInstanceApplyConfiguration).WithSpec(osacac.BareMetalInstanceSpec().WithRunStrategy(strategy))
+	instance, err := patch(ctx, instances, name, change, options)
+	if err != nil {
+		return nil, fmt.Errorf("set runStrategy %s on BareMetalInstance %q: %w", strategy, name, err)
+	}
+	return instance, nil
+}
+
+// Restart asks for an instance to be restarted, by giving restartTrigger a new value.
+func Restart(ctx context.Context, instances osacclient.BareMetalInstanceInterface, name string, options metav1.PatchOptions) (instance *osacv1alpha1.BareMetalInstance, err error) {
+	err = retryStale(func() error {
+		live, err := instances.Get(ctx, name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		// A value that the status already has would look like a finished restart.
+		trigger := max(live.Spec.RestartTrigger, live.Status.RestartTrigger) + 1
+		instance, err = patch(ctx, instances, name, new(osacac.BareMetalInstanceApplyConfiguration).
+			WithResourceVersion(live.ResourceVersion).WithSpec(osacac.BareMetalInstanceSpec().WithRestartTrigger(trigger)), options)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("restart BareMetalInstance %q: %w", name, err)
+	}
+	return instance, nil
+}
+
+func patch(ctx context.Context, instances osacclient.BareMetalInstanceInterface, name string, change *osacac.BareMetalInstanceApplyConfiguration, options metav1.PatchOptions) (*osacv1alpha1.BareMetalInstance, error) {
+	body, err := json.Marshal(change)
+	if err != nil {
+		return nil, err
+	}
+	options.FieldValidation = metav1.FieldValidationStrict // an older hub would drop a field that it lacks and say OK
+	return instances.Patch(ctx, name, types.MergePatchType, body, options)
+}
