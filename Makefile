@@ -1,13 +1,16 @@
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 .DEFAULT_GOAL := help
+VERSION ?= v0.1.0
+# The commit whose Go API must keep working.
+export API_BASE ?= $(shell cat hack/api-base)
 export BIN := $(CURDIR)/.bin
 
 GENERATORS := $(addprefix .bin/,controller-gen crdgen applyconfiguration-gen client-gen lister-gen informer-gen crd-ref-docs)
 # Packages whose own code runs goroutines.
-CONCURRENT := ./pkg/strictfake/... ./pkg/fastclient/... ./pkg/baremetal/... ./pkg/rollout/... ./internal/controller/... ./examples/nodepool/... ./examples/baremetal/...
+CONCURRENT := ./pkg/strictfake/... ./pkg/fastclient/... ./pkg/baremetal/... ./pkg/rollout/... ./examples/nodepool/... ./examples/baremetal/...
 
-.PHONY: help assets demo demo-baremetal test test-race generate verify lint
+.PHONY: help assets demo demo-baremetal test test-race test-random test-outside bench dist generate verify lint
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -30,11 +33,29 @@ test: assets ## Run every test, the real-server ones included
 test-race: assets ## Run the concurrent packages under the race detector (needs a C compiler)
 	go test -race -parallel 16 -timeout 40m $(CONCURRENT)
 
+test-random: assets ## Compare the strict fake with the real server on 12,000 random calls
+	go test -timeout 40m ./pkg/strictfake -run TestRandomCalls -count 1 -calls 12000
+
+test-outside: assets dist ## Use the SDK from a new module, by git URL and by module zip
+	@hack/outside.sh
+
+bench: assets ## Measure informers, the strict fake, the node pool controller and the manifest reader
+	go test -timeout 40m -run '^$$' -bench 'Replayed|RealServer' -benchtime 1x ./pkg/fastclient
+	go test -run '^$$' -bench Lookup ./pkg/fastclient
+	go test -run '^$$' -bench 'Ready|Agreement' -benchtime 1x ./pkg/strictfake
+	go test -run '^$$' -bench Cycle ./pkg/strictfake
+	go test -run '^$$' -bench Converge -benchtime 1x ./examples/nodepool
+	go test -run '^$$' -bench Read ./pkg/manifest
+
+dist: ## Write HEAD as a module zip to dist/, which works as a GOPROXY; set VERSION to name it
+	go -C hack/tools run ./dist $(CURDIR) $(VERSION)
+
 generate: $(GENERATORS) ## Rewrite the generated files
 	@hack/generate.sh
 
-verify: $(GENERATORS) ## Check that generated files are current and modules tidy
+verify: $(GENERATORS) .bin/apidiff ## Check generated files, go.mod files and API compatibility
 	@hack/verify.sh
+	@hack/apidiff.sh
 
 lint: .bin/golangci-lint ## Run go vet and golangci-lint
 	go vet ./...

@@ -26,5 +26,9 @@ rm -rf applyconfiguration clientset listers informers
 "$BIN/informer-gen" --versioned-clientset-package "$module/clientset/versioned" --listers-package "$module/listers" \
   --output-dir informers --output-pkg "$module/informers" "${packages[@]}"
 
+echo "generating the fast decoders"
+go run ./hack/decodergen >"$scratch/decode.go"
+cp "$scratch/decode.go" internal/fastjson/zz_generated.decode.go
+
 echo "generating the API reference"
 "$BIN/crd-ref-docs" --log-level error --source-path api --config hack/api-reference.yaml --renderer markdown --output-path docs/api.md

@@ -12,11 +12,11 @@ import (
 
 	"github.com/ironpool-dev/ironpool/api/crds"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	karpenterclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1beta1"
 	karpenterinformers "github.com/ironpool-dev/ironpool/informers/externalversions/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/await"
 	"github.com/ironpool-dev/ironpool/internal/controller"
+	"github.com/ironpool-dev/ironpool/pkg/fastclient"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 )
 
@@ -53,7 +53,8 @@ func (o *options) run(ctx context.Context, env controller.Env) error {
 	if err := await.Served(ctx, env.Config, karpenterAPI.WithResource("nodepools"), karpenterAPI.WithResource("nodeclaims")); err != nil {
 		return err
 	}
-	cs, err := versioned.NewForConfig(env.Config)
+	// managedFields stay, because writeStatus extracts from them.
+	cs, err := fastclient.NewForConfig(env.Config, fastclient.Options{})
 	if err != nil {
 		return err
 	}

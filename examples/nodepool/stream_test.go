@@ -17,12 +17,12 @@ import (
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	machineconfigurationv1 "github.com/ironpool-dev/ironpool/api/machineconfiguration/v1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
-	"github.com/ironpool-dev/ironpool/clientset/versioned/fake"
 	karpenterinformers "github.com/ironpool-dev/ironpool/informers/externalversions/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
+	"github.com/ironpool-dev/ironpool/pkg/strictfake"
 )
 
 const (
@@ -213,7 +213,7 @@ func TestChangesWakeOnlyThePoolsTheyAffect(t *testing.T) {
 	configured, nine, ten := fixture.Pool("configured"), fixture.Pool("nine"), fixture.Pool("ten")
 	configured.Spec.Config = []karpenterv1beta1.ConfigMapReference{{Name: "runtime"}}
 	nine.Status.OSImageStream.Name, ten.Spec.OSImageStream.Name = "rhel-9", "rhel-10"
-	informer := karpenterinformers.NewTypedOpenshiftNodePoolInformer(fake.NewClientset(configured, nine, ten), 0, poolIndexers())
+	informer := karpenterinformers.NewTypedOpenshiftNodePoolInformer(strictfake.NewClientset(configured, nine, ten), 0, poolIndexers())
 	go informer.RunWithContext(t.Context())
 	require.True(t, cache.WaitFor(t.Context(), "", informer.HasSyncedChecker()))
 

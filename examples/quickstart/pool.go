@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"os"
 
-	"sigs.k8s.io/yaml"
-
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	karpenterac "github.com/ironpool-dev/ironpool/applyconfiguration/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/pkg/manifest"
 )
 
 // document is a pool as JSON, so that a file is applied exactly as it is written.
@@ -32,14 +31,13 @@ func loadPool(file string) (document, error) {
 }
 
 func readPool(file string) (document, error) {
-	text, err := os.ReadFile(file)
+	documents, err := manifest.ReadPaths(os.Stdin, file)
 	if err != nil {
 		return document{}, err
 	}
-	var pool karpenterv1beta1.OpenshiftNodePool
-	if err := yaml.UnmarshalStrict(text, &pool); err != nil {
-		return document{}, fmt.Errorf("%s: %w", file, err)
+	if len(documents) != 1 || documents[0].Object.GetKind() != "OpenshiftNodePool" {
+		return document{}, fmt.Errorf("%s must hold one OpenshiftNodePool and nothing else", file)
 	}
-	body, err := yaml.YAMLToJSON(text)
-	return document{pool.Name, body}, err
+	body, err := documents[0].Object.MarshalJSON()
+	return document{documents[0].Object.GetName(), body}, err
 }

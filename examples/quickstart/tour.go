@@ -20,6 +20,7 @@ import (
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/informers/externalversions"
+	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 )
 
 func tour(ctx context.Context, out io.Writer, config *rest.Config, document document, dryRun bool) error {
@@ -44,10 +45,10 @@ func tour(ctx context.Context, out io.Writer, config *rest.Config, document docu
 	if err != nil {
 		return fmt.Errorf("apply OpenshiftNodePool %q: %w", document.name, explain(err))
 	}
-	instance, err := cs.OsacV1alpha1().BareMetalInstances("default").Apply(ctx, osacac.BareMetalInstance("database", "default").
-		WithSpec(osacac.BareMetalInstanceSpec().WithHostType("fc430").WithTemplateID("osac.rhel").WithExternalHostID("")), options)
+	instance, err := baremetal.Apply(ctx, cs.OsacV1alpha1().BareMetalInstances("default"), osacac.BareMetalInstance("database", "default").
+		WithSpec(osacac.BareMetalInstanceSpec().WithHostType("fc430").WithTemplateID("osac.rhel")), options)
 	if err != nil {
-		return fmt.Errorf("apply BareMetalInstance: %w", explain(err))
+		return explain(err)
 	}
 	stream, err := cs.MachineconfigurationV1().OSImageStreams().Apply(ctx, machineconfigurationac.OSImageStream(machineconfigurationv1.SingletonName).
 		WithSpec(machineconfigurationac.OSImageStreamSpec().WithDefaultStream(karpenterv1beta1.StreamRHEL9)), options)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"strings"
 	"sync"
 	"time"
 
@@ -52,7 +53,9 @@ var definitions = sync.OnceValue(func() []*apiextensionsv1.CustomResourceDefinit
 })
 
 // shared holds compiled schemas and no objects, and runs no goroutine, so one serves every store.
-var shared = sync.OnceValues(func() (http.Handler, error) {
+var shared = sync.OnceValues(build)
+
+func build() (http.Handler, error) {
 	informer := crdinformers.NewSharedInformerFactory(nil, 0).Apiextensions().V1().CustomResourceDefinitions() // never started
 	for _, crd := range definitions() {
 		if err := informer.Informer().GetStore().Add(crd); err != nil {
@@ -61,15 +64,17 @@ var shared = sync.OnceValues(func() (http.Handler, error) {
 	}
 	return crdserver.NewCustomResourceDefinitionHandler(nil, nil, informer, http.NotFoundHandler(), storageOptions{}, nil, nil, nil, nil, 1,
 		authorizerfactory.NewAlwaysAllowAuthorizer(), requestTimeout, minWatchTimeout, map[string]*spec.Schema{}, maxBodyBytes)
-})
-
-// oneAtATime keeps tests apart in the shared handler. It counts requests in a WaitGroup, and using
-// one from inside and outside a synctest bubble at once is fatal.
-var oneAtATime sync.Mutex
+}
 
 // Handler serves the resources of our kinds from a store. It has no discovery, admission or authorization.
 func Handler(store *memstore.Store) (http.Handler, error) {
-	handler, err := shared()
+	get := shared
+	// The handler has a WaitGroup, and sharing one across the edge of a testing/synctest bubble is fatal.
+	// Only a bubble's clock has no monotonic reading.
+	if now := time.Now(); !strings.Contains(now.String(), " m=") {
+		get = build
+	}
+	handler, err := get()
 	if err != nil {
 		return nil, fmt.Errorf("build the custom resource handler: %w", err)
 	}
@@ -81,11 +86,7 @@ func Handler(store *memstore.Store) (http.Handler, error) {
 			return
 		}
 		ctx := request.WithUser(request.WithRequestInfo(memstore.WithStore(audit.WithAuditContext(r.Context()), store), info), &user.DefaultInfo{Name: "strictfake"})
-		if info.Verb != "watch" {
-			oneAtATime.Lock()
-			defer oneAtATime.Unlock()
-		}
-		handler.ServeHTTP(w, r.WithContext(ctx))
+		handler.ServeHTTP(w, r.WithContext(request.WithReceivedTimestamp(ctx, time.Now())))
 	}), nil
 }
 

@@ -79,3 +79,16 @@ func TestApplyCreatesAndExtractReturnsEveryKind(t *testing.T) {
 		require.Equal(t, stream, testenv.Must(machineconfigurationac.ExtractOSImageStream(storedStream, "m"))(t))
 	})
 }
+
+func TestUpdateScaleOwnsReplicas(t *testing.T) {
+	onServer(t, func(t *testing.T, cs versioned.Interface) {
+		ctx, pools, pool := testenv.Context(t), cs.KarpenterV1beta1().OpenshiftNodePools(), fixture.Pool("p")
+		pool.Spec.Replicas = new(int64(1))
+		testenv.Must(pools.Create(ctx, pool, metav1.CreateOptions{}))(t)
+		scale := testenv.Must(pools.GetScale(ctx, "p", metav1.GetOptions{}))(t)
+		scale.Spec.Replicas = 5
+		testenv.Must(pools.UpdateScale(ctx, "p", scale, metav1.UpdateOptions{FieldManager: "autoscaler"}))(t)
+		_, err := pools.Apply(ctx, karpenterac.OpenshiftNodePool("p").WithSpec(karpenterac.OpenshiftNodePoolSpec().WithReplicas(2)), as("A"))
+		require.ErrorContains(t, err, `"autoscaler" with subresource "scale"`)
+	})
+}

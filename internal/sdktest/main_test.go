@@ -8,6 +8,8 @@ import (
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/clientset/versioned/fake"
 	"github.com/ironpool-dev/ironpool/internal/testenv"
+	"github.com/ironpool-dev/ironpool/pkg/fastclient"
+	"github.com/ironpool-dev/ironpool/pkg/strictfake"
 )
 
 var shared testenv.Shared
@@ -20,6 +22,11 @@ type constructor func(*rest.Config) (versioned.Interface, error)
 func eachClient(t *testing.T, test func(*testing.T, constructor)) {
 	t.Run("stock", func(t *testing.T) {
 		test(t, func(config *rest.Config) (versioned.Interface, error) { return versioned.NewForConfig(config) })
+	})
+	t.Run("fastclient", func(t *testing.T) {
+		test(t, func(config *rest.Config) (versioned.Interface, error) {
+			return fastclient.NewForConfig(config, fastclient.Options{})
+		})
 	})
 }
 
@@ -36,4 +43,5 @@ func onServer(t *testing.T, test func(*testing.T, versioned.Interface)) {
 func everywhere(t *testing.T, test func(*testing.T, versioned.Interface)) {
 	onServer(t, test)
 	t.Run("fake", func(t *testing.T) { test(t, fake.NewClientset()) })
+	t.Run("strictfake", func(t *testing.T) { test(t, strictfake.NewClientset()) })
 }

@@ -73,9 +73,6 @@ func decode(c chunk) ([]Document, []*Error) {
 	if err := check.walk(tree); err != nil {
 		return nil, at(tree.Line, err)
 	}
-	if len(check.duplicates) > 0 {
-		return nil, check.duplicates
-	}
 	text := c.text
 	if !c.isJSON {
 		// The values come from kubectl's own library, so that "yes" or 010 mean what they mean there.
@@ -87,7 +84,8 @@ func decode(c chunk) ([]Document, []*Error) {
 	if err := utiljson.Unmarshal(text, &value); err != nil {
 		return nil, at(tree.Line, err)
 	}
-	return open(value, tree, c.line-1, nil)
+	documents, faults := open(value, tree, c.line-1, nil)
+	return documents, append(check.duplicates, faults...)
 }
 
 // open returns an object, or the items of a list. A typed list's items may leave their kind to it.

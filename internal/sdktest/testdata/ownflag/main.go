@@ -6,7 +6,9 @@ import (
 
 	_ "github.com/ironpool-dev/ironpool/clientset/versioned"
 	_ "github.com/ironpool-dev/ironpool/informers/externalversions"
+	_ "github.com/ironpool-dev/ironpool/pkg/fastclient"
 	_ "github.com/ironpool-dev/ironpool/pkg/nodepool"
+	_ "github.com/ironpool-dev/ironpool/pkg/strictfake"
 )
 
 func main() {

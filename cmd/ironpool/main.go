@@ -1,0 +1,128 @@
+// Command ironpool validates, imports and applies manifests, follows rollouts and audits node classes.
+// It exits with 0 on success, 1 on a failure and 2 on a wrong call.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/go-logr/logr/funcr"
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+
+	"github.com/ironpool-dev/ironpool/pkg/manifest"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	notices := newConsole(os.Stdout, os.Stderr)
+	klog.SetLogger(funcr.New(func(_, line string) { notices.notice("%s", line) }, funcr.Options{}))
+	code := run(ctx, os.Args[1:], os.Stdin, notices)
+	stop()
+	os.Exit(code)
+}
+
+// app is what the subcommands share.
+type app struct {
+	*console
+	stdin   io.Reader
+	cluster *genericclioptions.ConfigFlags
+}
+
+// failure is an error of a call that was itself right. Any other error comes from parsing the call.
+type failure struct{ error }
+
+func run(ctx context.Context, args []string, stdin io.Reader, out *console) (exitCode int) {
+	a := &app{out, stdin, genericclioptions.NewConfigFlags(true)}
+	root := &cobra.Command{
+		Use:           "ironpool",
+		Short:         "Validate and apply the node objects of an OpenShift fleet",
+		Example:       "  ironpool validate -f pools/\n  ironpool apply -f pools/ --wait",
+		SilenceErrors: true, SilenceUsage: true,
+	}
+	a.cluster.CacheDir = nil // nothing is cached
+	a.cluster.AddFlags(root.PersistentFlags())
+	root.AddCommand(a.validateCommand(), a.importCommand(), a.applyCommand(), a.crdsCommand(), a.rolloutCommand(), a.auditCommand(), a.versionCommand())
+	root.SetArgs(args)
+	root.SetOut(out.stdout)
+	root.SetErr(out.stderr)
+	root.InitDefaultCompletionCmd()
+	for _, command := range root.Commands() {
+		if !command.Runnable() { // cobra would print its help and succeed
+			command.RunE = func(*cobra.Command, []string) error { return errors.New("name a shell") }
+		}
+	}
+
+	command, err := root.ExecuteContextC(ctx)
+	var failed failure
+	var faults manifest.Errors
+	switch err = errors.Join(err, out.finish()); {
+	case err == nil:
+		return 0
+	case !errors.As(err, &failed):
+		out.notice("error: %s", strings.Join(strings.Fields(err.Error()), " "))
+		out.notice("See '%s --help'.", command.CommandPath())
+		return 2
+	case errors.As(failed.error, &faults):
+		for _, fault := range faults {
+			out.notice("%s", fault)
+		}
+	default:
+		out.notice("error: %s", failed.error)
+	}
+	return 1
+}
+
+// does runs a subcommand whose call has been checked, within a timeout if there is one.
+func does(timeout *time.Duration, work func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		ctx := command.Context()
+		if timeout != nil && *timeout < 0 {
+			return errors.New("--timeout may not be negative")
+		}
+		if timeout != nil && *timeout > 0 {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, *timeout)
+			defer cancel()
+		}
+		if err := work(ctx, args); err != nil {
+			return failure{err}
+		}
+		return nil
+	}
+}
+
+func addTimeout(command *cobra.Command, standard time.Duration) *time.Duration {
+	return command.Flags().Duration("timeout", standard, "give up after this long; 0 waits for ever")
+}
+
+func addFiles(command *cobra.Command) *[]string {
+	return command.Flags().StringArrayP("filename", "f", nil, "a file, a folder, or - for standard input; may be repeated")
+}
+
+func needs(files *[]string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) > 0 || len(*files) == 0 {
+			return errors.New("name each file or folder with -f")
+		}
+		return nil
+	}
+}
+
+func (a *app) config() (*rest.Config, error) {
+	config, err := a.cluster.ToRESTConfig()
+	if err != nil {
+		return nil, fmt.Errorf("load kubeconfig: %w", err)
+	}
+	config.QPS, config.WarningHandler = -1, a.console // requests go one at a time
+	return config, nil
+}

@@ -1,0 +1,196 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/yaml"
+
+	"github.com/ironpool-dev/ironpool/clientset/versioned"
+	karpenterclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/internal/controlplane"
+	"github.com/ironpool-dev/ironpool/internal/convert"
+	"github.com/ironpool-dev/ironpool/internal/fixture"
+	"github.com/ironpool-dev/ironpool/internal/testenv"
+	"github.com/ironpool-dev/ironpool/pkg/karpenter"
+	"github.com/ironpool-dev/ironpool/pkg/manifest"
+)
+
+var shared = testenv.Shared{Setup: func(ctx context.Context, plane *controlplane.Plane) error { return plane.StartKarpenter(ctx) }}
+
+func TestMain(m *testing.M) { shared.Main(m) }
+
+// call runs the command and checks its exit code.
+func call(t *testing.T, exitCode int, stdin string, args ...string) (stdout, stderr string) {
+	t.Helper()
+	var out, errOut bytes.Buffer
+	require.Equal(t, exitCode, run(testenv.Context(t), args, strings.NewReader(stdin), &console{stdout: &out, stderr: &errOut}), "%v\n%s%s", args, &out, &errOut)
+	return out.String(), errOut.String()
+}
+
+// cluster empties the server and makes it the current one.
+func cluster(t *testing.T) karpenterclient.OpenshiftNodePoolInterface {
+	plane := shared.Plane(t)
+	t.Setenv("KUBECONFIG", plane.Kubeconfig)
+	testenv.Wipe(t, plane.Config)
+	return versioned.NewForConfigOrDie(plane.Config).KarpenterV1beta1().OpenshiftNodePools()
+}
+
+func pool(name, spec string) string {
+	return fmt.Sprintf("apiVersion: karpenter.hypershift.openshift.io/v1beta1\nkind: OpenshiftNodePool\nmetadata: {name: %s}\nspec:\n"+
+		"  template: {spec: {nodeClassRef: {group: g, kind: K, name: c}}}\n  %s\n---\n", name, spec)
+}
+
+func TestWrongCallsAndHelp(t *testing.T) {
+	for _, args := range []string{"nonsense", "validate", "validate x.yaml", "validate -f - -o xml", "apply -f - --dry-run --wait", "rollout", "audit", "audit --image-name x", "version --x", "completion nonsense"} {
+		stdout, stderr := call(t, 2, "", strings.Fields(args)...)
+		require.Empty(t, stdout)
+		require.Contains(t, stderr, "--help")
+	}
+	for args, want := range map[string]string{"apply --help": "Examples:", "completion bash": "__ironpool_", "version -o json": `"go":`, "crds": "kind: CustomResourceDefinition"} {
+		stdout, _ := call(t, 0, "", strings.Fields(args)...)
+		require.Contains(t, stdout, want)
+	}
+}
+
+func TestValidate(t *testing.T) {
+	const other = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: \"a\\e[2J\\n\\x9b\"}\n"
+	_, stderr := call(t, 1, other, "validate", "-f", "-")
+	require.Contains(t, stderr, `skipping ConfigMap/a\u001b[2J\u000a\u009b`)
+	require.Contains(t, stderr, "found no OpenshiftNodePool")
+
+	_, stderr = call(t, 1, pool("a", "weight: 0\n  extra: 1")+pool("b", "weight: 101"), "validate", "-f", "-")
+	require.Regexp(t, `^<stdin>:6: spec.weight: .*\n<stdin>:7: spec.extra: unknown field\n<stdin>:14: spec.weight: .*\n$`, stderr)
+
+	stdout, stderr := call(t, 0, pool("a", "disruption: {budgets: []}")+pool("b", `disruption: {budgets: [{schedule: "@daily", duration: 1h}]}`)+other, "validate", "-f", "-", "-o", "yaml")
+	require.Contains(t, stdout, "expireAfter: 720h")
+	require.Regexp(t, `warning: <stdin>:6: spec.disruption.budgets: the list is empty.*\nwarning: .*every budget has a schedule`, stderr)
+}
+
+// The server's verdict on the same cases is tested in internal/sdktest.
+func TestValidateGivesTheServersVerdicts(t *testing.T) {
+	for _, c := range fixture.Cases() {
+		text := string(testenv.Must(yaml.JSONToYAML(c.Object))(t))
+		if c.Refused == "" {
+			call(t, 0, text, "validate", "-f", "-")
+			continue
+		}
+		_, stderr := call(t, 1, text, "validate", "-f", "-")
+		match := regexp.MustCompile(`(?m)^<stdin>:(\d+): \S*` + c.Refused + `\S*: `).FindStringSubmatch(stderr)
+		require.NotNil(t, match, stderr)
+		require.NotEqual(t, "1", match[1], stderr)
+	}
+}
+
+func TestApply(t *testing.T) {
+	pools := cluster(t)
+	expect := func(want, stdin string, flags ...string) {
+		t.Helper()
+		stdout, _ := call(t, 0, stdin, append([]string{"apply", "-f", "-"}, flags...)...)
+		require.Equal(t, want, stdout)
+	}
+	expect("OpenshiftNodePool/a created\n", pool("a", "disruption: {budgets: []}"))
+	require.Empty(t, testenv.Must(pools.Get(t.Context(), "a", metav1.GetOptions{}))(t).Spec.Disruption.Budgets)
+	expect("OpenshiftNodePool/a configured (dry run)\n  spec.weight: (unset) -> 3\n", pool("a", "weight: 3\n  disruption: {budgets: []}"), "--dry-run")
+	expect("OpenshiftNodePool/a configured\n", pool("a", "weight: 3"))
+	_, stderr := call(t, 1, pool("a", "weight: 4"), "apply", "-f", "-", "--field-manager", "rival")
+	require.Contains(t, stderr, `spec.weight is held by "ironpool"`)
+	expect("OpenshiftNodePool/a configured\n", pool("a", "weight: 4"), "--field-manager", "rival", "--force-conflicts")
+	expect("BareMetalInstance/default/i created\n", "{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, metadata: {name: i}, spec: {hostType: h, templateID: t}}")
+
+	_, stderr = call(t, 1, pool("a", ""), "apply", "-f", "-", "--wait", "--timeout", "3s")
+	require.Contains(t, stderr, "no Ready condition")
+	testenv.Must(pools.Patch(t.Context(), "a", types.MergePatchType, []byte(`{"status":{"conditions":[{"type":"Ready","status":"True","reason":"R","message":"",
+		"observedGeneration":3,"lastTransitionTime":"2026-01-01T00:00:00Z"}]}}`), metav1.PatchOptions{}, "status"))(t)
+	expect("- action: unchanged\n  kind: OpenshiftNodePool\n  name: a\n", pool("a", ""), "--wait", "-o", "yaml")
+	stdout, _ := call(t, 0, "", "crds", "--install")
+	require.Equal(t, 3, strings.Count(stdout, " served\n"))
+}
+
+func TestApplyIsAllOrSaysHowFar(t *testing.T) {
+	pools, many := cluster(t), ""
+	for i := range 49 {
+		many += pool(fmt.Sprint("p", i), "")
+	}
+	for _, last := range []string{pool("bad", "weight: 0"), pool("p3", ""), "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}"} {
+		call(t, 1, many+last, "apply", "-f", "-")
+		require.Empty(t, testenv.Must(pools.List(t.Context(), metav1.ListOptions{}))(t).Items)
+	}
+
+	midway := pool("a", "") + "{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, metadata: {name: i, namespace: late}, spec: {hostType: h, templateID: t}}\n---\n" + pool("b", "")
+	stdout, stderr := call(t, 1, midway, "apply", "-f", "-")
+	require.Equal(t, "OpenshiftNodePool/a created\n", stdout)
+	require.Contains(t, stderr, "applied 1 of 3")
+	require.NoError(t, shared.Plane(t).Apply(t.Context(), "{apiVersion: v1, kind: Namespace, metadata: {name: late}}"))
+	testenv.Eventually(t, func() error {
+		return testenv.Want(run(t.Context(), []string{"apply", "-f", "-"}, strings.NewReader(midway), &console{stdout: &bytes.Buffer{}, stderr: &bytes.Buffer{}}), 0)
+	})
+	require.Len(t, testenv.Must(pools.List(t.Context(), metav1.ListOptions{}))(t).Items, 2)
+}
+
+func TestUpstreamPoolsImportValidateAndApply(t *testing.T) {
+	files := testenv.Must(filepath.Glob(testenv.Upstream(t, "nodepools/*.yaml")))(t)
+	require.NotEmpty(t, files)
+	for _, file := range files {
+		pools := cluster(t)
+		imported, _ := call(t, 0, "", "import", "-f", file)
+		call(t, 0, imported, "validate", "-f", "-")
+		call(t, 0, imported, "apply", "-f", "-")
+		before := testenv.Must(pools.List(t.Context(), metav1.ListOptions{}))(t).Items
+		stdout, _ := call(t, 0, imported, "apply", "-f", "-")
+		require.Equal(t, len(before), strings.Count(stdout, " unchanged\n"))
+		require.Equal(t, before, testenv.Must(pools.List(t.Context(), metav1.ListOptions{}))(t).Items)
+		for _, source := range testenv.Must(manifest.ReadPaths(os.Stdin, file))(t) {
+			if source.Object.GetKind() == "NodePool" {
+				stored := testenv.Must(convert.Unstructured(testenv.Must(pools.Get(t.Context(), source.Object.GetName(), metav1.GetOptions{}))(t)))(t)
+				testenv.RequireContains(t, stored.Object["spec"], source.Object.Object["spec"])
+				testenv.RequireContains(t, stored.Object["metadata"], source.Object.Object["metadata"])
+			}
+		}
+	}
+}
+
+func TestImportAuditAndRolloutOnACluster(t *testing.T) {
+	cluster(t)
+	_, stderr := call(t, 1, "", "audit", "--image-id", "ami-1")
+	require.Contains(t, stderr, "no NodePool")
+	client := testenv.Must(karpenter.NewForConfig(shared.Plane(t).Config))(t)
+	rendered := testenv.Must(karpenter.Render(controlplane.StaticPool("plain", 1), karpenter.Machine{}))(t)
+	testenv.Must(karpenter.Apply(t.Context(), client.NodePools(), rendered, nil, "test"))(t)
+	testenv.Eventually(t, func() error {
+		claims := testenv.Must(client.NodeClaims().List(t.Context(), metav1.ListOptions{}))(t).Items
+		return testenv.Want(len(claims) == 1 && claims[0].StatusConditions().IsTrue("Initialized"), true)
+	})
+
+	stdout, _ := call(t, 0, "", "import", "-o", "json")
+	require.Equal(t, map[string]string{"karpenter.hypershift.openshift.io/adopt": "true"}, testenv.Decode[unstructured.Unstructured](t, stdout).GetAnnotations())
+	stdout, _ = call(t, 1, "", "audit", "--image-name", "amazon/*-fips-*")
+	require.Contains(t, stdout, "FAIL  plain")
+	_, stderr = call(t, 1, "", "rollout", "plain", "--drift-timeout", "1s")
+	require.Contains(t, stderr, "no node has drifted")
+
+	testenv.Must(client.NodePools().Patch(t.Context(), "plain", types.MergePatchType,
+		[]byte(`{"spec":{"template":{"metadata":{"labels":{"karpenter.hypershift.openshift.io/os-stream":"rhel-10"}}}}}`), metav1.PatchOptions{}))(t)
+	stdout, stderr = call(t, 0, "", "rollout", "plain", "--require-newer")
+	require.Regexp(t, `before .* 9\.6.*\nafter .* 10\.2`, stdout)
+	require.Contains(t, stderr, "1 of 1 old nodes gone")
+}
+
+func TestProgressOnATerminalRewritesOneLine(t *testing.T) {
+	var screen bytes.Buffer
+	c := &console{stdout: &screen, stderr: &screen, columns: 6}
+	c.progress("one")
+	c.progress("far too long")
+	c.result("done")
+	require.Equal(t, "one\r\x1b[Kfar t\r\x1b[Kdone\n", screen.String())
+}

@@ -1,0 +1,74 @@
+package sdktest
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/ironpool-dev/ironpool/internal/testenv"
+)
+
+func pages(t *testing.T) []string {
+	return append(testenv.Must(filepath.Glob("../../docs/*.md"))(t), "../../README.md")
+}
+
+// snippetImports are what a snippet that is not a whole file may use, by the name that it uses.
+var snippetImports = map[string]string{
+	"context": "context", "errors": "errors", "fmt": "fmt", "log": "log", "os": "os", "testing": "testing", "time": "time",
+	"metav1": "k8s.io/apimachinery/pkg/apis/meta/v1", "apierrors": "k8s.io/apimachinery/pkg/api/errors",
+	"rest": "k8s.io/client-go/rest", "cache": "k8s.io/client-go/tools/cache",
+	"karpenterv1beta1": module + "api/karpenter/v1beta1", "osacv1alpha1": module + "api/osac/v1alpha1",
+	"karpenterac": module + "applyconfiguration/karpenter/v1beta1", "osacac": module + "applyconfiguration/osac/v1alpha1",
+	"versioned": module + "clientset/versioned", "externalversions": module + "informers/externalversions",
+}
+
+func asFile(snippet string) string {
+	if strings.HasPrefix(snippet, "package ") {
+		return snippet
+	}
+	file := "package snippet\n"
+	for _, match := range regexp.MustCompile(`\b(\w+)\.[A-Z]`).FindAllStringSubmatch(snippet, -1) {
+		path := snippetImports[match[1]]
+		if _, err := os.Stat("../../pkg/" + match[1]); err == nil {
+			path = module + "pkg/" + match[1]
+		}
+		if line := fmt.Sprintf("import %s %q\n", match[1], path); path != "" && !strings.Contains(file, line) {
+			file += line
+		}
+	}
+	return file + snippet
+}
+
+func TestEveryGoSnippetCompiles(t *testing.T) {
+	dir, overlay, args := t.TempDir(), map[string]string{}, []string{"build", "-overlay"}
+	args = append(args, filepath.Join(dir, "overlay.json"))
+	for _, page := range pages(t) {
+		for i, match := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllSubmatch(testenv.Must(os.ReadFile(page))(t), -1) {
+			name := fmt.Sprint(strings.TrimSuffix(filepath.Base(page), ".md"), i)
+			source := filepath.Join(dir, name+".go")
+			require.NoError(t, os.WriteFile(source, []byte(asFile(string(match[1]))), 0o600))
+			overlay[testenv.Must(filepath.Abs("testdata/"+name+"/snippet.go"))(t)] = source
+			args = append(args, "./testdata/"+name)
+		}
+	}
+	require.NotEmpty(t, overlay)
+	require.NoError(t, os.WriteFile(args[2], testenv.Must(json.Marshal(struct{ Replace map[string]string }{overlay}))(t), 0o600))
+	out, err := exec.CommandContext(t.Context(), "go", args...).CombinedOutput()
+	require.NoError(t, err, "%s", out)
+}
+
+func TestEveryLinkLeadsToAFile(t *testing.T) {
+	for _, page := range pages(t) {
+		for _, match := range regexp.MustCompile(`\]\(([\w./-]+)[#)]`).FindAllSubmatch(testenv.Must(os.ReadFile(page))(t), -1) {
+			_, err := os.Stat(filepath.Join(filepath.Dir(page), string(match[1])))
+			require.NoError(t, err, page)
+		}
+	}
+}

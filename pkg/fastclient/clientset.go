@@ -1,0 +1,112 @@
+// Package fastclient is the clientset with a faster decoder. Informers on it cost several times less
+// CPU, and their objects less memory. Authentication, rate limits, retries, warnings and discovery
+// are client-go's, and the objects are the same as the stock clientset returns.
+package fastclient
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/flowcontrol"
+
+	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	machineconfigurationv1 "github.com/ironpool-dev/ironpool/api/machineconfiguration/v1"
+	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/clientset/versioned"
+	karpenterclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1beta1"
+	machineconfigurationclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/machineconfiguration/v1"
+	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
+)
+
+// Options tune the decoder. The zero value changes nothing but the speed.
+type Options struct {
+	// SkipManagedFields leaves metadata.managedFields unset on every object that the client returns.
+	// The Extract functions then find nothing. An Update of such an object leaves the stored ones alone.
+	SkipManagedFields bool
+
+	// OnDecodeError, if set, is told of each object in a list or a watch that does not decode, and the
+	// rest go on. It may be called from several goroutines. Without it, one such object fails the call,
+	// and so stops an informer.
+	//
+	// A list leaves the object out. A watch sends a bookmark in its place or, for its deletion, just its
+	// metadata. So an informer keeps the last good version until it lists again, and then reports the
+	// object deleted though it still exists: read from the server before acting on that.
+	OnDecodeError func(*DecodeError)
+}
+
+// DecodeError names an object that does not decode.
+type DecodeError struct {
+	Kind, Namespace, Name string
+	Err                   error
+}
+
+func (e *DecodeError) Error() string {
+	name := e.Name
+	if e.Namespace != "" {
+		name = e.Namespace + "/" + name
+	}
+	return fmt.Sprintf("decode %s %q: %v", e.Kind, name, e.Err)
+}
+
+func (e *DecodeError) Unwrap() error { return e.Err }
+
+type clientset struct {
+	discovery                             *discovery.DiscoveryClient
+	karpenter, osac, machineconfiguration rest.Interface
+}
+
+// NewForConfig is versioned.NewForConfig with the faster decoder. It always speaks JSON.
+func NewForConfig(config *rest.Config, options Options) (versioned.Interface, error) {
+	cs, err := newClientset(rest.CopyConfig(config), options)
+	if err != nil {
+		return nil, fmt.Errorf("make a clientset: %w", err)
+	}
+	return cs, nil
+}
+
+func newClientset(config *rest.Config, options Options) (*clientset, error) {
+	config.UserAgent = cmp.Or(config.UserAgent, rest.DefaultKubernetesUserAgent())
+	// One limiter and one connection pool for all groups, as in the stock clientset.
+	if config.RateLimiter == nil && config.QPS > 0 {
+		if config.Burst <= 0 {
+			return nil, fmt.Errorf("QPS is %v, so Burst must be over 0", config.QPS)
+		}
+		config.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(config.QPS, config.Burst)
+	}
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	var cs clientset
+	var errs [4]error
+	cs.discovery, errs[0] = discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
+	cs.karpenter, errs[1] = groupClient(*config, httpClient, karpenterv1beta1.SchemeGroupVersion.WithKind("OpenshiftNodePool"), options)
+	cs.osac, errs[2] = groupClient(*config, httpClient, osacv1alpha1.SchemeGroupVersion.WithKind("BareMetalInstance"), options)
+	cs.machineconfiguration, errs[3] = groupClient(*config, httpClient, machineconfigurationv1.SchemeGroupVersion.WithKind("OSImageStream"), options)
+	return &cs, cmp.Or(errs[:]...)
+}
+
+// groupClient is built by hand because the generated constructors overwrite the serializer.
+func groupClient(config rest.Config, httpClient *http.Client, kind schema.GroupVersionKind, options Options) (rest.Interface, error) {
+	config.GroupVersion, config.APIPath = new(kind.GroupVersion()), "/apis"
+	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
+	config.NegotiatedSerializer = newCodec(kind, options)
+	return rest.RESTClientForConfigAndClient(&config, httpClient)
+}
+
+func (c *clientset) Discovery() discovery.DiscoveryInterfaces { return c.discovery }
+
+func (c *clientset) KarpenterV1beta1() karpenterclient.KarpenterV1beta1Interface {
+	return karpenterclient.New(c.karpenter)
+}
+
+func (c *clientset) OsacV1alpha1() osacclient.OsacV1alpha1Interface { return osacclient.New(c.osac) }
+
+func (c *clientset) MachineconfigurationV1() machineconfigurationclient.MachineconfigurationV1Interface {
+	return machineconfigurationclient.New(c.machineconfiguration)
+}

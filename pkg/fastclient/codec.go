@@ -1,0 +1,153 @@
+package fastclient
+
+import (
+	"encoding/json"
+	"errors"
+	"reflect"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	kjson "sigs.k8s.io/json"
+
+	"github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
+	"github.com/ironpool-dev/ironpool/internal/fastjson"
+)
+
+// codec serves one group. It tries the fast decoder, and leaves what that declines to the stock one.
+type codec struct {
+	runtime.NegotiatedSerializer
+	Options
+	kind     schema.GroupVersionKind
+	stock    runtime.SerializerInfo
+	decoders sync.Pool
+}
+
+func newCodec(kind schema.GroupVersionKind, options Options) *codec {
+	c := &codec{NegotiatedSerializer: scheme.Codecs.WithoutConversion(), Options: options, kind: kind}
+	c.stock, _ = runtime.SerializerInfoForMediaType(scheme.Codecs.SupportedMediaTypes(), runtime.ContentTypeJSON) // every codec factory has JSON
+	c.decoders.New = func() any {
+		decoder := fastjson.NewDecoder()
+		decoder.SkipManagedFields = options.SkipManagedFields
+		return decoder
+	}
+	return c
+}
+
+// SupportedMediaTypes is called once for each response, so each watch gets a stream of its own.
+func (c *codec) SupportedMediaTypes() []runtime.SerializerInfo {
+	info, s := c.stock, &stream{codec: c}
+	info.Serializer = objectSerializer{c.stock.Serializer, s}
+	info.StreamSerializer = &runtime.StreamSerializerInfo{EncodesAsText: true, Serializer: eventSerializer{c.stock.Serializer, s}, Framer: framer{c.stock.StreamSerializer.Framer, s}}
+	return []runtime.SerializerInfo{info}
+}
+
+func (c *codec) decode(data []byte, defaults *schema.GroupVersionKind, into runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {
+	if kind, ok := c.decodeFast(data, into); ok {
+		return into, &kind, nil
+	}
+	object, kind, err := c.stock.Serializer.Decode(data, defaults, into)
+	switch {
+	case err == nil:
+		return object, kind, c.trim(object)
+	case kind != nil && *kind == c.kind.GroupVersion().WithKind(c.kind.Kind+"List"):
+		return c.salvage(data, *kind, into, err)
+	}
+	if _, named := c.name(data, err); named != nil {
+		err = named
+	}
+	return nil, kind, err
+}
+
+func (c *codec) decodeFast(data []byte, into runtime.Object) (kind schema.GroupVersionKind, ok bool) {
+	target := reflect.ValueOf(into)
+	if target.Kind() != reflect.Pointer || target.IsNil() || !target.Elem().IsZero() {
+		return kind, false
+	}
+	decoder := c.decoders.Get().(*fastjson.Decoder)
+	defer c.decoders.Put(decoder)
+	if decoder.Decode(data, into) {
+		kind = into.GetObjectKind().GroupVersionKind()
+		if kind.GroupVersion() == c.kind.GroupVersion() && scheme.Scheme.AllKnownTypes()[kind] == target.Elem().Type() {
+			return kind, true
+		}
+	}
+	target.Elem().SetZero()
+	return kind, false
+}
+
+// trim makes the stock decoder's result the same as the fast one's.
+func (c *codec) trim(object runtime.Object) error {
+	if c.SkipManagedFields && meta.IsListType(object) {
+		return meta.EachListItem(object, c.trim)
+	}
+	if accessor, ok := object.(metav1.Object); ok && c.SkipManagedFields {
+		accessor.SetManagedFields(nil)
+	}
+	return nil
+}
+
+// name blames an error on the object in data, if at least its identity can be read.
+func (c *codec) name(data []byte, err error) (metav1.ObjectMeta, *DecodeError) {
+	var object struct {
+		Metadata struct {
+			Name            string    `json:"name"`
+			Namespace       string    `json:"namespace"`
+			UID             types.UID `json:"uid"`
+			ResourceVersion string    `json:"resourceVersion"`
+		} `json:"metadata"`
+	}
+	if kjson.UnmarshalCaseSensitivePreserveInts(data, &object) != nil || object.Metadata.Name == "" {
+		return metav1.ObjectMeta{}, nil
+	}
+	m := object.Metadata
+	return metav1.ObjectMeta{Name: m.Name, Namespace: m.Namespace, UID: m.UID, ResourceVersion: m.ResourceVersion},
+		&DecodeError{Kind: c.kind.Kind, Namespace: m.Namespace, Name: m.Name, Err: err}
+}
+
+// salvage goes through a list that did not decode item by item, to find the bad ones.
+func (c *codec) salvage(data []byte, kind schema.GroupVersionKind, into runtime.Object, cause error) (runtime.Object, *schema.GroupVersionKind, error) {
+	var list struct {
+		metav1.TypeMeta `json:",inline"`
+		Metadata        metav1.ListMeta   `json:"metadata"`
+		Items           []json.RawMessage `json:"items"`
+	}
+	if kjson.UnmarshalCaseSensitivePreserveInts(data, &list) != nil {
+		return nil, &kind, cause
+	}
+	var good []json.RawMessage
+	for _, item := range list.Items {
+		object, err := scheme.Scheme.New(c.kind)
+		if err != nil {
+			return nil, &kind, errors.Join(cause, err)
+		}
+		if err = kjson.UnmarshalCaseSensitivePreserveInts(item, object); err == nil {
+			good = append(good, item)
+			continue
+		}
+		switch _, named := c.name(item, err); {
+		case named == nil:
+			return nil, &kind, cause
+		case c.OnDecodeError == nil:
+			return nil, &kind, named
+		default:
+			c.OnDecodeError(named)
+		}
+	}
+	if len(good) == len(list.Items) {
+		return nil, &kind, cause
+	}
+	list.Items = good
+	list.SetGroupVersionKind(kind)
+	rest, err := json.Marshal(list)
+	if err != nil {
+		return nil, &kind, errors.Join(cause, err)
+	}
+	if into != nil {
+		reflect.ValueOf(into).Elem().SetZero()
+	}
+	return c.decode(rest, nil, into)
+}

@@ -1,0 +1,107 @@
+package manifest
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	kjson "sigs.k8s.io/json"
+
+	"github.com/ironpool-dev/ironpool/api/crds"
+)
+
+var errUnknownField = errors.New("unknown field")
+
+var schemas = sync.OnceValues(func() (map[schema.GroupVersionKind]*structuralschema.Structural, error) {
+	all := map[schema.GroupVersionKind]*structuralschema.Structural{}
+	for _, crd := range crds.All() {
+		version := crd.Spec.Versions[0]
+		var props apiextensions.JSONSchemaProps
+		if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(version.Schema.OpenAPIV3Schema, &props, nil); err != nil {
+			return nil, err
+		}
+		structural, err := structuralschema.NewStructural(&props)
+		if err != nil {
+			return nil, err
+		}
+		all[schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind}] = structural
+	}
+	return all, nil
+})
+
+// checkKind keeps a mistyped object of ours from passing for another project's.
+func checkKind(document Document) *Error {
+	object := document.Object
+	for _, field := range []string{"apiVersion", "kind"} {
+		if value, _ := object.Object[field].(string); value != "" {
+			continue
+		}
+		for key := range object.Object {
+			if key != field && strings.EqualFold(key, field) {
+				return document.ErrorAt(key, fmt.Errorf("%w: write %s", errUnknownField, field))
+			}
+		}
+		return document.ErrorAt(field, errors.New("must be set, as a string"))
+	}
+	ours, err := schemas()
+	if err != nil {
+		return document.ErrorAt("", err)
+	}
+	for kind := range ours {
+		switch {
+		case !strings.EqualFold(object.GetKind(), kind.Kind):
+		case object.GetKind() != kind.Kind:
+			return document.ErrorAt("kind", fmt.Errorf("write %s", kind.Kind))
+		case object.GetAPIVersion() != kind.GroupVersion().String():
+			return document.ErrorAt("apiVersion", fmt.Errorf("%s is in %s", kind.Kind, kind.GroupVersion()))
+		}
+	}
+	return nil
+}
+
+func pruneUnknownFields(document Document) (errs Errors) {
+	ours, err := schemas()
+	if err != nil {
+		return Errors{document.ErrorAt("", err)}
+	}
+	content, structural := document.Object.Object, ours[document.Object.GroupVersionKind()]
+	if structural == nil {
+		return nil
+	}
+	unknown, err := unknownMetadata(content["metadata"])
+	if err != nil {
+		errs = append(errs, document.ErrorAt("metadata", err))
+	}
+	for _, path := range unknown {
+		unstructured.RemoveNestedField(content, strings.SplitN(path, ".", 2)...)
+	}
+	unknown = append(unknown, pruning.PruneWithOptions(content, structural, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})...)
+	for _, path := range unknown {
+		errs = append(errs, document.ErrorAt(path, errUnknownField))
+	}
+	return errs
+}
+
+func unknownMetadata(metadata any) (paths []string, err error) {
+	text, err := json.Marshal(metadata)
+	if err != nil {
+		return nil, err
+	}
+	unknown, err := kjson.UnmarshalStrict(text, &metav1.ObjectMeta{}, kjson.DisallowUnknownFields)
+	for _, fault := range unknown {
+		var field kjson.FieldError
+		if errors.As(fault, &field) {
+			paths = append(paths, "metadata."+field.FieldPath())
+		}
+	}
+	return paths, err
+}
