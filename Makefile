@@ -8,7 +8,7 @@ export BIN := $(CURDIR)/.bin
 
 GENERATORS := $(addprefix .bin/,controller-gen crdgen applyconfiguration-gen client-gen lister-gen informer-gen crd-ref-docs)
 # Packages whose own code runs goroutines.
-CONCURRENT := ./pkg/strictfake/... ./pkg/fastclient/... ./pkg/baremetal/... ./pkg/rollout/... ./examples/nodepool/... ./examples/baremetal/...
+CONCURRENT := ./pkg/strictfake/... ./pkg/fastclient/... ./pkg/baremetal/... ./pkg/rollout/... ./internal/controller/... ./examples/nodepool/... ./examples/baremetal/...
 
 .PHONY: help assets demo demo-baremetal test test-race test-random test-outside bench dist generate verify lint
 

@@ -73,6 +73,7 @@ func (a *app) apply(ctx context.Context, f *applyFlags) error {
 		f.options.DryRun = []string{metav1.DryRunAll}
 	}
 	results := []applied{}
+	var outcomes []ssa.Result
 	for _, object := range objects {
 		slow := time.AfterFunc(2*time.Second, func() { a.progress("still applying %s (is its CRD installed? see 'ironpool crds')", describe(object)) })
 		var result ssa.Result
@@ -82,6 +83,7 @@ func (a *app) apply(ctx context.Context, f *applyFlags) error {
 			break
 		}
 		results = append(results, applied{object.GetKind(), object.GetNamespace(), object.GetName(), result.Action, result.Changes})
+		outcomes = append(outcomes, result)
 		if *f.output == "" {
 			a.show(object, result, f.dryRun)
 		}
@@ -90,7 +92,7 @@ func (a *app) apply(ctx context.Context, f *applyFlags) error {
 		err = cmp.Or(err, a.print(*f.output, results))
 	}
 	if err == nil && f.wait {
-		err = a.wait(ctx, config, objects)
+		err = a.wait(ctx, config, outcomes)
 	}
 	return err
 }

@@ -194,3 +194,16 @@ func TestProgressOnATerminalRewritesOneLine(t *testing.T) {
 	c.result("done")
 	require.Equal(t, "one\r\x1b[Kfar t\r\x1b[Kdone\n", screen.String())
 }
+
+func TestWaitIgnoresAnInstancesStatusFromBeforeNewParameters(t *testing.T) {
+	cluster(t)
+	instance := func(parameters string) string {
+		return `{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, metadata: {name: i}, spec: {hostType: h, templateID: t, templateParameters: '` + parameters + `'}}`
+	}
+	call(t, 0, instance(`{"a":1}`), "apply", "-f", "-")
+	testenv.Must(versioned.NewForConfigOrDie(shared.Plane(t).Config).OsacV1alpha1().BareMetalInstances("default").
+		Patch(t.Context(), "i", types.MergePatchType, []byte(`{"status":{"phase":"Ready","desiredConfigVersion":"1"}}`), metav1.PatchOptions{}, "status"))(t)
+	call(t, 0, instance(`{"a": 1}`), "apply", "-f", "-", "--wait")
+	_, stderr := call(t, 1, instance(`{"a":2}`), "apply", "-f", "-", "--wait", "--timeout", "3s")
+	require.Contains(t, stderr, "the status from before the change")
+}

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
@@ -13,14 +14,16 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/await"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 	"github.com/ironpool-dev/ironpool/pkg/nodepool"
+	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
 
-func (a *app) wait(ctx context.Context, config *rest.Config, objects []*unstructured.Unstructured) error {
+func (a *app) wait(ctx context.Context, config *rest.Config, results []ssa.Result) error {
 	cs, err := versioned.NewForConfig(config)
 	if err != nil {
 		return err
 	}
-	for _, object := range objects {
+	for _, result := range results {
+		object := result.Object
 		if object.GetKind() == kindStream {
 			continue // it has no readiness
 		}
@@ -28,7 +31,7 @@ func (a *app) wait(ctx context.Context, config *rest.Config, objects []*unstruct
 		if object.GetKind() == kindPool {
 			_, err = nodepool.WaitReady(ctx, cs.KarpenterV1beta1().OpenshiftNodePools(), object.GetName())
 		} else {
-			err = waitForInstance(ctx, cs.OsacV1alpha1().BareMetalInstances(object.GetNamespace()), object.GetName())
+			err = waitForInstance(ctx, cs.OsacV1alpha1().BareMetalInstances(object.GetNamespace()), result)
 		}
 		if err != nil {
 			return err
@@ -39,8 +42,19 @@ func (a *app) wait(ctx context.Context, config *rest.Config, objects []*unstruct
 }
 
 // waitForInstance waits for the power only if the spec manages it.
-func waitForInstance(ctx context.Context, instances osacclient.BareMetalInstanceInterface, name string) error {
+func waitForInstance(ctx context.Context, instances osacclient.BareMetalInstanceInterface, applied ssa.Result) error {
+	name := applied.Object.GetName()
+	version, _, err := unstructured.NestedString(applied.Object.Object, "status", "desiredConfigVersion")
+	if err != nil {
+		return err
+	}
+	reprovisioned := version != "" && slices.ContainsFunc(applied.Changes, func(change ssa.Change) bool {
+		return change.Field == "spec.templateID" || change.Field == "spec.templateParameters"
+	})
 	instance, err := await.Object(ctx, instances, name, func(instance *osacv1alpha1.BareMetalInstance) (string, error) {
+		if reprovisioned && instance.Status.DesiredConfigVersion == version {
+			return "the status from before the change", nil
+		}
 		if instance.Spec.RunStrategy != "" || instance.Status.Phase == osacv1alpha1.PhaseReady {
 			return "", nil
 		}

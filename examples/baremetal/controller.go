@@ -99,7 +99,11 @@ func (r *reconciler) watch() error {
 			byHub:      index(func(o *order) string { return o.Status.Placement.Hub }),
 			byUserData: index(func(o *order) string { return o.Spec.UserDataSecret }),
 		}),
-		controller.OnObject(r.informer, func(o *unstructured.Unstructured) { r.queue.Add(o.GetName()) }),
+		controller.OnChange(r.informer, func(old, current *unstructured.Unstructured) {
+			if current != nil && !stillBlocked(old, current) {
+				r.queue.Add(current.GetName())
+			}
+		}),
 		controller.OnObject(r.catalog, func(*corev1.ConfigMap) { r.wake(byHub, "") }),
 		controller.OnObject(r.secrets, func(secret *corev1.Secret) {
 			r.wake(byUserData, secret.Name)
@@ -110,6 +114,15 @@ func (r *reconciler) watch() error {
 			}
 		}),
 	)
+}
+
+// stillBlocked spots our own report of another failed try. Acting on it would skip the queue's delay.
+func stillBlocked(old, current *unstructured.Unstructured) bool {
+	blocked := func(o *unstructured.Unstructured) bool {
+		state, _, err := unstructured.NestedString(o.Object, "status", "state")
+		return err == nil && state == string(stateBlocked)
+	}
+	return old != nil && old.GetUID() == current.GetUID() && old.GetGeneration() == current.GetGeneration() && blocked(old) && blocked(current)
 }
 
 func (r *reconciler) wake(index, value string) {

@@ -48,6 +48,8 @@ func (h *hub) sync(ctx context.Context, hubName, orderName string) error {
 		return h.front.patchFinalizer(ctx, o, controller.WithoutFinalizer)
 	case o.DeletionTimestamp != nil:
 		h.queue.AddAfter(orderName, 5*time.Second) // in case the informer is not watching
+	default:
+		h.queue.AddAfter(orderName, time.Minute) // no watch tells of a hub that has died, or of its Secrets
 	}
 	return h.front.report(ctx, o, state, nil)
 }
@@ -90,7 +92,7 @@ func (h *hub) apply(ctx context.Context, o *order, parameters string, live *osac
 	}
 	spec := osacac.BareMetalInstanceSpec().WithHostType(placed.HostType).WithTemplateID(placed.TemplateID).
 		WithRunStrategy(o.Spec.RunStrategy).WithTemplateParameters(parameters)
-	if o.Spec.RestartTrigger != 0 { // an older hub lacks the field
+	if o.Spec.RestartTrigger != 0 || (live != nil && live.Spec.RestartTrigger != 0) { // an older hub lacks the field
 		spec.WithRestartTrigger(o.Spec.RestartTrigger)
 	}
 	applied, err := baremetal.Apply(ctx, h.client(o), osacac.BareMetalInstance(instanceName, placed.Namespace).

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
@@ -93,7 +94,11 @@ func (o *options) run(ctx context.Context, env controller.Env) error {
 
 func (r *reconciler) watch() error {
 	return errors.Join(
-		controller.OnObject(r.pools, func(pool *karpenterv1beta1.OpenshiftNodePool) { r.queue.Add(pool.Name) }),
+		controller.OnChange(r.pools, func(old, current *karpenterv1beta1.OpenshiftNodePool) {
+			if current != nil && !stillRefused(old, current) {
+				r.queue.Add(current.Name)
+			}
+		}),
 		controller.OnObject(r.nodePools, func(nodePool *karpv1.NodePool) { r.queue.Add(nodePool.Name) }),
 		r.claims.AddTypedIndexers(cache.TypedIndexers[*karpv1.NodeClaim]{byPool: poolOf[*karpv1.NodeClaim]}),
 		// Only a claim's end matters: a deleted pool and an old token wait for it.
@@ -103,6 +108,15 @@ func (r *reconciler) watch() error {
 			}
 		}),
 	)
+}
+
+// stillRefused spots our own report of another failed try. Acting on it would skip the queue's delay.
+func stillRefused(old, current *karpenterv1beta1.OpenshiftNodePool) bool {
+	refused := func(pool *karpenterv1beta1.OpenshiftNodePool) bool {
+		ready := meta.FindStatusCondition(pool.Status.Conditions, karpenterv1beta1.ConditionReady)
+		return ready != nil && ready.Reason == karpenterv1beta1.ReasonNodePoolRefused
+	}
+	return old != nil && old.UID == current.UID && old.Generation == current.Generation && refused(old) && refused(current)
 }
 
 func poolOf[T interface{ GetLabels() map[string]string }](object T) ([]string, error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -27,11 +28,14 @@ const (
 	bootImagesName = "coreos-bootimages"
 	// labelToken keeps other Secrets out of the cache.
 	labelToken = karpenterv1beta1.GroupName + "/token"
+	// tokenGrace is how long after a new hash Karpenter may still make a claim with the old one.
+	tokenGrace = 10 * time.Second
 )
 
 // tokens publishes the Secrets that tell a node class controller what a pool's machines boot.
 type tokens struct {
 	region  string
+	queue   controller.Queue[string]
 	client  corev1client.SecretInterface
 	secrets cache.TypedSharedIndexInformer[*corev1.Secret]
 	claims  cache.TypedIndexer[*karpv1.NodeClaim]
@@ -51,7 +55,7 @@ func watchTokens(ctx context.Context, running *sync.WaitGroup, r *reconciler, re
 	if err := controller.OnObject(secrets, func(secret *corev1.Secret) { r.queue.Add(ownerName(secret)) }); err != nil {
 		return nil, err
 	}
-	return &tokens{region, r.Kube.CoreV1().Secrets(r.Namespace), secrets, r.claims.GetTypedIndexer(), r.inputs}, controller.Start(ctx, running, secrets)
+	return &tokens{region, r.queue, r.Kube.CoreV1().Secrets(r.Namespace), secrets, r.claims.GetTypedIndexer(), r.inputs}, controller.Start(ctx, running, secrets)
 }
 
 func tokenName(pool, hash string) string { return "token-" + pool + "-" + hash }
@@ -120,7 +124,14 @@ func (t *tokens) prune(ctx context.Context, pool *karpenterv1beta1.OpenshiftNode
 	if err := errors.Join(secretsErr, claimsErr); err != nil {
 		return err
 	}
-	needed := sets.New(tokenName(pool.Name, current.ConfigHash))
+	currentName := tokenName(pool.Name, current.ConfigHash)
+	for _, secret := range secrets {
+		if left := tokenGrace - time.Since(secret.CreationTimestamp.Time); secret.Name == currentName && left > 0 && len(secrets) > 1 {
+			t.queue.AddAfter(pool.Name, left)
+			return nil
+		}
+	}
+	needed := sets.New(currentName)
 	for _, claim := range claims {
 		needed.Insert(tokenName(pool.Name, claim.Annotations[karpenterv1beta1.AnnotationConfigHash]))
 	}

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"k8s.io/klog/v2"
 )
 
 type election struct {
@@ -44,7 +45,8 @@ func (e election) lead(ctx context.Context, env Env, run RunFunc) error {
 func (e election) term(ctx context.Context, lock resourcelock.Interface, run func(context.Context) error) error {
 	elected := make(chan context.Context, 1)
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
-		Lock: lock, Name: e.lease, ReleaseOnCancel: true,
+		// No ReleaseOnCancel: it tries to release a lost Lease first and tells the leader afterwards, when the Lease has run out.
+		Lock: lock, Name: e.lease,
 		LeaseDuration: 15 * time.Second, RenewDeadline: 10 * time.Second, RetryPeriod: 2 * time.Second,
 		Callbacks: leaderelection.LeaderCallbacks{
 			OnStartedLeading: func(leading context.Context) { elected <- leading },
@@ -55,10 +57,18 @@ func (e election) term(ctx context.Context, lock resourcelock.Interface, run fun
 		return err
 	}
 	e.health.SetLeaderElection(elector)
-	holding, release := context.WithCancel(context.WithoutCancel(ctx))
-	released := make(chan struct{})
-	go func() { defer close(released); elector.Run(holding) }()
-	defer func() { release(); <-released }()
+	holding, resign := context.WithCancel(context.WithoutCancel(ctx))
+	resigned := make(chan struct{})
+	go func() { defer close(resigned); elector.Run(holding) }()
+	defer func() {
+		resign()
+		if <-resigned; !elector.IsLeader() {
+			return
+		}
+		if err := release(context.WithoutCancel(ctx), lock); err != nil {
+			klog.FromContext(ctx).Error(err, "Cannot release the Lease, so the next leader waits for it to run out")
+		}
+	}()
 
 	select {
 	case <-ctx.Done():
@@ -72,4 +82,15 @@ func (e election) term(ctx context.Context, lock resourcelock.Interface, run fun
 		}
 		return nil
 	}
+}
+
+func release(ctx context.Context, lock resourcelock.Interface) error {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	record, _, err := lock.Get(ctx)
+	if err != nil || record.HolderIdentity != lock.Identity() {
+		return err
+	}
+	record.HolderIdentity, record.LeaseDurationSeconds = "", 1
+	return lock.Update(ctx, *record)
 }

@@ -5,6 +5,7 @@
 package baremetal
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -101,6 +102,10 @@ func prepare(config *osacac.BareMetalInstanceApplyConfiguration, live *osacv1alp
 		if err != nil {
 			return nil, err
 		}
+		if parameters == "" && spec.TemplateParameters != nil && live.Spec.TemplateParameters != "" &&
+			(owned.TemplateParameters == nil || othersOwnParameters(live, fieldManager)) {
+			parameters = "{}" // leaving them out would leave the other manager's in place
+		}
 		if spec.TemplateParameters = nil; parameters != "" {
 			spec.WithTemplateParameters(parameters)
 		}
@@ -114,6 +119,13 @@ func prepare(config *osacac.BareMetalInstanceApplyConfiguration, live *osacv1alp
 		}
 	}
 	return safe, nil
+}
+
+func othersOwnParameters(live *osacv1alpha1.BareMetalInstance, fieldManager string) bool {
+	return slices.ContainsFunc(live.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		ours := entry.Manager == fieldManager && entry.Operation == metav1.ManagedFieldsOperationApply
+		return !ours && entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:templateParameters":`))
+	})
 }
 
 // keep leaves an operator's field out of an apply, unless that would remove it: then it sends the stored value.

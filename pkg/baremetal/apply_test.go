@@ -151,6 +151,12 @@ func keepsParameterBytes(t *testing.T, instances client) {
 		changed.Spec.WithTemplateParameters(step[0])
 		require.Equal(t, step[1], testenv.Must(baremetal.Apply(ctx, instances, changed, forced))(t).Spec.TemplateParameters)
 	}
+
+	instance.Name = "emptied"
+	testenv.Must(instances.Create(ctx, instance, metav1.CreateOptions{}))(t)
+	emptied := config("emptied")
+	emptied.Spec.WithTemplateParameters("")
+	require.Equal(t, "{}", testenv.Must(baremetal.Apply(ctx, instances, emptied, forced))(t).Spec.TemplateParameters, "the creator's must not stay")
 }
 
 func sendsPrimary(t *testing.T, instances client) {

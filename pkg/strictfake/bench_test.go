@@ -30,11 +30,11 @@ var contenders = []struct {
 	{"controller-runtime", func(testing.TB) backend { return controllerRuntimeBackend() }},
 }
 
-// BenchmarkReady times each from nothing to a first stored pool. It must be the first in its process.
+// BenchmarkReady times each from nothing to its first answer. It must be the first in its process.
 func BenchmarkReady(b *testing.B) {
 	ready := func(start func() versioned.Interface) float64 {
 		began := time.Now()
-		testenv.Must(start().KarpenterV1beta1().OpenshiftNodePools().Create(b.Context(), fixture.Pool("p"), metav1.CreateOptions{}))(b)
+		testenv.Must(start().KarpenterV1beta1().OpenshiftNodePools().List(b.Context(), all))(b)
 		return time.Since(began).Seconds() * 1000
 	}
 	strict := func() versioned.Interface { return strictfake.NewClientset() }
