@@ -1,6 +1,7 @@
 package crds_test
 
 import (
+	"context"
 	"fmt"
 	"testing"
 
@@ -10,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ironpool-dev/ironpool/api/crds"
+	"github.com/ironpool-dev/ironpool/clientset/versioned"
+	"github.com/ironpool-dev/ironpool/internal/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testenv"
 )
 
@@ -21,6 +24,20 @@ func ExampleAll() {
 	// openshiftnodepools.karpenter.hypershift.openshift.io Cluster
 	// baremetalinstances.osac.openshift.io Namespaced
 	// osimagestreams.machineconfiguration.openshift.io Cluster
+}
+
+func ExampleInstall() {
+	ctx := context.Background()
+	cluster, err := controlplane.Start(ctx) // stands for your cluster
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(crds.Install(ctx, cluster.Config))
+	pools, err := versioned.NewForConfigOrDie(cluster.Config).KarpenterV1beta1().OpenshiftNodePools().List(ctx, metav1.ListOptions{})
+	fmt.Println(len(pools.Items), err, cluster.Stop())
+	// Output:
+	// <nil>
+	// 0 <nil> <nil>
 }
 
 func TestSchemasEqualUpstream(t *testing.T) {

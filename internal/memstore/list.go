@@ -43,7 +43,7 @@ func (st Storage) GetList(ctx context.Context, key string, options storage.ListO
 	s := storeOf(ctx)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if _, err := s.reached(options.ResourceVersion); err != nil {
+	if err := s.reached(options.ResourceVersion); err != nil {
 		return err
 	}
 	revision = cmp.Or(revision, s.revision)
@@ -79,11 +79,11 @@ func (st Storage) GetList(ctx context.Context, key string, options storage.ListO
 	return st.Versioner().UpdateList(list, uint64(revision), token, count)
 }
 
-// reached parses a resourceVersion, and fails if the store has not got that far.
-func (s *Store) reached(resourceVersion string) (int64, error) {
+// reached fails if the store has not got as far as a resourceVersion.
+func (s *Store) reached(resourceVersion string) error {
 	revision, err := storage.APIObjectVersioner{}.ParseResourceVersion(resourceVersion)
 	if err == nil && revision > uint64(s.revision) {
 		err = storage.NewTooLargeResourceVersionError(revision, uint64(s.revision), 0)
 	}
-	return int64(revision), err
+	return err
 }

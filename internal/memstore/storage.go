@@ -48,7 +48,7 @@ func (Storage) Get(ctx context.Context, key string, options storage.GetOptions, 
 	s := storeOf(ctx)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if _, err := s.reached(options.ResourceVersion); err != nil {
+	if err := s.reached(options.ResourceVersion); err != nil {
 		return err
 	}
 	switch object := s.get(key); {

@@ -1,6 +1,7 @@
 package audit_test
 
 import (
+	"context"
 	"fmt"
 	"testing"
 
@@ -12,6 +13,7 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/ironpool-dev/ironpool/api/crds"
+	"github.com/ironpool-dev/ironpool/internal/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/audit"
 )
@@ -21,6 +23,22 @@ var policy = audit.Policy{ImageIDs: []string{"ami-good"}, Names: []audit.NamePat
 func ExamplePolicy_Validate() {
 	fmt.Println(audit.Policy{Names: []audit.NamePattern{{Pattern: "*-fips-*"}}}.Validate())
 	// Output: the name pattern "*-fips-*" needs one owner, and has ""
+}
+
+func ExampleRun() {
+	ctx := context.Background()
+	cluster, err := controlplane.Start(ctx) // stands for your cluster
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(cluster.InstallKarpenterCRDs(ctx), cluster.Apply(ctx, `{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: general},
+		spec: {template: {spec: {requirements: [], nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: fips}}}}}`))
+
+	report, err := audit.Run(ctx, cluster.Config, audit.Policy{ImageIDs: []string{"ami-0123456789abcdef0"}})
+	fmt.Println(report.Passed(), report.Pools, err, cluster.Stop())
+	// Output:
+	// <nil> <nil>
+	// false [{general EC2NodeClass.karpenter.k8s.aws/fips [the node class does not exist]}] <nil> <nil>
 }
 
 func TestAudit(t *testing.T) {

@@ -101,7 +101,7 @@ func (c *codec) name(data []byte, err error) (metav1.ObjectMeta, *DecodeError) {
 		} `json:"metadata"`
 	}
 	if kjson.UnmarshalCaseSensitivePreserveInts(data, &object) != nil || object.Metadata.Name == "" {
-		return metav1.ObjectMeta{}, nil
+		return metav1.ObjectMeta{}, nil //nolint:nilerr // the caller returns err, with no name
 	}
 	m := object.Metadata
 	return metav1.ObjectMeta{Name: m.Name, Namespace: m.Namespace, UID: m.UID, ResourceVersion: m.ResourceVersion},

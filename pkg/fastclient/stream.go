@@ -66,7 +66,7 @@ func (s *stream) decodeFast(event []byte) (ok bool) {
 
 func (s *stream) decodeStock(data []byte) error {
 	var event metav1.WatchEvent
-	decoded, _, err := s.stock.StreamSerializer.Serializer.Decode(data, nil, &event)
+	decoded, _, err := s.stock.StreamSerializer.Decode(data, nil, &event)
 	if err != nil {
 		return err
 	}

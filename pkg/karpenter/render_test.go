@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
@@ -30,6 +31,17 @@ func ExampleRender() {
 	}
 	fmt.Println(nodePool.Object["spec"])
 	// Output: map[disruption:map[budgets:[] consolidateAfter:0s] template:map[metadata:map[labels:map[hypershift.openshift.io/nodepool-globalps-enabled:true]] spec:map[expireAfter:24h nodeClassRef:map[group:karpenter.k8s.aws kind:EC2NodeClass name:default] requirements:[]]]]
+}
+
+func ExampleImport() {
+	nodePool := &unstructured.Unstructured{}
+	if err := nodePool.UnmarshalJSON([]byte(`{"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": {"name": "general"},
+		"spec": {"template": {"spec": {"expireAfter": "24h"}}}}`)); err != nil {
+		panic(err)
+	}
+	pool, err := karpenter.Import(nodePool)
+	fmt.Println(pool.Name, pool.Annotations, pool.Spec.Template.Spec.ExpireAfter, err)
+	// Output: general map[karpenter.hypershift.openshift.io/adopt:true] 24h <nil>
 }
 
 func ExampleGuards() {

@@ -89,20 +89,20 @@ func (s *session) update(subresource string, from []byte, fragments ...string) [
 	return s.note("update " + subresource)(s.client.update(s.ctx, s.typed(s.merged(from, fragments...)), subresource, options))
 }
 
-func (s *session) rawPatch(subresource string, patchType types.PatchType, body []byte, validation string) []byte {
+func (s *session) rawPatch(subresource string, patchType types.PatchType, body []byte, validation string) {
 	options := metav1.PatchOptions{FieldManager: s.manager, DryRun: s.dryRun, FieldValidation: validation}
 	if s.force {
 		options.Force = new(true)
 	}
-	return s.note("patch " + subresource)(s.client.patch(s.ctx, s.name, patchType, body, subresource, options))
+	s.note("patch " + subresource)(s.client.patch(s.ctx, s.name, patchType, body, subresource, options))
 }
 
-func (s *session) patch(subresource string, fragment string) []byte {
-	return s.rawPatch(subresource, types.MergePatchType, testenv.Must(yaml.YAMLToJSON([]byte("{"+fragment+"}")))(s.t), "")
+func (s *session) patch(subresource string, fragment string) {
+	s.rawPatch(subresource, types.MergePatchType, testenv.Must(yaml.YAMLToJSON([]byte("{"+fragment+"}")))(s.t), "")
 }
 
-func (s *session) apply(subresource string, fragments ...string) []byte {
-	return s.rawPatch(subresource, types.ApplyPatchType, s.merged(s.identity(), fragments...), "")
+func (s *session) apply(subresource string, fragments ...string) {
+	s.rawPatch(subresource, types.ApplyPatchType, s.merged(s.identity(), fragments...), "")
 }
 
 func (s *session) delete(options metav1.DeleteOptions) {

@@ -17,6 +17,12 @@ import (
 	"github.com/ironpool-dev/ironpool/pkg/validation"
 )
 
+func ExampleCreate() {
+	_, errs := validation.Create(&osacv1alpha1.BareMetalInstance{ObjectMeta: metav1.ObjectMeta{Name: "database"}, Spec: osacv1alpha1.BareMetalInstanceSpec{TemplateID: "rhel-9"}})
+	fmt.Println(errs[0].Field, errs[0].Type)
+	// Output: spec.templateID Invalid value
+}
+
 func ExampleUpdate() {
 	old := &osacv1alpha1.BareMetalInstance{
 		ObjectMeta: metav1.ObjectMeta{Name: "database"},

@@ -68,5 +68,5 @@ const (
 	StreamRHEL10 = "rhel-10"
 )
 
-// KindOpenshiftEC2NodeClass, in this API group, is rendered as Karpenter's EC2NodeClass of the same name.
+// KindOpenshiftEC2NodeClass is a node class in this API group. It is rendered as Karpenter's EC2NodeClass of the same name.
 const KindOpenshiftEC2NodeClass = "OpenshiftEC2NodeClass"
