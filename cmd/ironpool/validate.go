@@ -81,6 +81,8 @@ func (a *app) check(document manifest.Document, object *unstructured.Unstructure
 		switch {
 		case err.Field != "<nil>":
 			faults = append(faults, document.ErrorAt(err.Field, errors.New(err.ErrorBody())))
+		case len(errs) > 1 && (strings.Contains(err.Detail, " must validate ") || strings.HasPrefix(err.Detail, "Checked value ")):
+			// A summary of an error that comes with its field.
 		default: // about the whole object
 			faults = append(faults, document.ErrorAt("", errors.New(err.Detail)))
 		}

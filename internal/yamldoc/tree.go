@@ -15,7 +15,7 @@ import (
 
 // Limits that keep the parsers' memory small. No Kubernetes object comes near them.
 const (
-	maxValues = 200_000
+	maxValues = 150_000
 	maxDepth  = 100
 )
 

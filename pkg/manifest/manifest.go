@@ -5,7 +5,7 @@
 // All else stays as written, `budgets: []` included.
 //
 // A duplicate field is an error in any object; an unknown, misplaced or wrong-case one is in
-// ironpool's kinds. A document over 3 MiB or 200,000 values, or one that its aliases or nesting blow
+// ironpool's kinds. A document over 3 MiB or 150,000 values, or one that its aliases or nesting blow
 // up, is refused before it is decoded.
 package manifest
 

@@ -131,7 +131,7 @@ func TestBombsAreRefusedInBoundedMemory(t *testing.T) {
 		"refers to itself": strings.NewReader("a: &a [*a]"),
 		"nested over":      strings.NewReader(strings.Repeat(`{"a":`, 5000) + "1" + strings.Repeat("}", 5000)),
 		"max depth":        strings.NewReader(strings.Repeat("[", 100_000)),
-		"200000 values":    strings.NewReader("a: [" + strings.Repeat("1,", 1<<20) + "]"),
+		"150000 values":    strings.NewReader("a: [" + strings.Repeat("1,", 1<<20) + "]"),
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
