@@ -11,6 +11,8 @@ import (
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"k8s.io/klog/v2"
+
+	"github.com/ironpool-dev/ironpool/internal/await"
 )
 
 type election struct {
@@ -35,7 +37,12 @@ func (e election) lead(ctx context.Context, env Env, run RunFunc) error {
 		LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + string(uuid.NewUUID())},
 	}
 	for ctx.Err() == nil {
-		if err := e.term(ctx, new(lock), func(ctx context.Context) error { return run(ctx, env) }); err != nil {
+		err := e.term(ctx, new(lock), func(ctx context.Context) error { return run(ctx, env) })
+		if await.Transient(err) {
+			klog.FromContext(ctx).Error(err, "Cannot start; trying again")
+			err = await.Pause(ctx, err)
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -19,7 +19,7 @@ import (
 )
 
 // Patience bounds every wait. It is no measure of speed: a busy machine must not fail a test.
-const Patience = 3 * time.Minute
+const Patience = 8 * time.Minute
 
 // Context ends with the test, or after Patience.
 func Context(t testing.TB) context.Context {

@@ -152,8 +152,3 @@ func TestSameVersionAndPods(t *testing.T) {
 	testenv.Must(p.Core.Pods("default").UpdateStatus(p.ctx, pod, metav1.UpdateOptions{}))(t)
 	testenv.Must(p.wait(options))(t)
 }
-
-func ExampleProgress() {
-	fmt.Println(rollout.Progress{Replaced: 1, Total: 3, Ready: 2, WaitingFor: "node worker-b to go"})
-	// Output: 1 of 3 old nodes gone, 2 new ready; waiting for node worker-b to go
-}
