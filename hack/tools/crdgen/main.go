@@ -16,6 +16,8 @@ import (
 	"sigs.k8s.io/controller-tools/pkg/markers"
 )
 
+var _, _ crd.SchemaMarker = valuesPattern(""), valuesMaxLength(0)
+
 type valuesPattern string
 
 func (m valuesPattern) ApplyToSchema(_ *crdmarkers.SchemaContext, schema *apiextensionsv1.JSONSchemaProps) error {
