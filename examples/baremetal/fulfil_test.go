@@ -205,9 +205,11 @@ func testDeadHub(f fleet) {
 	f.place("west-2", valid)
 	f.await("west-1", baremetal.StateStopped, "")
 	f.await("west-2", baremetal.StateRunning, "")
+	f.await("east-2", stateBlocked, `hub "east"`) // nothing has woken it
 
 	require.NoError(f, f.hubs["east"].StartAPIServer(f.ctx))
 	f.awaitGone("east-1")
+	f.await("east-2", baremetal.StateRunning, "")
 	require.Len(f, f.instances("east"), 1)
 
 	require.NoError(f, f.hubs["east"].StopAPIServer())

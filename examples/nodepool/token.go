@@ -42,15 +42,19 @@ type tokens struct {
 	inputs  *inputs
 }
 
-func watchTokens(ctx context.Context, running *sync.WaitGroup, r *reconciler, region string) (*tokens, error) {
-	ownerName := func(secret *corev1.Secret) string {
-		if owner := metav1.GetControllerOf(secret); owner != nil {
-			return owner.Name
-		}
-		return ""
+func ownerName(secret *corev1.Secret) string {
+	if owner := metav1.GetControllerOf(secret); owner != nil {
+		return owner.Name
 	}
-	indexers := cache.TypedIndexers[*corev1.Secret]{byPool: func(secret *corev1.Secret) ([]string, error) { return []string{ownerName(secret)}, nil }}
-	secrets := corev1informers.NewTypedFilteredSecretInformer(r.Kube, r.Namespace, 0, indexers,
+	return ""
+}
+
+func secretIndexers() cache.TypedIndexers[*corev1.Secret] {
+	return cache.TypedIndexers[*corev1.Secret]{byPool: func(secret *corev1.Secret) ([]string, error) { return []string{ownerName(secret)}, nil }}
+}
+
+func watchTokens(ctx context.Context, running *sync.WaitGroup, r *reconciler, region string) (*tokens, error) {
+	secrets := corev1informers.NewTypedFilteredSecretInformer(r.Kube, r.Namespace, 0, secretIndexers(),
 		func(options *metav1.ListOptions) { options.LabelSelector = labelToken })
 	if err := controller.OnObject(secrets, func(secret *corev1.Secret) { r.queue.Add(ownerName(secret)) }); err != nil {
 		return nil, err

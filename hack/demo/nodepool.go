@@ -119,6 +119,6 @@ func (d poolDemo) delete(ctx context.Context) error {
 		if err := errors.Join(err, listErr); err != nil {
 			return "", false, err
 		}
-		return fmt.Sprintf("%d machines left", len(claims.Items)), false, nil
+		return fmt.Sprintf("machines left: %d", len(claims.Items)), false, nil
 	})
 }

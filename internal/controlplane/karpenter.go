@@ -2,6 +2,7 @@ package controlplane
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -44,8 +45,8 @@ func (p *Plane) InstallKarpenterCRDs(ctx context.Context) error {
 	return crds.Install(ctx, p.Config, kwokapis.CRDs...)
 }
 
-// StartKarpenter runs real Karpenter on simulated machines, the garbage collector and a stand-in
-// kubelet. Install other CRDs first: the garbage collector looks for new ones only every 30 seconds.
+// StartKarpenter runs real Karpenter on simulated machines, the garbage collector, and stand-ins for
+// the kubelet and the cloud. Install other CRDs first: the garbage collector looks for new ones only every 30 seconds.
 func (p *Plane) StartKarpenter(ctx context.Context) error {
 	if err := p.InstallKarpenterCRDs(ctx); err != nil {
 		return err
@@ -72,5 +73,5 @@ func (p *Plane) StartKarpenter(ctx context.Context) error {
 	}); err != nil {
 		return err
 	}
-	return p.startKubelet()
+	return errors.Join(p.startKubelet(), p.startCloud())
 }

@@ -16,7 +16,8 @@ import (
 // state is one look at a pool, set against a snapshot.
 type state struct {
 	Progress
-	started  bool
+	started bool
+	// Only those of healthy claims: a Node can outlive its claim, and may never have booted.
 	newNodes []corev1.Node
 }
 
@@ -51,8 +52,6 @@ func compare(snapshot *Snapshot, now view) state {
 	for _, node := range now.nodes {
 		if recorded.Has(node.UID) {
 			remaining.Insert(node.Name)
-		} else {
-			s.newNodes = append(s.newNodes, node)
 		}
 	}
 	var unhealthy string
@@ -66,6 +65,7 @@ func compare(snapshot *Snapshot, now view) state {
 			unhealthy = cmp.Or(unhealthy, fmt.Sprintf("NodeClaim %s to %s", claim.Name, lacks))
 		} else {
 			s.Ready++
+			s.newNodes = append(s.newNodes, *now.node(&claim))
 		}
 	}
 	s.started = s.started || oldClaims < len(snapshot.claims)

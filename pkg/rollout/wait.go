@@ -47,7 +47,7 @@ func (p Progress) String() string {
 	return text
 }
 
-// Report lists the recorded nodes, and the others that the pool had when last seen.
+// Report lists the recorded nodes, and the pool's healthy, current ones when it was last seen.
 type Report struct {
 	Pool   string `json:"pool"`
 	Before []Node `json:"before"`

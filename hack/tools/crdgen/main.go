@@ -20,6 +20,7 @@ var _, _ crd.SchemaMarker = valuesPattern(""), valuesMaxLength(0)
 
 type valuesPattern string
 
+//nolint:unparam // crd.SchemaMarker fixes the signature
 func (m valuesPattern) ApplyToSchema(_ *crdmarkers.SchemaContext, schema *apiextensionsv1.JSONSchemaProps) error {
 	values(schema).Pattern = string(m)
 	return nil
@@ -27,6 +28,7 @@ func (m valuesPattern) ApplyToSchema(_ *crdmarkers.SchemaContext, schema *apiext
 
 type valuesMaxLength int
 
+//nolint:unparam // crd.SchemaMarker fixes the signature
 func (m valuesMaxLength) ApplyToSchema(_ *crdmarkers.SchemaContext, schema *apiextensionsv1.JSONSchemaProps) error {
 	values(schema).MaxLength = new(int64(m))
 	return nil
