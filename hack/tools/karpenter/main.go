@@ -3,12 +3,16 @@
 package main
 
 import (
+	"context"
 	"log"
+	"time"
 
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	kwok "sigs.k8s.io/karpenter/kwok/cloudprovider"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/controllers"
 	"sigs.k8s.io/karpenter/pkg/controllers/state"
 	"sigs.k8s.io/karpenter/pkg/operator"
@@ -24,9 +28,24 @@ func main() {
 	if err != nil {
 		log.Fatalf("list kwok's instance types: %v", err)
 	}
-	client, clock := karpenter.GetClient(), karpenter.Clock
+	client, clock := unhurried{karpenter.GetClient()}, karpenter.Clock
 	provider := kwok.NewCloudProvider(ctx, client, machines)
 	all := controllers.NewControllers(ctx, karpenter.Manager, clock, client, karpenter.EventRecorder,
 		provider, provider, state.NewCluster(clock, client, provider), karpenter.InstanceTypeStore)
 	karpenter.WithControllers(ctx, all...).Start(ctx)
+}
+
+// unhurried lets Karpenter's cache see a claim's disruption before Karpenter goes on. If the event comes
+// later, a static pool counts the claim as running, deletes its replacement, and recovers only after a minute.
+type unhurried struct{ client.Client }
+
+func (c unhurried) Status() client.SubResourceWriter { return unhurriedStatus{c.Client.Status()} }
+
+type unhurriedStatus struct{ client.SubResourceWriter }
+
+func (s unhurriedStatus) Patch(ctx context.Context, object client.Object, patch client.Patch, options ...client.SubResourcePatchOption) error {
+	if claim, ok := object.(*karpv1.NodeClaim); ok && claim.DeepCopy().StatusConditions().IsTrue(karpv1.ConditionTypeDisruptionReason) {
+		defer time.Sleep(250 * time.Millisecond)
+	}
+	return s.SubResourceWriter.Patch(ctx, object, patch, options...)
 }
