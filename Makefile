@@ -36,7 +36,7 @@ test-race: assets ## Run the concurrent packages under the race detector (needs 
 test-random: assets ## Compare the strict fake with the real server on 12,000 random calls
 	go test -timeout 40m ./pkg/strictfake -run TestRandomCalls -count 1 -calls 12000
 
-test-outside: assets dist ## Use the SDK from a new module, by git URL and by module zip
+test-outside: assets dist ## Use the SDK from a new module, by replace, by git URL and by module zip
 	@hack/outside.sh
 
 bench: assets ## Measure informers, the strict fake, the node pool controller and the manifest reader

@@ -1,4 +1,5 @@
 processor:
-  ignoreTypes: ["List$"]
+  ignoreTypes: ["(OpenshiftNodePool|BareMetalInstance|OSImageStream)List$"]
+  ignoreFields: ["TypeMeta$"]
 render:
   kubernetesVersion: "1.34"

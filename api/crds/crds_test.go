@@ -3,6 +3,8 @@ package crds_test
 import (
 	"context"
 	"fmt"
+	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -50,6 +52,7 @@ func TestSchemasEqualUpstream(t *testing.T) {
 }
 
 func TestEveryFieldIsDocumented(t *testing.T) {
+	reference := string(testenv.Must(os.ReadFile("../../docs/api.md"))(t))
 	var check func(path string, schema apiextensionsv1.JSONSchemaProps)
 	check = func(path string, schema apiextensionsv1.JSONSchemaProps) {
 		if schema.Items != nil {
@@ -58,6 +61,10 @@ func TestEveryFieldIsDocumented(t *testing.T) {
 		for name, field := range schema.Properties {
 			if path+name != "metadata" {
 				require.NotEmpty(t, field.Description, path+name)
+			}
+			// The reference links to Kubernetes' own for a condition.
+			if !strings.HasSuffix(path, "conditions.") {
+				require.True(t, strings.Contains(reference, "| `"+name+"` "), "docs/api.md lacks %s", path+name)
 			}
 			check(path+name+".", field)
 		}

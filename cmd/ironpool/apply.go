@@ -8,9 +8,11 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/ironpool-dev/ironpool/internal/await"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
@@ -39,7 +41,7 @@ func (a *app) applyCommand() *cobra.Command {
   ironpool apply -f pools/ --wait --timeout 10m`,
 	}
 	f := &applyFlags{files: addFiles(command), output: addFormat(command, "")}
-	command.Flags().BoolVar(&f.dryRun, "dry-run", false, "store nothing, and show the fields that would change")
+	command.Flags().BoolFunc("dry-run", "store nothing, and show the fields that would change", f.setDryRun)
 	command.Flags().BoolVar(&f.wait, "wait", false, "wait until pools are Ready and instances are in their run strategy")
 	command.Flags().StringVar(&f.options.FieldManager, "field-manager", "ironpool", "who owns the applied fields")
 	command.Flags().BoolVar(&f.options.Force, "force-conflicts", false, "take fields that other managers hold")
@@ -54,6 +56,14 @@ func (a *app) applyCommand() *cobra.Command {
 	})
 	command.RunE = does(addTimeout(command, 5*time.Minute), func(ctx context.Context, _ []string) error { return a.apply(ctx, f) })
 	return command
+}
+
+// setDryRun also takes kubectl's words.
+func (f *applyFlags) setDryRun(value string) error {
+	if f.dryRun = value == "true" || value == "server"; !f.dryRun && value != "false" && value != "none" {
+		return errors.New("a dry run asks the server; to check with no cluster, use 'ironpool validate'")
+	}
+	return nil
 }
 
 func (a *app) apply(ctx context.Context, f *applyFlags) error {
@@ -103,6 +113,9 @@ func (a *app) show(object *unstructured.Unstructured, result ssa.Result, dryRun 
 		return
 	}
 	a.result("%s %s (dry run)", describe(object), result.Action)
+	if result.Action == ssa.Configured && len(result.Changes) == 0 {
+		a.result("  no value changes, only who owns the fields")
+	}
 	for _, change := range result.Changes {
 		a.result("  %s: %s -> %s", change.Field, cmp.Or(string(change.Old), "(unset)"), cmp.Or(string(change.New), "(unset)"))
 	}
@@ -110,14 +123,19 @@ func (a *app) show(object *unstructured.Unstructured, result ssa.Result, dryRun 
 
 func (a *app) stopped(err error, done, all int, dryRun bool) error {
 	var conflict *ssa.ConflictError
-	advice := "run the same command again to finish"
-	if errors.As(err, &conflict) {
-		advice = "leave those fields out, or take them with --force-conflicts"
-	} else if errors.Is(err, baremetal.ErrOperatorField) {
-		advice = "leave that field out"
-	}
+	var answer apierrors.APIStatus
 	if !dryRun {
 		a.notice("applied %d of %d objects", done, all)
 	}
-	return fmt.Errorf("%w; %s", err, advice)
+	switch {
+	case errors.As(err, &conflict):
+		return fmt.Errorf("%w; leave those fields out, or take them with --force-conflicts", err)
+	case errors.Is(err, baremetal.ErrOperatorField):
+		return fmt.Errorf("%w; leave that field out", err)
+	case dryRun:
+		return err
+	case errors.As(err, &answer) && !await.Transient(err):
+		return fmt.Errorf("%w; fix that, then run the command again to finish", err)
+	}
+	return fmt.Errorf("%w; run the same command again to finish", err)
 }

@@ -30,7 +30,7 @@ func (a *app) auditCommand() *cobra.Command {
 			if !found {
 				return fmt.Errorf("--image-name %q is not OWNER/PATTERN", value)
 			}
-			policy.Names = append(policy.Names, audit.NamePattern{Pattern: pattern, Owner: owner})
+			policy.ImageNames = append(policy.ImageNames, audit.NamePattern{Pattern: pattern, Owner: owner})
 		}
 		return policy.Validate()
 	})

@@ -15,6 +15,8 @@ import (
 
 	"github.com/go-logr/logr/funcr"
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
@@ -76,6 +78,8 @@ func run(ctx context.Context, args []string, stdin io.Reader, out *console) (exi
 		for _, fault := range faults {
 			out.notice("%s", fault)
 		}
+	case apierrors.HasStatusCause(failed.error, metav1.CauseTypeUnexpectedServerResponse) && apierrors.IsNotFound(failed.error):
+		out.notice("error: %s; does the cluster have that CRD?", failed.error)
 	default:
 		out.notice("error: %s", failed.error)
 	}

@@ -52,7 +52,8 @@ func pool(name, spec string) string {
 }
 
 func TestWrongCallsAndHelp(t *testing.T) {
-	for _, args := range []string{"nonsense", "validate", "validate x.yaml", "validate -f - -o xml", "apply -f - --dry-run --wait", "rollout", "audit", "audit --image-name x", "version --x", "completion nonsense"} {
+	for _, args := range []string{"nonsense", "validate", "validate x.yaml", "validate -f - -o xml", "apply -f - --dry-run --wait", "rollout", "audit", "audit --image-name x", "version --x", "completion nonsense",
+		"apply -f - --dry-run=client", "rollout p --drift-timeout 0", "rollout p --pods shop/=="} {
 		stdout, stderr := call(t, 2, "", strings.Fields(args)...)
 		require.Empty(t, stdout)
 		require.Contains(t, stderr, "--help")
@@ -75,6 +76,11 @@ func TestValidate(t *testing.T) {
 	stdout, stderr := call(t, 0, pool("a", "disruption: {budgets: []}")+pool("b", `disruption: {budgets: [{schedule: "@daily", duration: 1h}]}`)+other, "validate", "-f", "-", "-o", "yaml")
 	require.Contains(t, stdout, "expireAfter: 720h")
 	require.Regexp(t, `warning: <stdin>:6: spec.disruption.budgets: the list is empty.*\nwarning: .*every budget has a schedule`, stderr)
+
+	_, stderr = call(t, 0, pool(strings.Repeat("a", 64), ""), "validate", "-f", "-")
+	require.Contains(t, stderr, "warning: <stdin>:3: metadata.name: over 63 characters")
+	_, stderr = call(t, 1, "{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, metadata: {name: i}, spec: {hostType: h, templateID: t, templateParameters: '{bad'}}", "validate", "-f", "-")
+	require.Regexp(t, `warning: .*spec.templateParameters: .*\n.*spec.externalHostID: Required value \('ironpool apply' fills it in`, stderr)
 }
 
 // The server's verdict on the same cases is tested in internal/sdktest.
@@ -103,6 +109,8 @@ func TestApply(t *testing.T) {
 	require.Empty(t, testenv.Must(pools.Get(t.Context(), "a", metav1.GetOptions{}))(t).Spec.Disruption.Budgets)
 	expect("OpenshiftNodePool/a configured (dry run)\n  spec.weight: (unset) -> 3\n", pool("a", "weight: 3\n  disruption: {budgets: []}"), "--dry-run")
 	expect("OpenshiftNodePool/a configured\n", pool("a", "weight: 3"))
+	expect("OpenshiftNodePool/a unchanged\n", pool("a", "weight: 3\n  limits:\n  # cpu: 1\n  replicas:"))
+	expect("OpenshiftNodePool/a configured (dry run)\n  no value changes, only who owns the fields\n", pool("a", "weight: 3"), "--dry-run=server", "--field-manager", "rival")
 	_, stderr := call(t, 1, pool("a", "weight: 4"), "apply", "-f", "-", "--field-manager", "rival")
 	require.Contains(t, stderr, `spec.weight is held by "ironpool"`)
 	expect("OpenshiftNodePool/a configured\n", pool("a", "weight: 4"), "--field-manager", "rival", "--force-conflicts")
@@ -122,7 +130,7 @@ func TestApplyIsAllOrSaysHowFar(t *testing.T) {
 	for i := range 49 {
 		many += pool(fmt.Sprint("p", i), "")
 	}
-	for _, last := range []string{pool("bad", "weight: 0"), pool("p3", ""), "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}"} {
+	for _, last := range []string{pool("bad", "weight: 0"), pool("bad", "limits: {cpu: }"), pool("p3", ""), "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}"} {
 		call(t, 1, many+last, "apply", "-f", "-")
 		require.Empty(t, testenv.Must(pools.List(t.Context(), metav1.ListOptions{}))(t).Items)
 	}
@@ -130,7 +138,7 @@ func TestApplyIsAllOrSaysHowFar(t *testing.T) {
 	midway := pool("a", "") + "{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, metadata: {name: i, namespace: late}, spec: {hostType: h, templateID: t}}\n---\n" + pool("b", "")
 	stdout, stderr := call(t, 1, midway, "apply", "-f", "-")
 	require.Equal(t, "OpenshiftNodePool/a created\n", stdout)
-	require.Contains(t, stderr, "applied 1 of 3")
+	require.Regexp(t, `applied 1 of 3 objects\n.*"late" not found; fix that, then`, stderr)
 	require.NoError(t, shared.Plane(t).Apply(t.Context(), "{apiVersion: v1, kind: Namespace, metadata: {name: late}}"))
 	testenv.Eventually(t, func() error {
 		return testenv.Want(run(t.Context(), []string{"apply", "-f", "-"}, strings.NewReader(midway), &console{stdout: &bytes.Buffer{}, stderr: &bytes.Buffer{}}), 0)
@@ -184,6 +192,14 @@ func TestImportAuditAndRolloutOnACluster(t *testing.T) {
 	stdout, stderr = call(t, 0, "", "rollout", "plain", "--require-newer")
 	require.Regexp(t, `before .* 9\.6.*\nafter .* 10\.2`, stdout)
 	require.Contains(t, stderr, "1 of 1 old nodes gone")
+}
+
+func TestAMissingCRDIsNamedAsTheLikelyCause(t *testing.T) {
+	kubeconfig := testenv.Plane(t).Kubeconfig
+	for _, args := range []string{"import", "audit --image-id ami-1", "rollout p"} {
+		_, stderr := call(t, 1, "", append(strings.Fields(args), "--kubeconfig", kubeconfig)...)
+		require.Regexp(t, `NodePool.*does the cluster have that CRD`, stderr)
+	}
 }
 
 func TestProgressOnATerminalRewritesOneLine(t *testing.T) {

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -29,10 +30,16 @@ func (a *app) rolloutCommand() *cobra.Command {
 	pods := command.Flags().StringArray("pods", nil, "NAMESPACE/SELECTOR of pods that must be Running on the new nodes; may be repeated")
 	output := addFormat(command, "")
 	command.Args = cobra.MatchAll(cobra.ExactArgs(1), func(*cobra.Command, []string) error {
+		if options.DriftTimeout <= 0 {
+			return errors.New("--drift-timeout must be over 0")
+		}
 		for _, value := range *pods {
 			namespace, selector, _ := strings.Cut(value, "/")
-			if _, err := labels.Parse(selector); err != nil || namespace == "" || selector == "" {
+			if namespace == "" || selector == "" {
 				return fmt.Errorf("--pods %q is not NAMESPACE/SELECTOR", value)
+			}
+			if _, err := labels.Parse(selector); err != nil {
+				return fmt.Errorf("--pods %q: %w", value, err)
 			}
 			options.Pods = append(options.Pods, rollout.Pods{Namespace: namespace, LabelSelector: selector})
 		}

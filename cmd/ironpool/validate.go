@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
@@ -49,6 +51,14 @@ func (a *app) validate(files []string, output format) error {
 		}
 		object, errs := a.check(document, document.Object)
 		defaulted, faults = append(defaulted, object), append(faults, errs...)
+		for _, fault := range errs {
+			if fault.Field == "spec.externalHostID" && fault.Err.Error() == field.ErrorTypeRequired.String() {
+				fault.Err = fmt.Errorf(`%w ('ironpool apply' fills it in; "" passes here, but forcing that with kubectl wipes an allocated host)`, fault.Err)
+			}
+		}
+		for _, fault := range checkParameters(document) {
+			a.notice("warning: %s; the server takes it, but 'ironpool apply' does not", fault)
+		}
 	}
 	switch {
 	case len(faults) > 0:
@@ -94,6 +104,9 @@ func (a *app) check(document manifest.Document, object *unstructured.Unstructure
 	if err != nil {
 		return nil, manifest.Errors{document.ErrorAt("", err)}
 	}
+	if len(pool.Name) > content.LabelValueMaxLength {
+		a.notice("warning: %s", document.ErrorAt("metadata.name", errors.New("over 63 characters it cannot label a node, so Karpenter will launch none")))
+	}
 	budgets := pool.Spec.Disruption.Budgets
 	if !slices.ContainsFunc(budgets, func(budget karpenterv1beta1.Budget) bool { return budget.Schedule == "" }) {
 		warning := "every budget has a schedule, so outside them Karpenter may disrupt all nodes at once"
@@ -118,8 +131,9 @@ func isOurs(object *unstructured.Unstructured) bool {
 }
 
 func describe(object *unstructured.Unstructured) string {
+	name := cmp.Or(object.GetName(), object.GetGenerateName())
 	if object.GetNamespace() == "" {
-		return fmt.Sprintf("%s/%s", object.GetKind(), object.GetName())
+		return fmt.Sprintf("%s/%s", object.GetKind(), name)
 	}
-	return fmt.Sprintf("%s/%s/%s", object.GetKind(), object.GetNamespace(), object.GetName())
+	return fmt.Sprintf("%s/%s/%s", object.GetKind(), object.GetNamespace(), name)
 }

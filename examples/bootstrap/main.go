@@ -87,7 +87,7 @@ func run(ctx context.Context, out io.Writer, config *rest.Config) error {
 	}
 
 	approved := audit.NamePattern{Owner: "amazon", Pattern: "bottlerocket-aws-k8s-*-fips-*"}
-	report, err := audit.Run(ctx, config, audit.Policy{Names: []audit.NamePattern{approved}})
+	report, err := audit.Run(ctx, config, audit.Policy{ImageNames: []audit.NamePattern{approved}})
 	if err != nil {
 		return err
 	}

@@ -18,10 +18,10 @@ import (
 	"github.com/ironpool-dev/ironpool/pkg/audit"
 )
 
-var policy = audit.Policy{ImageIDs: []string{"ami-good"}, Names: []audit.NamePattern{{Owner: "amazon", Pattern: "os-1.3?-fips-*"}}}
+var policy = audit.Policy{ImageIDs: []string{"ami-good"}, ImageNames: []audit.NamePattern{{Owner: "amazon", Pattern: "os-1.3?-fips-*"}}}
 
 func ExamplePolicy_Validate() {
-	fmt.Println(audit.Policy{Names: []audit.NamePattern{{Pattern: "*-fips-*"}}}.Validate())
+	fmt.Println(audit.Policy{ImageNames: []audit.NamePattern{{Pattern: "*-fips-*"}}}.Validate())
 	// Output: the name pattern "*-fips-*" needs one owner, and has ""
 }
 

@@ -17,8 +17,8 @@ import (
 type Policy struct {
 	// ImageIDs are approved AMIs.
 	ImageIDs []string
-	// Names approve AMIs by name.
-	Names []NamePattern
+	// ImageNames approve AMIs by name.
+	ImageNames []NamePattern
 }
 
 // NamePattern approves the images of one owner whose names match. Anyone can publish an image
@@ -32,10 +32,10 @@ type NamePattern struct {
 
 // Validate refuses a policy that approves nothing, or a name without a pinned owner. Run calls it.
 func (p Policy) Validate() error {
-	if len(p.ImageIDs)+len(p.Names) == 0 || slices.Contains(p.ImageIDs, "") {
+	if len(p.ImageIDs)+len(p.ImageNames) == 0 || slices.Contains(p.ImageIDs, "") {
 		return errors.New("the policy needs an approved image ID or name pattern")
 	}
-	for _, name := range p.Names {
+	for _, name := range p.ImageNames {
 		if name.Pattern == "" || name.Owner == "" || strings.ContainsAny(name.Owner, "*?") {
 			return fmt.Errorf("the name pattern %q needs one owner, and has %q", name.Pattern, name.Owner)
 		}
@@ -107,7 +107,7 @@ func (p Policy) judgeTerm(term image) (fault string) {
 		return "tags can select any image"
 	case term.Owner == "":
 		return fmt.Sprintf("the name %q has no owner", term.Name)
-	case !slices.ContainsFunc(p.Names, func(name NamePattern) bool { return name.Owner == term.Owner && covers(name.Pattern, term.Name) }):
+	case !slices.ContainsFunc(p.ImageNames, func(name NamePattern) bool { return name.Owner == term.Owner && covers(name.Pattern, term.Name) }):
 		return fmt.Sprintf("the name %q of owner %q is not approved", term.Name, term.Owner)
 	}
 	return ""

@@ -91,13 +91,15 @@ func prepare(config *osacac.BareMetalInstanceApplyConfiguration, live *osacv1alp
 	safe.Spec = cmp.Or(safe.Spec, osacac.BareMetalInstanceSpec())
 	spec, owned := safe.Spec, cmp.Or(own.Spec, osacac.BareMetalInstanceSpec())
 
-	if err := errors.Join(
-		keep("externalHostID", &spec.ExternalHostID, live.Spec.ExternalHostID, owned.ExternalHostID != nil || live.Spec.ExternalHostID == ""),
-		keep("hostClass", &spec.HostClass, live.Spec.HostClass, owned.HostClass != nil),
+	// A client that skips managedFields hides who owns what, so leaving out any field might remove it.
+	hidden := len(live.ManagedFields) == 0
+	if err := cmp.Or(
+		keep("externalHostID", &spec.ExternalHostID, live.Spec.ExternalHostID, owned.ExternalHostID != nil || hidden || live.Spec.ExternalHostID == ""),
+		keep("hostClass", &spec.HostClass, live.Spec.HostClass, owned.HostClass != nil || (hidden && live.Spec.HostClass != "")),
 	); err != nil {
 		return nil, err
 	}
-	if spec.TemplateParameters != nil || owned.TemplateParameters != nil {
+	if spec.TemplateParameters != nil || owned.TemplateParameters != nil || hidden {
 		parameters, err := StableParameters(ptr.Deref(spec.TemplateParameters, ""), live.Spec.TemplateParameters)
 		if err != nil {
 			return nil, err

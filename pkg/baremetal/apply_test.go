@@ -90,6 +90,7 @@ func TestApply(t *testing.T) {
 			instances := connect(t)
 			losesNoAllocation(t, instances)
 			keepsTheOperatorsFields(t, instances)
+			keepsThemWithoutManagedFields(t, instances)
 			keepsParameterBytes(t, instances)
 			sendsPrimary(t, instances)
 			switchesPower(t, instances)
@@ -140,6 +141,24 @@ func keepsTheOperatorsFields(t *testing.T, instances client) {
 	require.True(t, apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict), "%v", err)
 	_, err = baremetal.Apply(ctx, instances, plain.WithResourceVersion("1"), forced)
 	require.True(t, apierrors.IsConflict(err), "%v", err)
+}
+
+// skipping reads as fastclient does with SkipManagedFields.
+type skipping struct{ client }
+
+func (s skipping) Get(ctx context.Context, name string, options metav1.GetOptions) (*osacv1alpha1.BareMetalInstance, error) {
+	instance, err := s.client.Get(ctx, name, options)
+	if err == nil {
+		instance.ManagedFields = nil
+	}
+	return instance, err
+}
+
+func keepsThemWithoutManagedFields(t *testing.T, instances client) {
+	ctx, owning := testenv.Context(t), config("skipped")
+	owning.Spec.WithExternalHostID("host-3").WithHostClass("openstack").WithTemplateParameters("{}")
+	before := testenv.Must(instances.Apply(ctx, owning, forced))(t)
+	require.Equal(t, before, testenv.Must(baremetal.Apply(ctx, skipping{instances}, config("skipped"), forced))(t))
 }
 
 func keepsParameterBytes(t *testing.T, instances client) {

@@ -49,6 +49,8 @@ func TestWaitsIgnoreAStatusFromBeforeTheChange(t *testing.T) {
 		_, err := baremetal.WaitRestarted(testenv.Context(t), instances, "full")
 		require.ErrorIs(t, err, context.DeadlineExceeded)
 		require.ErrorContains(t, err, "restart 4 still to come")
+		_, err = baremetal.WaitState(testenv.Context(t), instances, "full", "running")
+		require.ErrorContains(t, err, `"running" is not one of`)
 
 		instance := testenv.Must(baremetal.PowerOff(t.Context(), instances, "full", metav1.PatchOptions{}))(t)
 		instance.Status.RestartTrigger = 4

@@ -20,6 +20,9 @@ import (
 // The status does not say which templateParameters it is about, so after changing those,
 // wait for StateProvisioning first.
 func WaitState(ctx context.Context, instances osacclient.BareMetalInstanceInterface, name string, state State) (*osacv1alpha1.BareMetalInstance, error) {
+	if known := []State{StateProvisioning, StateStarting, StateRunning, StateStopping, StateStopped, StateFailed, StateDeleting}; !slices.Contains(known, state) {
+		return nil, fmt.Errorf("wait for BareMetalInstance %q: the state %q is not one of %v", name, state, known)
+	}
 	instance, err := waitFor(ctx, instances, name, state)
 	if err != nil {
 		return nil, fmt.Errorf("wait until BareMetalInstance %q is %s: %w", name, state, err)

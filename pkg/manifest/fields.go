@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 
@@ -14,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	kjson "sigs.k8s.io/json"
 
 	"github.com/ironpool-dev/ironpool/api/crds"
@@ -33,6 +36,8 @@ var schemas = sync.OnceValues(func() (map[schema.GroupVersionKind]*structuralsch
 		if err != nil {
 			return nil, err
 		}
+		stringMap := structuralschema.Structural{AdditionalProperties: &structuralschema.StructuralOrBool{}}
+		structural.Properties["metadata"] = structuralschema.Structural{Properties: map[string]structuralschema.Structural{"labels": stringMap, "annotations": stringMap}}
 		all[schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind}] = structural
 	}
 	return all, nil
@@ -68,7 +73,8 @@ func checkKind(document Document) *Error {
 	return nil
 }
 
-func pruneUnknownFields(document Document) (errs Errors) {
+// checkFields removes the fields that it reports, so that a validator does not report them again.
+func checkFields(document Document) (errs Errors) {
 	ours, err := schemas()
 	if err != nil {
 		return Errors{document.ErrorAt("", err)}
@@ -87,6 +93,27 @@ func pruneUnknownFields(document Document) (errs Errors) {
 	unknown = append(unknown, pruning.PruneWithOptions(content, structural, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})...)
 	for _, path := range unknown {
 		errs = append(errs, document.ErrorAt(path, errUnknownField))
+	}
+	return append(errs, dropNulls(document, nil, content, *structural)...)
+}
+
+// dropNulls takes a field with no value as unset, as a Create does; an apply would be refused.
+// In a map, such as the limits, leaving the entry out could hardly be what was meant.
+func dropNulls(document Document, path *field.Path, value any, structural structuralschema.Structural) (errs Errors) {
+	if items, ok := value.([]any); ok && structural.Items != nil {
+		for i, item := range items {
+			errs = append(errs, dropNulls(document, path.Index(i), item, *structural.Items)...)
+		}
+	}
+	object, _ := value.(map[string]any)
+	for _, key := range slices.Sorted(maps.Keys(object)) {
+		if object[key] != nil {
+			errs = append(errs, dropNulls(document, path.Child(key), object[key], structural.Properties[key])...)
+			continue
+		}
+		if delete(object, key); structural.AdditionalProperties != nil {
+			errs = append(errs, document.ErrorAt(path.Child(key).String(), errors.New("has no value: give it one, or remove it")))
+		}
 	}
 	return errs
 }

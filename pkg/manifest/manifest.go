@@ -2,11 +2,11 @@
 //
 // It takes several documents to a file, lists, anchors, UTF-8 or UTF-16, and any line ends. It drops
 // the status and the server's metadata, so the output of `kubectl get -o yaml` can be applied again.
-// All else stays as written, `budgets: []` included.
+// In ironpool's kinds a field with no value is unset. All else stays as written, `budgets: []` included.
 //
-// A duplicate field is an error in any object; an unknown, misplaced or wrong-case one is in
-// ironpool's kinds. A document over 3 MiB or 150,000 values, or one that its aliases or nesting blow
-// up, is refused before it is decoded.
+// A duplicate field is an error in any object. In ironpool's kinds so is an unknown, misplaced or
+// wrong-case one, and a map's entry with no value. A document over 3 MiB or 150,000 values, or one
+// that its aliases or nesting blow up, is refused before it is decoded.
 package manifest
 
 import (
@@ -99,7 +99,7 @@ func read(file string, in io.Reader) (documents []Document, errs Errors) {
 			continue
 		}
 		dropServerFields(document.Object)
-		documents, errs = append(documents, document), append(errs, pruneUnknownFields(document)...)
+		documents, errs = append(documents, document), append(errs, checkFields(document)...)
 	}
 	slices.SortStableFunc(errs, func(a, b *Error) int { return a.Line - b.Line })
 	return documents, errs

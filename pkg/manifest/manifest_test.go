@@ -89,6 +89,8 @@ func TestErrorsHaveFileLineAndField(t *testing.T) {
 		"kind: List\nitems:\n" + item(clean) + item(clean+"extra: 1"):    "f:19: extra: unknown field",
 		strings.Replace(clean, "kind", "Kind", 1):                        "f:2: Kind: unknown field: write kind",
 		strings.Replace(clean, "v1beta1", "v1", 1):                       "f:1: apiVersion: OpenshiftNodePool is in karpenter.hypershift.openshift.io/v1beta1",
+		clean + "  limits:\n    cpu:\n":                                  "f:10: spec.limits.cpu: has no value: give it one, or remove it",
+		header + "metadata:\n  labels:\n    a.b/c:\n":                    "f:5: metadata.labels.a.b/c: has no value: give it one, or remove it",
 		"kind: List\nItems: []":                                          "f:2: Items: unknown field in a list",
 		clean + "---\na: b\nc: d: e":                                     "f:11: mapping values are not allowed in this context",
 		"# c\n- 1":                                                       "f:2: expected an object with apiVersion and kind",

@@ -13,8 +13,8 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/await"
 )
 
-// IsReady says whether the pool's current spec has been judged Ready. A verdict on an older
-// generation does not count, and a pool that is being deleted is not Ready.
+// IsReady says whether the pool's current spec has been judged Ready: the condition is True, and its
+// own observedGeneration is the pool's generation. A pool that is being deleted is not Ready.
 func IsReady(pool *karpenterv1beta1.OpenshiftNodePool) bool {
 	return notReady(pool) == ""
 }

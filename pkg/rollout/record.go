@@ -20,12 +20,13 @@ import (
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 )
 
-// The ways in which a rollout fails. The two that end with the context also wrap its error.
+// The ways in which a rollout fails. When the context ends, Wait's error wraps the context's and
+// ErrTimeout, and ErrOldNodesRemain too if some do.
 var (
 	ErrNoNodes           = errors.New("the pool has no nodes")
 	ErrNoDrift           = errors.New("no node has drifted, so none will be replaced")
 	ErrOldNodesRemain    = errors.New("old nodes remain")
-	ErrTimeout           = errors.New("the new nodes did not come up in time")
+	ErrTimeout           = errors.New("it did not finish in time")
 	ErrLowerVersion      = errors.New("the new nodes run a lower RHCOS version")
 	ErrSameVersion       = errors.New("the new nodes run no newer RHCOS version")
 	ErrUnreadableVersion = errors.New("a node's RHCOS version cannot be read")

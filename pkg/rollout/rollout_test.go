@@ -92,6 +92,7 @@ func TestNewerVersionStartedAfterTheChange(t *testing.T) {
 
 	err := p.waitUntil(rollout.Options{}, "to go")
 	require.ErrorIs(t, err, rollout.ErrOldNodesRemain)
+	require.ErrorIs(t, err, rollout.ErrTimeout)
 	require.ErrorContains(t, err, "0 of 2 old nodes gone")
 
 	p.patch(`{"spec":{"disruption":{"budgets":[{"nodes":"100%"}]}}}`)
@@ -142,7 +143,9 @@ func TestSameVersionAndPods(t *testing.T) {
 	require.ErrorIs(t, err, rollout.ErrSameVersion)
 
 	options := rollout.Options{Pods: []rollout.Pods{{Namespace: "default", LabelSelector: "app=web"}}}
-	require.ErrorIs(t, p.waitUntil(options, "a pod with"), rollout.ErrTimeout)
+	err = p.waitUntil(options, "a pod with")
+	require.ErrorIs(t, err, rollout.ErrTimeout)
+	require.NotErrorIs(t, err, rollout.ErrOldNodesRemain)
 	pod := testenv.Must(p.Core.Pods("default").Create(p.ctx, &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Name: "web", Labels: map[string]string{"app": "web"}},
 		Spec:       corev1.PodSpec{NodeName: report.After[0].Name, Containers: []corev1.Container{{Name: "web", Image: "web"}}},

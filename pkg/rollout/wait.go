@@ -91,7 +91,7 @@ func follow(ctx context.Context, clients Clients, snapshot *Snapshot, options Op
 		if !sleep(ctx) {
 			cause := ErrTimeout
 			if last.Replaced < last.Total {
-				cause = ErrOldNodesRemain
+				cause = because(ErrTimeout, ErrOldNodesRemain)
 			}
 			return because(fmt.Errorf("%w (%w): %s", cause, ctx.Err(), last), err)
 		}

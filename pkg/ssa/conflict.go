@@ -21,8 +21,8 @@ type ConflictError struct {
 
 // Conflict is one field and the manager that holds it.
 type Conflict struct {
-	Field   string
-	Manager string
+	Field   string `json:"field"`
+	Manager string `json:"manager"`
 }
 
 func (e *ConflictError) Error() string {

@@ -63,7 +63,8 @@ func NewClientset(objects ...runtime.Object) *Clientset {
 }
 
 // New returns a clientset that holds the given objects, or lists of them. A seed gets the server's
-// defaults and a resourceVersion, and keeps its status and the rest of its metadata.
+// defaults, a resourceVersion and, if it has none, a UID and generation 1. It keeps its status and
+// the rest of its metadata.
 func New(options Options, objects ...runtime.Object) (*Clientset, error) {
 	if options.History < 0 {
 		return nil, fmt.Errorf("strictfake: History is %d, and may not be negative", options.History)
@@ -90,6 +91,7 @@ func New(options Options, objects ...runtime.Object) (*Clientset, error) {
 func (c *Clientset) Discovery() discovery.DiscoveryInterfaces { return c.discovery }
 
 // Tracker reaches the objects without recording an action or running a reactor. Its Add seeds one.
+// Its Create, Update and Patch are checked as the server's are, but write the status too.
 func (c *Clientset) Tracker() testing.ObjectTracker { return c.tracker }
 
 // IsWatchListSemanticsUnSupported makes informers list and then watch, as on the generated fake,

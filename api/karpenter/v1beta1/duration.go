@@ -16,8 +16,12 @@ type Duration string
 const Never Duration = "Never"
 
 // DurationOf spells d as a Duration. The API has no fractions, so it rounds to whole seconds.
+// The longest time.Duration is Never, as in Parse. The server refuses a negative one.
 func DurationOf(d time.Duration) Duration {
-	return Duration(d.Round(time.Second).String())
+	if d = d.Round(time.Second); d == math.MaxInt64 {
+		return Never
+	}
+	return Duration(d.String())
 }
 
 // Parse returns the length of d. For Never that is the longest time.Duration.
