@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -91,23 +92,29 @@ func (st Storage) GuaranteedUpdate(ctx context.Context, key string, out runtime.
 
 // write commits an object unless it is what is stored already.
 func (s *Store) write(key string, old, object *unstructured.Unstructured, out runtime.Object) {
-	tidyMetadata(object)
-	if old == nil || !reflect.DeepEqual(old.Object, object.Object) {
+	empties := tidyMetadata(object)
+	if old == nil || !reflect.DeepEqual(old.Object, object.Object) || !slices.Equal(s.empties[key], empties) {
 		s.restamp(old, object)
 		s.commit(key, old, object)
+		if len(empties) > 0 {
+			s.empties[key] = empties
+		}
 	}
 	copyInto(out, object)
 }
 
-// tidyMetadata drops what the server's round trip through ObjectMeta drops.
-func tidyMetadata(object *unstructured.Unstructured) {
+// tidyMetadata drops the empty fields that the server drops when it reads, and returns their names.
+func tidyMetadata(object *unstructured.Unstructured) (empties []string) {
 	object.SetSelfLink("")
 	metadata, _ := object.Object["metadata"].(map[string]any)
 	for key, value := range metadata {
 		if v := reflect.ValueOf(value); value == nil || ((v.Kind() == reflect.Map || v.Kind() == reflect.Slice) && v.Len() == 0) {
 			delete(metadata, key)
+			empties = append(empties, key)
 		}
 	}
+	slices.Sort(empties)
+	return empties
 }
 
 // Delete implements storage.Interface.

@@ -27,6 +27,9 @@ type Store struct {
 	revision int64
 	past     []change // the latest, one per revision
 	watchers map[*watcher]struct{}
+	// empties are the metadata fields, by key, that etcd would hold empty, as after an apply that removes
+	// the last label. No client sees them, but the write that drops them is no no-op.
+	empties map[string][]string
 }
 
 type entry struct {
@@ -47,6 +50,7 @@ func New(clock clock.PassiveClock, history int) *Store {
 		clock: clock, maxPast: history, revision: firstRevision,
 		objects:  btree.NewG(16, func(a, b entry) bool { return a.key < b.key }),
 		watchers: map[*watcher]struct{}{},
+		empties:  map[string][]string{},
 	}
 }
 
@@ -68,6 +72,7 @@ func (s *Store) get(key string) *unstructured.Unstructured {
 
 func (s *Store) commit(key string, old, current *unstructured.Unstructured) {
 	s.revision++
+	delete(s.empties, key)
 	if current == nil {
 		s.objects.Delete(entry{key: key})
 	} else {

@@ -74,7 +74,10 @@ func TestTypedConversionAvoidsKarpentersTraps(t *testing.T) {
 	require.Equal(t, []karpenterv1beta1.Budget{}, back.Spec.Disruption.Budgets)
 
 	nodePool.Spec.Disruption.Budgets = []karpv1.Budget{{Nodes: "1", Reasons: []karpv1.DisruptionReason{}}}
-	require.NotNil(t, testenv.Must(karpenter.FromNodePool(nodePool))(t).Spec.Disruption.Budgets[0].Reasons)
+	nodePool.Spec.Template.Spec.ExpireAfter.Duration = new(time.Minute)
+	back = testenv.Must(karpenter.FromNodePool(nodePool))(t)
+	require.NotNil(t, back.Spec.Disruption.Budgets[0].Reasons)
+	require.EqualValues(t, "1m0s", back.Spec.Template.Spec.ExpireAfter)
 }
 
 func TestImportRefusesWhatItWouldLose(t *testing.T) {

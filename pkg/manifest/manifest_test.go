@@ -103,7 +103,7 @@ func TestErrorsHaveFileLineAndField(t *testing.T) {
 
 func TestPaths(t *testing.T) {
 	dir := t.TempDir()
-	for name, text := range map[string]string{"a.yaml": clean, "sub/b.JSON": asJSON, "notes.txt": "[", ".git/c.yaml": "[", "empty/x": ""} {
+	for name, text := range map[string]string{"a.yaml": clean, "sub/b.JSON": asJSON, "notes.txt": "[", ".git/c.yaml": "[", ".#a.yaml": "[", "empty/x": ""} {
 		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
@@ -128,6 +128,7 @@ func TestBombsAreRefusedInBoundedMemory(t *testing.T) {
 	}
 	for cause, in := range map[string]io.Reader{
 		"over 3 MiB":       endless{},
+		"is over 3 MiB":    strings.NewReader("a: " + strings.Repeat("x", 3<<20)),
 		"aliases":          strings.NewReader(laughs),
 		"are expanded":     strings.NewReader("a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 1000) + "]"),
 		"refers to itself": strings.NewReader("a: &a [*a]"),

@@ -119,7 +119,16 @@ var scenarios = map[string]func(*session, kind){
 		s.as("b").apply("", red)
 		s.as("test").apply("", k.base)
 	},
-	"apply drops":           func(s *session, k kind) { s.apply("", k.base, red, finalizer); s.apply("", k.base) },
+	"apply drops": func(s *session, k kind) {
+		s.apply("", k.base, red, finalizer)
+		s.apply("", k.base)
+		// With another owner of the map, the server stores it empty, and the next write is no no-op.
+		s.patch("", red)
+		s.forced().apply("", k.base, blue)
+		for range 3 {
+			s.apply("", k.base)
+		}
+	},
 	"apply drops required":  func(s *session, k kind) { s.apply("", k.base); s.apply("", "spec: {}") },
 	"apply with no manager": func(s *session, k kind) { s.as("").apply("", k.base) },
 	"apply unknown field":   func(s *session, k kind) { s.apply("", k.base, "spec: {nonsense: 1}") },

@@ -12,6 +12,7 @@ import (
 
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
+	"github.com/ironpool-dev/ironpool/internal/convert"
 	"github.com/ironpool-dev/ironpool/internal/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/validation"
@@ -65,6 +66,9 @@ func TestMetadataListsAndKinds(t *testing.T) {
 	instance.Labels = map[string]string{"a": "b c"}
 	instance.Spec.NetworkAttachments = []osacv1alpha1.NetworkAttachment{{SubnetRef: "a", Primary: true}, {SubnetRef: "a"}}
 	require.Equal(t, []string{"metadata.name", "metadata.labels", "spec.networkAttachments[1]"}, fields(validation.Create(instance)))
+	misspelled := testenv.Must(convert.Unstructured(fixture.Pool("p")))(t)
+	misspelled.Object["spce"] = "x"
+	require.Equal(t, []string{"spce"}, fields(validation.Create(misspelled)))
 	require.Equal(t, []string{"kind"}, fields(validation.Create(&metav1.Table{})))
 	require.Equal(t, []string{"kind"}, fields(validation.Create(nil)))
 	require.Equal(t, []string{"kind"}, fields(validation.Update(fixture.Pool("p"), instance)))
