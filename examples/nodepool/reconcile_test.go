@@ -166,6 +166,8 @@ func TestRefusalAndRepair(t *testing.T) {
 	c.awaitCondition(p, "Ready", "False", karpenterv1beta1.ReasonDeleting, "")
 	_, err := c.kc.NodePools().Get(c.ctx, p, metav1.GetOptions{})
 	require.True(t, apierrors.IsNotFound(err), "%v", err)
+	c.patch(p, `{"spec":{"replicas":2}}`) // a verdict on this is from after the NodePool went
+	c.awaitCondition(p, "Ready", "False", karpenterv1beta1.ReasonDeleting, "")
 	require.NoError(t, c.kc.NodeClaims().Delete(c.ctx, "last", metav1.DeleteOptions{}))
 	c.awaitGone(p)
 }
