@@ -60,7 +60,12 @@ func (a *app) applyCommand() *cobra.Command {
 
 // setDryRun also takes kubectl's words.
 func (f *applyFlags) setDryRun(value string) error {
-	if f.dryRun = value == "true" || value == "server"; !f.dryRun && value != "false" && value != "none" {
+	switch value {
+	case "true", "server":
+		f.dryRun = true
+	case "false", "none":
+		f.dryRun = false
+	default:
 		return errors.New("a dry run asks the server; to check with no cluster, use 'ironpool validate'")
 	}
 	return nil

@@ -51,11 +51,6 @@ func (a *app) validate(files []string, output format) error {
 		}
 		object, errs := a.check(document, document.Object)
 		defaulted, faults = append(defaulted, object), append(faults, errs...)
-		for _, fault := range errs {
-			if fault.Field == "spec.externalHostID" && fault.Err.Error() == field.ErrorTypeRequired.String() {
-				fault.Err = fmt.Errorf(`%w ('ironpool apply' fills it in; "" passes here, but forcing that with kubectl wipes an allocated host)`, fault.Err)
-			}
-		}
 		for _, fault := range checkParameters(document) {
 			a.notice("warning: %s; the server takes it, but 'ironpool apply' does not", fault)
 		}
@@ -89,6 +84,9 @@ func (a *app) check(document manifest.Document, object *unstructured.Unstructure
 	defaulted, errs := validation.Create(object)
 	for _, err := range errs {
 		switch {
+		case err.Field == "spec.externalHostID" && err.Type == field.ErrorTypeRequired:
+			const advice = `'ironpool apply' fills it in; "" passes here, but forcing that with kubectl wipes an allocated host`
+			faults = append(faults, document.ErrorAt(err.Field, fmt.Errorf("%s (%s)", err.ErrorBody(), advice)))
 		case err.Field != "<nil>":
 			faults = append(faults, document.ErrorAt(err.Field, errors.New(err.ErrorBody())))
 		case len(errs) > 1 && (strings.Contains(err.Detail, " must validate ") || strings.HasPrefix(err.Detail, "Checked value ")):
