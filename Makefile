@@ -8,7 +8,7 @@ export BIN := $(CURDIR)/.bin
 
 GENERATORS := $(addprefix .bin/,controller-gen crdgen applyconfiguration-gen client-gen lister-gen informer-gen crd-ref-docs)
 # Packages whose own code runs goroutines.
-CONCURRENT := ./pkg/strictfake/... ./pkg/fastclient/... ./pkg/baremetal/... ./pkg/rollout/... ./internal/controller/... ./examples/nodepool/... ./examples/baremetal/...
+CONCURRENT := ./pkg/strictfake/... ./pkg/fastclient/... ./pkg/baremetal/... ./pkg/rollout/... ./internal/controller/... ./pkg/controllers/...
 
 .PHONY: help assets demo demo-baremetal test test-race test-random test-outside bench dist generate verify lint
 
@@ -44,7 +44,7 @@ bench: assets ## Measure informers, the strict fake, the node pool controller an
 	go test -run '^$$' -bench Lookup ./pkg/fastclient
 	go test -run '^$$' -bench 'Ready|Agreement' -benchtime 1x ./pkg/strictfake
 	go test -run '^$$' -bench Cycle ./pkg/strictfake
-	go test -run '^$$' -bench Converge -benchtime 1x ./examples/nodepool
+	go test -run '^$$' -bench Converge -benchtime 1x ./pkg/controllers/nodepool
 	go test -run '^$$' -bench Read ./pkg/manifest
 
 dist: ## Write HEAD as a module zip to dist/, which works as a GOPROXY; set VERSION to name it

@@ -11,7 +11,7 @@ import (
 	"k8s.io/klog/v2"
 )
 
-func serveHealth(ctx context.Context, address string, check func(*http.Request) error) (stop func() error, err error) {
+func serveHealth(ctx context.Context, address string, check func(*http.Request) error) (stop func(), err error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("serve /healthz: %w", err)
@@ -25,14 +25,18 @@ func serveHealth(ctx context.Context, address string, check func(*http.Request) 
 		fmt.Fprintln(w, "ok")
 	})
 	server := &http.Server{Handler: mux, ReadHeaderTimeout: 5 * time.Second}
-	served := make(chan error, 1)
-	go func() { served <- server.Serve(listener) }()
-	klog.FromContext(ctx).Info("Serving /healthz", "address", listener.Addr().String())
-	return func() error {
-		closeErr := server.Close()
-		if err := <-served; !errors.Is(err, http.ErrServerClosed) {
-			return fmt.Errorf("serve /healthz: %w", err)
+	served := make(chan struct{})
+	go func() {
+		defer close(served)
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			klog.FromContext(ctx).Error(err, "Cannot serve /healthz")
 		}
-		return closeErr
+	}()
+	klog.FromContext(ctx).Info("Serving /healthz", "address", listener.Addr().String())
+	return func() {
+		if err := server.Close(); err != nil {
+			klog.FromContext(ctx).Error(err, "Cannot close /healthz")
+		}
+		<-served
 	}, nil
 }

@@ -12,7 +12,7 @@ import (
 const module = "github.com/ironpool-dev/ironpool/"
 
 func TestImportRules(t *testing.T) {
-	bridges := []string{"pkg/karpenter", "pkg/rollout", "pkg/audit"}
+	bridges := []string{"pkg/karpenter", "pkg/rollout", "pkg/audit", "pkg/controllers/nodepool"}
 	allowed := map[string][]string{
 		"sigs.k8s.io/karpenter":          bridges,
 		"github.com/awslabs/operatorpkg": bridges,

@@ -28,8 +28,8 @@ var errDead = errors.New("the test has killed the controller")
 func (w *Writes) Watch(config *rest.Config) {
 	Intercept(config, func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
 		path := request.URL.Path
-		// Those of start-up, and Events, which are sent in the background.
-		incidental := slices.ContainsFunc([]string{"/customresourcedefinitions", "/selfsubjectreviews", "/events"},
+		// Those of start-up and elections, and Events, which are sent in the background.
+		incidental := slices.ContainsFunc([]string{"/customresourcedefinitions", "/selfsubjectreviews", "/leases", "/events"},
 			func(resource string) bool { return strings.Contains(path, resource) })
 		if request.Method == http.MethodGet || incidental {
 			return next.RoundTrip(request)

@@ -1,6 +1,7 @@
-package main
+package nodepool
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -19,7 +20,6 @@ import (
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	karpenterclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/internal/controller"
 	"github.com/ironpool-dev/ironpool/internal/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
@@ -91,12 +91,13 @@ func (c cluster) parallel(poolName string, test func(c cluster, poolName string)
 }
 
 // start runs the controller under exactly the role of deploy.yaml.
-func (c cluster) start(o options, tweaks ...func(*rest.Config)) (stop func()) {
+func (c cluster) start(o Options, tweaks ...func(*rest.Config)) (stop func()) {
+	o.Namespace = cmp.Or(o.Namespace, namespace)
 	config := rest.CopyConfig(c.role)
 	for _, tweak := range tweaks {
 		tweak(config)
 	}
-	return testenv.Background(c, func(ctx context.Context) error { return controller.Run(ctx, name, config, namespace, o.run) })
+	return testenv.Background(c, func(ctx context.Context) error { return Run(ctx, config, o) })
 }
 
 func (c cluster) create(pool *karpenterv1beta1.OpenshiftNodePool) {

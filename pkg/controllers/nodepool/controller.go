@@ -1,4 +1,4 @@
-package main
+package nodepool
 
 import (
 	"context"
@@ -40,7 +40,7 @@ type reconciler struct {
 	tokens    *tokens
 }
 
-func (o *options) run(ctx context.Context, env controller.Env) error {
+func (o Options) run(ctx context.Context, env controller.Env) error {
 	var running sync.WaitGroup
 	defer running.Wait()
 	ctx, cancel := context.WithCancel(ctx)
@@ -75,16 +75,16 @@ func (o *options) run(ctx context.Context, env controller.Env) error {
 	if err := r.watch(); err != nil {
 		return err
 	}
-	if r.inputs, err = watchInputs(ctx, &running, r, cs, o.release); err != nil {
+	if r.inputs, err = watchInputs(ctx, &running, r, cs, o.Release); err != nil {
 		return err
 	}
-	if r.tokens, err = watchTokens(ctx, &running, r, o.region); err != nil {
+	if r.tokens, err = watchTokens(ctx, &running, r, o.Region); err != nil {
 		return err
 	}
 	if err := controller.Start(ctx, &running, r.pools, r.nodePools, r.claims); err != nil {
 		return err
 	}
-	if err := guard(ctx, &running, env.Kube, o.admissionPolicy); err != nil {
+	if err := guard(ctx, &running, env.Kube, !o.NoAdmissionPolicy); err != nil {
 		return err
 	}
 	klog.FromContext(ctx).Info("Started")

@@ -1,4 +1,4 @@
-package main
+package fulfilment
 
 import (
 	"context"
@@ -20,7 +20,6 @@ import (
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
-	"github.com/ironpool-dev/ironpool/internal/controller"
 	"github.com/ironpool-dev/ironpool/internal/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/convert"
 	"github.com/ironpool-dev/ironpool/internal/testenv"
@@ -84,7 +83,7 @@ func (f fleet) start(writes *testenv.Writes) (stop func()) {
 		f.logs.WriteString(line + "\n")
 	}, funcr.Options{})
 	return testenv.Background(f, func(ctx context.Context) error {
-		return controller.Run(klog.NewContext(ctx, logger), name, config, namespace, options{hubConfig.WrapTransport}.run)
+		return Run(klog.NewContext(ctx, logger), config, Options{Namespace: namespace, WrapHubTransport: hubConfig.WrapTransport})
 	})
 }
 

@@ -1,4 +1,4 @@
-package main
+package nodepool
 
 import (
 	"bufio"
@@ -24,7 +24,7 @@ func TestKilledAfterEveryWrite(t *testing.T) {
 	t.Parallel()
 	c := withoutKarpenter(t)
 	start := func(writes *testenv.Writes) func() {
-		return c.start(options{admissionPolicy: true, release: "5.0.1"}, writes.Watch)
+		return c.start(Options{Release: "5.0.1"}, writes.Watch)
 	}
 	c.createForeign(controlplane.StaticPool("foreign", 1))
 	c.createForeign(controlplane.StaticPool("adopted", 5))
@@ -55,7 +55,7 @@ func TestKilledAfterEveryWrite(t *testing.T) {
 
 func TestQuietAtRestAndAcrossRestarts(t *testing.T) {
 	t.Parallel()
-	c, o := withoutKarpenter(t), options{admissionPolicy: true, release: "5.0.1"}
+	c, o := withoutKarpenter(t), Options{Release: "5.0.1"}
 	stop := c.start(o)
 	c.create(controlplane.StaticPool("resting", 1))
 	c.awaitRendered("resting")
@@ -83,7 +83,7 @@ func TestStaleCacheTakesNoStrangersNodePool(t *testing.T) {
 	c := withoutKarpenter(t)
 	c.createForeign(controlplane.StaticPool("p", 1))
 	foreign := c.nodePool("p")
-	c.start(options{}, func(config *rest.Config) {
+	c.start(Options{NoAdmissionPolicy: true}, func(config *rest.Config) {
 		testenv.Intercept(config, func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
 			if strings.HasSuffix(request.URL.Path, "/nodepools") {
 				request = request.Clone(request.Context())

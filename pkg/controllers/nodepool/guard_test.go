@@ -1,4 +1,4 @@
-package main
+package nodepool
 
 import (
 	"errors"
@@ -85,7 +85,7 @@ func testPolicy(c cluster, p string) {
 func TestPoliciesArePutBackOrTurnedOff(t *testing.T) {
 	t.Parallel()
 	c := withoutKarpenter(t)
-	stop := c.start(options{admissionPolicy: true})
+	stop := c.start(Options{})
 	policies, bindings := c.kube.AdmissionregistrationV1().ValidatingAdmissionPolicies(), c.kube.AdmissionregistrationV1().ValidatingAdmissionPolicyBindings()
 	for _, g := range karpenter.Guards(identity) {
 		restored := func() error {
@@ -111,6 +111,6 @@ func TestPoliciesArePutBackOrTurnedOff(t *testing.T) {
 	}
 	c.awaitPolicy()
 	stop()
-	c.start(options{admissionPolicy: false})
+	c.start(Options{NoAdmissionPolicy: true})
 	testenv.Eventually(t, c.createDirectly)
 }

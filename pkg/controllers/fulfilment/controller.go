@@ -1,4 +1,4 @@
-package main
+package fulfilment
 
 import (
 	"context"
@@ -11,7 +11,6 @@ import (
 	"k8s.io/client-go/dynamic"
 	corev1informers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/tools/cache"
-	"k8s.io/client-go/transport"
 	"k8s.io/klog/v2"
 
 	"github.com/ironpool-dev/ironpool/internal/await"
@@ -28,7 +27,7 @@ const (
 
 type reconciler struct {
 	orders
-	options
+	options Options
 	queue   controller.Queue[string]
 	secrets cache.TypedSharedIndexInformer[*corev1.Secret]
 	catalog cache.TypedSharedIndexInformer[*corev1.ConfigMap]
@@ -38,12 +37,7 @@ type reconciler struct {
 	startHub func(*corev1.Secret) *hub
 }
 
-type options struct {
-	// hubTransport, if set, wraps every request to a hub.
-	hubTransport transport.WrapperFunc
-}
-
-func (o options) run(ctx context.Context, env controller.Env) error {
+func (o Options) run(ctx context.Context, env controller.Env) error {
 	var running sync.WaitGroup
 	defer running.Wait()
 	ctx, cancel := context.WithCancel(ctx)

@@ -1,4 +1,4 @@
-package main
+package nodepool
 
 import (
 	"fmt"
@@ -21,7 +21,7 @@ import (
 func TestWithRealKarpenter(t *testing.T) {
 	t.Parallel()
 	c := withKarpenter(t)
-	c.start(options{admissionPolicy: true, release: "5.0.1"})
+	c.start(Options{Release: "5.0.1"})
 	c.parallel("life", testLife)
 	c.parallel("foreign", testForeign)
 	c.parallel("adopted", testAdoption)
@@ -133,7 +133,7 @@ func testForegroundDeletion(c cluster, p string) {
 func TestRefusalAndRepair(t *testing.T) {
 	t.Parallel()
 	c, p := withoutKarpenter(t), "p"
-	c.start(options{})
+	c.start(Options{NoAdmissionPolicy: true})
 	c.create(controlplane.StaticPool(p, 1))
 	c.awaitRendered(p)
 

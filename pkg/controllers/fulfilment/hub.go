@@ -1,4 +1,4 @@
-package main
+package fulfilment
 
 import (
 	"context"
@@ -66,7 +66,7 @@ func (h *hub) start(ctx context.Context) error {
 		return err
 	}
 	config.QPS = -1
-	config.Wrap(h.front.hubTransport)
+	config.Wrap(h.front.options.WrapHubTransport)
 	if h.cs, err = fastclient.NewForConfig(config, fastclient.Options{}); err == nil {
 		h.core, err = corev1client.NewForConfig(config)
 	}

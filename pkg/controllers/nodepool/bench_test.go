@@ -1,4 +1,4 @@
-package main
+package nodepool
 
 import (
 	"fmt"
@@ -36,7 +36,7 @@ func converge(b *testing.B, pools int) {
 	runtime.ReadMemStats(&before)
 	b.ReportAllocs()
 	b.StartTimer()
-	stop := c.start(options{release: "5.0.1"}, writes.Watch)
+	stop := c.start(Options{NoAdmissionPolicy: true, Release: "5.0.1"}, writes.Watch)
 	defer stop()
 	testenv.Eventually(b, func() error { return testenv.Want(len(writes.Seen()) >= 4*pools, true) })
 	b.StopTimer()

@@ -1,4 +1,4 @@
-package main
+package nodepool
 
 import (
 	"fmt"
@@ -113,14 +113,14 @@ func testInvalidConfig(c cluster, p string) {
 func TestReleaseUpgrade(t *testing.T) {
 	t.Parallel()
 	c, p := withKarpenter(t), "p"
-	stop := c.start(options{release: "4.23.0"})
+	stop := c.start(Options{NoAdmissionPolicy: true, Release: "4.23.0"})
 	c.create(controlplane.StaticPool(p, 2))
 	c.awaitStream(p, "rhel-9")
 	c.awaitNodes(p, 2)
 	stop()
 
 	machine := karpenter.MachineOf(c.nodePool(p))
-	c.start(options{})
+	c.start(Options{NoAdmissionPolicy: true})
 	c.resync(p)
 	require.Equal(t, machine, karpenter.MachineOf(c.nodePool(p)), "a restart without a release must keep the stream and hash")
 	asking := controlplane.StaticPool("asking", 0)
@@ -148,7 +148,7 @@ func TestUnreadableInputsAreRetried(t *testing.T) {
 	c.setConfig("runtime", runc)
 	var broken atomic.Pointer[[]string]
 	broken.Store(&[]string{"/clusterversions", "/configmaps"})
-	c.start(options{}, func(config *rest.Config) {
+	c.start(Options{NoAdmissionPolicy: true}, func(config *rest.Config) {
 		testenv.Intercept(config, func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
 			if slices.ContainsFunc(*broken.Load(), func(path string) bool { return strings.HasSuffix(request.URL.Path, path) }) {
 				return &http.Response{StatusCode: http.StatusForbidden, Body: http.NoBody}, nil
@@ -179,7 +179,7 @@ func TestClusterStreamsAndBootImages(t *testing.T) {
 	singleton.Status = fixture.FullStream().Status
 	singleton.Status.AvailableStreams = singleton.Status.AvailableStreams[:1]
 	singleton = testenv.Must(streams.UpdateStatus(c.ctx, singleton, metav1.UpdateOptions{}))(t)
-	c.start(options{release: "5.0.1", region: "eu-west-1"})
+	c.start(Options{NoAdmissionPolicy: true, Release: "5.0.1", Region: "eu-west-1"})
 
 	c.create(controlplane.StaticPool("plain", 1))
 	c.awaitRendered("plain")

@@ -1,0 +1,71 @@
+// Package controller is what the controllers in pkg/controllers share: health, leader election,
+// Events, a work queue and a graceful stop.
+package controller
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/record"
+)
+
+// Settings say how a controller is run.
+type Settings struct {
+	// Name is the name of its Lease, and the source of its Events.
+	Name string
+	// Namespace holds its Lease and inputs. Empty means default.
+	Namespace string
+	// HealthAddress is where /healthz is served. Empty means nowhere.
+	HealthAddress string
+}
+
+// Env is what a controller gets to run with.
+type Env struct {
+	Config    *rest.Config
+	Kube      kubernetes.Interface
+	Namespace string
+	Events    record.EventRecorder
+}
+
+// RunFunc runs a controller until ctx ends, and returns when all its work has stopped.
+type RunFunc func(ctx context.Context, env Env) error
+
+// Run runs a controller whenever this process leads, until ctx ends.
+func Run(ctx context.Context, config *rest.Config, settings Settings, run RunFunc) (err error) {
+	config = rest.CopyConfig(config)
+	config.QPS = cmp.Or(config.QPS, -1) // the workers bound the load, and the server has its own fairness
+	kube, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	election := newElection(settings.Name)
+	if settings.HealthAddress != "" {
+		stopHealth, err := serveHealth(ctx, settings.HealthAddress, election.health.Check)
+		if err != nil {
+			return err
+		}
+		defer stopHealth()
+	}
+	broadcaster := record.NewBroadcaster(record.WithContext(ctx))
+	defer broadcaster.Shutdown()
+	broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: kube.CoreV1().Events("")})
+	env := Env{
+		Config:    config,
+		Kube:      kube,
+		Namespace: cmp.Or(settings.Namespace, metav1.NamespaceDefault),
+		// Events are given references, so the recorder needs to know no type.
+		Events: broadcaster.NewRecorder(runtime.NewScheme(), corev1.EventSource{Component: settings.Name}),
+	}
+	err = election.lead(ctx, env, run)
+	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+		return nil // asked to stop while starting
+	}
+	return err
+}
