@@ -6,21 +6,20 @@ package fastclient
 import (
 	"cmp"
 	"fmt"
-	"net/http"
 
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/util/flowcontrol"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	machineconfigurationv1 "github.com/ironpool-dev/ironpool/api/machineconfiguration/v1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
+	"github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
 	karpenterclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1beta1"
 	machineconfigurationclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/machineconfiguration/v1"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/fastcodec"
 )
 
 // Options tune the decoder. The zero value changes nothing but the speed.
@@ -40,21 +39,8 @@ type Options struct {
 	OnDecodeError func(*DecodeError)
 }
 
-// DecodeError names an object that does not decode.
-type DecodeError struct {
-	Kind, Namespace, Name string
-	Err                   error
-}
-
-func (e *DecodeError) Error() string {
-	name := e.Name
-	if e.Namespace != "" {
-		name = e.Namespace + "/" + name
-	}
-	return fmt.Sprintf("decode %s %q: %v", e.Kind, name, e.Err)
-}
-
-func (e *DecodeError) Unwrap() error { return e.Err }
+// DecodeError names an object that does not decode, in its fields Kind, Namespace and Name. Err is the cause.
+type DecodeError = fastcodec.DecodeError
 
 type clientset struct {
 	discovery                             *discovery.DiscoveryClient
@@ -71,33 +57,20 @@ func NewForConfig(config *rest.Config, options Options) (versioned.Interface, er
 }
 
 func newClientset(config *rest.Config, options Options) (*clientset, error) {
-	config.UserAgent = cmp.Or(config.UserAgent, rest.DefaultKubernetesUserAgent())
-	// One limiter and one connection pool for all groups, as in the stock clientset.
-	if config.RateLimiter == nil && config.QPS > 0 {
-		if config.Burst <= 0 {
-			return nil, fmt.Errorf("QPS is %v, so Burst must be over 0", config.QPS)
-		}
-		config.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(config.QPS, config.Burst)
-	}
-	httpClient, err := rest.HTTPClientFor(config)
+	httpClient, err := fastcodec.Connect(config)
 	if err != nil {
 		return nil, err
+	}
+	groupClient := func(kind schema.GroupVersionKind) (rest.Interface, error) {
+		return fastcodec.Client(config, httpClient, scheme.Scheme, kind, fastcodec.Options(options))
 	}
 	var cs clientset
 	var errs [4]error
 	cs.discovery, errs[0] = discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
-	cs.karpenter, errs[1] = groupClient(*config, httpClient, karpenterv1beta1.SchemeGroupVersion.WithKind("OpenshiftNodePool"), options)
-	cs.osac, errs[2] = groupClient(*config, httpClient, osacv1alpha1.SchemeGroupVersion.WithKind("BareMetalInstance"), options)
-	cs.machineconfiguration, errs[3] = groupClient(*config, httpClient, machineconfigurationv1.SchemeGroupVersion.WithKind("OSImageStream"), options)
+	cs.karpenter, errs[1] = groupClient(karpenterv1beta1.SchemeGroupVersion.WithKind("OpenshiftNodePool"))
+	cs.osac, errs[2] = groupClient(osacv1alpha1.SchemeGroupVersion.WithKind("BareMetalInstance"))
+	cs.machineconfiguration, errs[3] = groupClient(machineconfigurationv1.SchemeGroupVersion.WithKind("OSImageStream"))
 	return &cs, cmp.Or(errs[:]...)
-}
-
-// groupClient is built by hand because the generated constructors overwrite the serializer.
-func groupClient(config rest.Config, httpClient *http.Client, kind schema.GroupVersionKind, options Options) (rest.Interface, error) {
-	config.GroupVersion, config.APIPath = new(kind.GroupVersion()), "/apis"
-	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
-	config.NegotiatedSerializer = newCodec(kind, options)
-	return rest.RESTClientForConfigAndClient(&config, httpClient)
 }
 
 func (c *clientset) Discovery() discovery.DiscoveryInterfaces { return c.discovery }

@@ -1,19 +1,22 @@
 package karpenter
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/gentype"
 	"k8s.io/client-go/rest"
 	karpapis "sigs.k8s.io/karpenter/pkg/apis"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/ironpool-dev/ironpool/internal/fastcodec"
+	"github.com/ironpool-dev/ironpool/pkg/fastclient"
 )
 
 var groupVersion = schema.GroupVersion{Group: karpapis.Group, Version: "v1"}
@@ -53,36 +56,42 @@ type Interface interface {
 }
 
 type clientset struct {
-	rest       rest.Interface
-	parameters runtime.ParameterCodec
+	nodePools, nodeClaims rest.Interface
+	parameters            runtime.ParameterCodec
 }
 
 // NewForConfig returns clients for Karpenter's kinds.
 func NewForConfig(config *rest.Config) (Interface, error) {
+	return NewWithOptions(config, fastclient.Options{})
+}
+
+// NewWithOptions is NewForConfig with the options of fastclient. Karpenter's CRDs accept values that
+// its types cannot decode, so set OnDecodeError for an informer that one such object must not stop.
+func NewWithOptions(config *rest.Config, options fastclient.Options) (Interface, error) {
 	scheme := runtime.NewScheme()
 	if err := AddToScheme(scheme); err != nil {
 		return nil, err
 	}
 	config = rest.CopyConfig(config)
-	config.GroupVersion, config.APIPath = new(groupVersion), "/apis"
-	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, "" // custom resources have no protobuf
-	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
-	if config.UserAgent == "" {
-		config.UserAgent = rest.DefaultKubernetesUserAgent()
-	}
-	client, err := rest.RESTClientFor(config)
+	config.Burst = cmp.Or(config.Burst, rest.DefaultBurst) // a QPS alone is enough here, as for a single REST client
+	httpClient, err := fastcodec.Connect(config)
 	if err != nil {
 		return nil, fmt.Errorf("make a Karpenter client: %w", err)
 	}
-	return clientset{client, runtime.NewParameterCodec(scheme)}, nil
+	nodePools, poolsErr := fastcodec.Client(config, httpClient, scheme, groupVersion.WithKind(nodePoolKind), fastcodec.Options(options))
+	nodeClaims, claimsErr := fastcodec.Client(config, httpClient, scheme, groupVersion.WithKind("NodeClaim"), fastcodec.Options(options))
+	if err := cmp.Or(poolsErr, claimsErr); err != nil {
+		return nil, fmt.Errorf("make a Karpenter client: %w", err)
+	}
+	return clientset{nodePools, nodeClaims, runtime.NewParameterCodec(scheme)}, nil
 }
 
 func (c clientset) NodePools() NodePoolInterface {
-	return gentype.NewClientWithList("nodepools", c.rest, c.parameters, "", empty[karpv1.NodePool], empty[karpv1.NodePoolList])
+	return gentype.NewClientWithList("nodepools", c.nodePools, c.parameters, "", empty[karpv1.NodePool], empty[karpv1.NodePoolList])
 }
 
 func (c clientset) NodeClaims() NodeClaimInterface {
-	return gentype.NewClientWithList("nodeclaims", c.rest, c.parameters, "", empty[karpv1.NodeClaim], empty[karpv1.NodeClaimList])
+	return gentype.NewClientWithList("nodeclaims", c.nodeClaims, c.parameters, "", empty[karpv1.NodeClaim], empty[karpv1.NodeClaimList])
 }
 
 func empty[T any]() *T { return new(T) }

@@ -1,4 +1,4 @@
-package fastclient
+package fastcodec
 
 import (
 	"bytes"
@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
 	"github.com/ironpool-dev/ironpool/internal/fastjson"
 )
 
@@ -55,7 +54,7 @@ func (s *stream) Read(frame []byte) (int, error) {
 }
 
 func (s *stream) decodeFast(event []byte) (ok bool) {
-	object, err := scheme.Scheme.New(s.kind)
+	object, err := s.scheme.New(s.kind)
 	if err != nil {
 		return false
 	}
@@ -88,7 +87,7 @@ func (s *stream) decodeStock(data []byte) error {
 	if s.eventType != string(watch.Deleted) {
 		s.eventType, identity = string(watch.Bookmark), metav1.ObjectMeta{ResourceVersion: identity.ResourceVersion}
 	}
-	if s.object, err = scheme.Scheme.New(s.kind); err == nil {
+	if s.object, err = s.scheme.New(s.kind); err == nil {
 		*s.object.(metav1.ObjectMetaAccessor).GetObjectMeta().(*metav1.ObjectMeta) = identity
 	}
 	return err

@@ -1,4 +1,4 @@
-package fastclient
+package fastcodec
 
 import (
 	"bytes"

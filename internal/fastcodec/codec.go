@@ -1,4 +1,4 @@
-package fastclient
+package fastcodec
 
 import (
 	"encoding/json"
@@ -10,25 +10,27 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/types"
 	kjson "sigs.k8s.io/json"
 
-	"github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
 	"github.com/ironpool-dev/ironpool/internal/fastjson"
 )
 
-// codec serves one group. It tries the fast decoder, and leaves what that declines to the stock one.
+// codec serves one kind. It tries the fast decoder, and leaves what that declines to the stock one.
 type codec struct {
 	runtime.NegotiatedSerializer
 	Options
+	scheme   *runtime.Scheme
 	kind     schema.GroupVersionKind
 	stock    runtime.SerializerInfo
 	decoders sync.Pool
 }
 
-func newCodec(kind schema.GroupVersionKind, options Options) *codec {
-	c := &codec{NegotiatedSerializer: scheme.Codecs.WithoutConversion(), Options: options, kind: kind}
-	c.stock, _ = runtime.SerializerInfoForMediaType(scheme.Codecs.SupportedMediaTypes(), runtime.ContentTypeJSON) // every codec factory has JSON
+func newCodec(scheme *runtime.Scheme, kind schema.GroupVersionKind, options Options) *codec {
+	codecs := serializer.NewCodecFactory(scheme)
+	c := &codec{NegotiatedSerializer: codecs.WithoutConversion(), Options: options, scheme: scheme, kind: kind}
+	c.stock, _ = runtime.SerializerInfoForMediaType(codecs.SupportedMediaTypes(), runtime.ContentTypeJSON) // every codec factory has JSON
 	c.decoders.New = func() any {
 		decoder := fastjson.NewDecoder()
 		decoder.SkipManagedFields = options.SkipManagedFields
@@ -71,7 +73,7 @@ func (c *codec) decodeFast(data []byte, into runtime.Object) (kind schema.GroupV
 	defer c.decoders.Put(decoder)
 	if decoder.Decode(data, into) {
 		kind = into.GetObjectKind().GroupVersionKind()
-		if kind.GroupVersion() == c.kind.GroupVersion() && scheme.Scheme.AllKnownTypes()[kind] == target.Elem().Type() {
+		if kind.GroupVersion() == c.kind.GroupVersion() && c.scheme.AllKnownTypes()[kind] == target.Elem().Type() {
 			return kind, true
 		}
 	}
@@ -120,7 +122,7 @@ func (c *codec) salvage(data []byte, kind schema.GroupVersionKind, into runtime.
 	}
 	var good []json.RawMessage
 	for _, item := range list.Items {
-		object, err := scheme.Scheme.New(c.kind)
+		object, err := c.scheme.New(c.kind)
 		if err != nil {
 			return nil, &kind, errors.Join(cause, err)
 		}

@@ -1,0 +1,57 @@
+// Package fastcodec puts the decoder of fastjson into client-go's REST client.
+package fastcodec
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/flowcontrol"
+)
+
+// Options are those of fastclient, which documents them.
+type Options struct {
+	SkipManagedFields bool
+	OnDecodeError     func(*DecodeError)
+}
+
+// DecodeError names an object that does not decode.
+type DecodeError struct {
+	Kind, Namespace, Name string
+	Err                   error
+}
+
+func (e *DecodeError) Error() string {
+	name := e.Name
+	if e.Namespace != "" {
+		name = e.Namespace + "/" + name
+	}
+	return fmt.Sprintf("decode %s %q: %v", e.Kind, name, e.Err)
+}
+
+func (e *DecodeError) Unwrap() error { return e.Err }
+
+// Connect sets config's defaults and returns its connection pool. Clients made from the two share
+// the pool and one rate limiter, as the groups of a stock clientset do.
+func Connect(config *rest.Config) (*http.Client, error) {
+	config.UserAgent = cmp.Or(config.UserAgent, rest.DefaultKubernetesUserAgent())
+	if config.RateLimiter == nil && config.QPS > 0 {
+		if config.Burst <= 0 {
+			return nil, fmt.Errorf("QPS is %v, so Burst must be over 0", config.QPS)
+		}
+		config.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(config.QPS, config.Burst)
+	}
+	return rest.HTTPClientFor(config)
+}
+
+// Client returns a client for one kind. It is built by hand because the generated constructors overwrite the serializer.
+func Client(config *rest.Config, httpClient *http.Client, scheme *runtime.Scheme, kind schema.GroupVersionKind, options Options) (rest.Interface, error) {
+	own := *config
+	own.GroupVersion, own.APIPath = new(kind.GroupVersion()), "/apis"
+	own.ContentType, own.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
+	own.NegotiatedSerializer = newCodec(scheme, kind, options)
+	return rest.RESTClientForConfigAndClient(&own, httpClient)
+}
