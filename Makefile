@@ -15,7 +15,7 @@ CONCURRENT := ./pkg/strictfake/... ./pkg/fastclient/... ./pkg/baremetal/... ./pk
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
-assets: ## Get etcd, kube-apiserver, kube-controller-manager and Karpenter into .bin, once
+assets: ## Get etcd, kube-apiserver and kube-controller-manager into .bin, once
 	@hack/assets.sh
 
 demo: assets ## Show the SDK on a throwaway control plane

@@ -7,13 +7,11 @@ mkdir -p "$BIN"
 provided() { [[ -n ${KUBEBUILDER_ASSETS:-} && -x $KUBEBUILDER_ASSETS/$1 ]]; }
 
 # conda-forge's etcd is too old to serve streaming lists, so it is always built.
-for name in etcd karpenter; do
-  if ! provided "$name" && [[ ! $BIN/$name -nt hack/tools/go.mod || ! $BIN/$name -nt hack/tools/$name/main.go ]]; then
-    echo "building $name from its Go module (a few minutes, once)"
-    go -C hack/tools build -o "$BIN/" "./$name"
-    touch "$BIN/$name"
-  fi
-done
+if ! provided etcd && [[ ! $BIN/etcd -nt hack/tools/go.mod || ! $BIN/etcd -nt hack/tools/etcd/main.go ]]; then
+  echo "building etcd from its Go module (a minute or two, once)"
+  go -C hack/tools build -o "$BIN/" ./etcd
+  touch "$BIN/etcd"
+fi
 
 missing=()
 for name in kube-apiserver kube-controller-manager; do

@@ -21,12 +21,15 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/convert"
 	"github.com/ironpool-dev/ironpool/internal/fixture"
+	"github.com/ironpool-dev/ironpool/internal/simulate"
 	"github.com/ironpool-dev/ironpool/internal/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
 )
 
-var shared = testenv.Shared{Setup: func(ctx context.Context, plane *controlplane.Plane) error { return plane.StartKarpenter(ctx) }}
+var shared = testenv.Shared{Setup: func(ctx context.Context, plane *controlplane.Plane) error {
+	return plane.StartKarpenter(ctx, simulate.KarpenterOptions{})
+}}
 
 func TestMain(m *testing.M) { shared.Main(m) }
 

@@ -70,7 +70,7 @@ func runExample(ctx context.Context, plane *controlplane.Plane, example string, 
 	if err != nil {
 		return err
 	}
-	return plane.Run(binary, nil, append(args, "--kubeconfig", kubeconfig, "--namespace", "ironpool")...)
+	return plane.Run(binary, append(args, "--kubeconfig", kubeconfig, "--namespace", "ironpool")...)
 }
 
 func (s *stage) step(title string) { fmt.Fprintf(s.out, "\n%s\n", title) }

@@ -16,6 +16,7 @@ import (
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	karpenterclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/controlplane"
+	"github.com/ironpool-dev/ironpool/internal/simulate"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 	"github.com/ironpool-dev/ironpool/pkg/nodepool"
 	"github.com/ironpool-dev/ironpool/pkg/rollout"
@@ -38,7 +39,7 @@ func nodePoolDemo(ctx context.Context, s *stage) error {
 	if err := crds.Install(ctx, plane.Config); err != nil {
 		return err
 	}
-	if err := plane.StartKarpenter(ctx); err != nil {
+	if err := plane.StartKarpenter(ctx, simulate.KarpenterOptions{}); err != nil {
 		return err
 	}
 	if err := runExample(ctx, plane, "nodepool", "--release", "5.0.1"); err != nil {

@@ -2,16 +2,14 @@ package controlplane
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	kwokapis "sigs.k8s.io/karpenter/kwok/apis"
-	karpenterapis "sigs.k8s.io/karpenter/pkg/apis"
 
 	"github.com/ironpool-dev/ironpool/api/crds"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/internal/simulate"
 )
 
 const (
@@ -37,17 +35,14 @@ func StaticPool(name string, replicas int64) *karpenterv1beta1.OpenshiftNodePool
 	}
 }
 
-// InstallKarpenterCRDs installs the CRDs of Karpenter and of its kwok provider.
+// InstallKarpenterCRDs installs the CRDs of Karpenter and of the simulated provider's classes.
 func (p *Plane) InstallKarpenterCRDs(ctx context.Context) error {
-	if err := crds.Install(ctx, p.Config, karpenterapis.CRDs...); err != nil {
-		return err
-	}
-	return crds.Install(ctx, p.Config, kwokapis.CRDs...)
+	return crds.Install(ctx, p.Config, simulate.KarpenterCRDs()...)
 }
 
-// StartKarpenter runs real Karpenter on simulated machines, the garbage collector, and stand-ins for
-// the kubelet and the cloud. Install other CRDs first: the garbage collector looks for new ones only every 30 seconds.
-func (p *Plane) StartKarpenter(ctx context.Context) error {
+// StartKarpenter runs real Karpenter on simulated machines, and the garbage collector.
+// Install other CRDs first: the garbage collector looks for new ones only every 30 seconds.
+func (p *Plane) StartKarpenter(ctx context.Context, options simulate.KarpenterOptions) error {
 	if err := p.InstallKarpenterCRDs(ctx); err != nil {
 		return err
 	}
@@ -60,18 +55,14 @@ func (p *Plane) StartKarpenter(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := p.runAsset("kube-controller-manager", nil, "--kubeconfig="+collector, "--controllers=garbagecollector",
+	if err := p.runAsset("kube-controller-manager", "--kubeconfig="+collector, "--controllers=garbagecollector",
 		"--leader-elect=false", "--secure-port=0", "--kube-api-qps=200", "--kube-api-burst=400"); err != nil {
 		return err
 	}
-	_, karpenter, err := p.User("system:serviceaccount:karpenter:karpenter", "system:masters")
+	karpenter, _, err := p.User("system:serviceaccount:karpenter:karpenter", "system:masters")
 	if err != nil {
 		return err
 	}
-	if err := p.runAsset("karpenter", []string{
-		"KUBECONFIG=" + karpenter, "SYSTEM_NAMESPACE=default", "DISABLE_LEADER_ELECTION=true", "FEATURE_GATES=StaticCapacity=true",
-	}); err != nil {
-		return err
-	}
-	return errors.Join(p.startKubelet(), p.startCloud())
+	p.Go(func(ctx context.Context) error { return simulate.RunKarpenter(ctx, karpenter, options) })
+	return nil
 }

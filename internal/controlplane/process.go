@@ -52,16 +52,16 @@ func (p *Plane) Build(ctx context.Context, program string) (string, error) {
 	return path, nil
 }
 
-func (p *Plane) runAsset(name string, env []string, args ...string) error {
+func (p *Plane) runAsset(name string, args ...string) error {
 	path, err := program(name)
 	if err != nil {
 		return err
 	}
-	return p.Run(path, env, args...)
+	return p.Run(path, args...)
 }
 
 // Run starts a program as a client of the plane. It is killed when the plane stops.
-func (p *Plane) Run(path string, env []string, args ...string) error {
+func (p *Plane) Run(path string, args ...string) error {
 	name := filepath.Base(path)
 	log, err := p.logFile(name)
 	if err != nil {
@@ -69,7 +69,7 @@ func (p *Plane) Run(path string, env []string, args ...string) error {
 	}
 	cmd := exec.Command(path, args...) //nolint:noctx // it lives until Stop
 	// Nothing of the user's environment, which could name another cluster.
-	cmd.Env = append([]string{"HOME=" + p.dir}, env...)
+	cmd.Env = []string{"HOME=" + p.dir}
 	cmd.Stdout, cmd.Stderr = log, log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C is for the caller, which stops things in order
 	if err := cmd.Start(); err != nil {
@@ -90,6 +90,17 @@ func (p *Plane) Run(path string, env []string, args ...string) error {
 		return nil
 	})
 	return nil
+}
+
+// Go runs a function until the plane stops. Stop reports its error.
+func (p *Plane) Go(run func(context.Context) error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan error, 1)
+	go func() { done <- run(ctx) }()
+	p.stops = append(p.stops, func() error {
+		cancel()
+		return <-done
+	})
 }
 
 func (p *Plane) logFile(name string) (*os.File, error) {

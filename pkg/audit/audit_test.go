@@ -45,8 +45,8 @@ func TestAudit(t *testing.T) {
 	ctx, plane := testenv.Context(t), testenv.Plane(t)
 	_, err := audit.Run(ctx, plane.Config, policy)
 	require.ErrorContains(t, err, "list NodePools")
-	require.NoError(t, plane.InstallKarpenterCRDs(ctx))
 	require.NoError(t, crds.Install(ctx, plane.Config, testenv.EC2NodeClassCRD(t)))
+	require.NoError(t, plane.InstallKarpenterCRDs(ctx))
 	require.False(t, testenv.Must(audit.Run(ctx, plane.Config, policy))(t).Passed(), "no pools")
 
 	want := map[string]string{}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ironpool-dev/ironpool/internal/await"
 	"github.com/ironpool-dev/ironpool/internal/controlplane"
+	"github.com/ironpool-dev/ironpool/internal/simulate"
 	"github.com/ironpool-dev/ironpool/internal/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 	"github.com/ironpool-dev/ironpool/pkg/rollout"
@@ -31,7 +32,7 @@ func ExampleWait() {
 	defer cancel()
 	cluster := must(controlplane.Start(ctx)) // stands for your cluster
 	defer func() { check(cluster.Stop()) }()
-	check(cluster.StartKarpenter(ctx))
+	check(cluster.StartKarpenter(ctx, simulate.KarpenterOptions{}))
 	clients := rollout.Clients{Karpenter: must(karpenter.NewForConfig(cluster.Config)), Core: kubernetes.NewForConfigOrDie(cluster.Config).CoreV1()}
 	boot := func(stream string) {
 		rendered := must(karpenter.Render(controlplane.StaticPool("general", 1), karpenter.Machine{Stream: stream}))

@@ -1,6 +1,7 @@
 package rollout_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -12,14 +13,23 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/ironpool-dev/ironpool/internal/controlplane"
+	"github.com/ironpool-dev/ironpool/internal/simulate"
 	"github.com/ironpool-dev/ironpool/internal/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 	"github.com/ironpool-dev/ironpool/pkg/rollout"
 )
 
-var shared = testenv.Shared{Setup: func(ctx context.Context, plane *controlplane.Plane) error { return plane.StartKarpenter(ctx) }}
+// annotationOSImage tells the simulated machines of these tests what to boot.
+const annotationOSImage = "test.ironpool.dev/os-image"
+
+var shared = testenv.Shared{Setup: func(ctx context.Context, plane *controlplane.Plane) error {
+	return plane.StartKarpenter(ctx, simulate.KarpenterOptions{BootKWOK: func(claim *karpv1.NodeClaim) string {
+		return cmp.Or(claim.Annotations[annotationOSImage], simulate.OSImageRHEL9)
+	}})
+}}
 
 func TestMain(m *testing.M) { shared.Main(m) }
 
@@ -62,7 +72,7 @@ func (p pool) patch(patch string) {
 
 // boot makes the pool's nodes drift, and their replacements report an OS.
 func (p pool) boot(osImage string) {
-	p.patch(fmt.Sprintf(`{"spec":{"template":{"metadata":{"annotations":{%q:%q}}}}}`, controlplane.AnnotationOSImage, osImage))
+	p.patch(fmt.Sprintf(`{"spec":{"template":{"metadata":{"annotations":{%q:%q}}}}}`, annotationOSImage, osImage))
 }
 
 func (p pool) wait(options rollout.Options) (rollout.Report, error) {
@@ -87,7 +97,7 @@ func (p pool) waitUntil(options rollout.Options, waitingFor string) error {
 func TestNewerVersionStartedAfterTheChange(t *testing.T) {
 	p := newPool(t, "newer", 2)
 	p.patch(`{"spec":{"disruption":{"budgets":[{"nodes":"0"}]}}}`)
-	p.boot(controlplane.OSImageRHEL10)
+	p.boot(simulate.OSImageRHEL10)
 	p.snapshot = testenv.Must(rollout.RecordOutdated(p.ctx, p.Clients, p.name, rollout.Options{DriftTimeout: testenv.Patience}))(t)
 
 	err := p.waitUntil(rollout.Options{}, "to go")
@@ -101,8 +111,8 @@ func TestNewerVersionStartedAfterTheChange(t *testing.T) {
 	require.NoError(t, err)
 	require.Greater(t, len(progress), 1)
 	require.Equal(t, rollout.Progress{Replaced: 2, Total: 2, Ready: 2}, progress[len(progress)-1])
-	require.Equal(t, controlplane.OSImageRHEL9, report.Before[1].OSImage)
-	require.Equal(t, controlplane.OSImageRHEL10, report.After[1].OSImage)
+	require.Equal(t, simulate.OSImageRHEL9, report.Before[1].OSImage)
+	require.Equal(t, simulate.OSImageRHEL10, report.After[1].OSImage)
 }
 
 func TestNoNodes(t *testing.T) {
@@ -137,7 +147,7 @@ func TestUnreadableVersion(t *testing.T) {
 
 func TestSameVersionAndPods(t *testing.T) {
 	p := newPool(t, "same", 1)
-	p.boot(controlplane.OSImageRHEL9)
+	p.boot(simulate.OSImageRHEL9)
 	report := testenv.Must(p.wait(rollout.Options{CheckVersions: true}))(t)
 	_, err := p.wait(rollout.Options{RequireNewer: true})
 	require.ErrorIs(t, err, rollout.ErrSameVersion)

@@ -21,6 +21,7 @@ import (
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	karpenterclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/controlplane"
+	"github.com/ironpool-dev/ironpool/internal/simulate"
 	"github.com/ironpool-dev/ironpool/internal/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 	"github.com/ironpool-dev/ironpool/pkg/nodepool"
@@ -75,9 +76,18 @@ func withoutKarpenter(t testing.TB) cluster {
 	return c
 }
 
+// bootByLabel plays a node class controller that honours our label, as one of another kind of class may.
+func bootByLabel(claim *karpv1.NodeClaim) string {
+	if claim.Labels[karpenterv1beta1.LabelOSStream] == karpenterv1beta1.StreamRHEL10 {
+		return simulate.OSImageRHEL10
+	}
+	return simulate.OSImageRHEL9
+}
+
+// withKarpenter is for pools of KWOKNodeClasses, whose machines boot what our label says.
 func withKarpenter(t testing.TB) cluster {
 	c := withoutKarpenter(t)
-	require.NoError(t, c.StartKarpenter(c.ctx))
+	require.NoError(t, c.StartKarpenter(c.ctx, simulate.KarpenterOptions{BootKWOK: bootByLabel}))
 	return c
 }
 

@@ -14,6 +14,7 @@ import (
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/controlplane"
+	"github.com/ironpool-dev/ironpool/internal/simulate"
 	"github.com/ironpool-dev/ironpool/internal/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 )
@@ -96,7 +97,7 @@ func testAdoption(c cluster, p string) {
 		pool.Annotations = map[string]string{karpenterv1beta1.AnnotationAdopt: "true"}
 		c.create(pool)
 	})
-	require.Equal(c, controlplane.OSImageRHEL9, report.After[0].OSImage, "an adopted pool stays on RHEL 9")
+	require.Equal(c, simulate.OSImageRHEL9, report.After[0].OSImage, "an adopted pool stays on RHEL 9")
 	require.NoError(c, c.isAsRendered(p))
 }
 

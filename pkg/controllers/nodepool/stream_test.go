@@ -20,6 +20,7 @@ import (
 	karpenterinformers "github.com/ironpool-dev/ironpool/informers/externalversions/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/fixture"
+	"github.com/ironpool-dev/ironpool/internal/simulate"
 	"github.com/ironpool-dev/ironpool/internal/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 	"github.com/ironpool-dev/ironpool/pkg/strictfake"
@@ -63,7 +64,7 @@ func testMoveToRHEL10(c cluster, p string) {
 	report := c.replacesNodes(p, func() { c.patch(p, `{"spec":{"osImageStream":{"name":"rhel-10"}}}`) })
 	require.Len(c, report.After, 2)
 	for _, node := range report.After {
-		require.Equal(c, controlplane.OSImageRHEL10, node.OSImage)
+		require.Equal(c, simulate.OSImageRHEL10, node.OSImage)
 	}
 	c.awaitStream(p, "rhel-10")
 	hash := c.pool(p).Status.ConfigHash
@@ -136,7 +137,7 @@ func TestReleaseUpgrade(t *testing.T) {
 		c.awaitReady(p)
 	})
 	report := c.replacesNodes(p, func() { c.setHistory(`{state: Completed, version: 5.0.1}, {state: Completed, version: 4.23.0}`) })
-	require.Equal(t, controlplane.OSImageRHEL9, report.After[0].OSImage)
+	require.Equal(t, simulate.OSImageRHEL9, report.After[0].OSImage)
 	require.Equal(t, "rhel-9", karpenter.MachineOf(c.nodePool(p)).Stream)
 }
 

@@ -1,0 +1,118 @@
+package simulate
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// What a simulated machine reports as its OS.
+const (
+	OSImageRHEL9    = "Red Hat Enterprise Linux CoreOS 9.6.20250715-0 (Plow)"
+	OSImageRHEL10   = "Red Hat Enterprise Linux CoreOS 10.2.20260724-0 (Coughlan)"
+	OSImageCentOS10 = "CentOS Stream CoreOS 10.0.20260307-0 (Coughlan)"
+)
+
+// AMI returns the ID of an image in the simulated cloud, for the stream rhel-9, rhel-10 or centos-10
+// and the architecture amd64 or arm64. Each build is another image of the same OS.
+func AMI(stream, architecture string, build int) string {
+	return fmt.Sprintf("ami-%s%sbuild%d", strings.ReplaceAll(stream, "-", ""), architecture, build)
+}
+
+// IgnitionStub returns user data that makes a machine fetch its configuration from a MachineConfigPool.
+func IgnitionStub(machineConfigPool string) string {
+	source := "https://api-int.cluster.example:22623/config/" + machineConfigPool
+	return fmt.Sprintf(`{"ignition":{"version":"3.4.0","config":{"merge":[{"source":%q}]}}}`, source)
+}
+
+type image struct{ stream, architecture string }
+
+var imageID = regexp.MustCompile(`^ami-(rhel|centos)(9|10)(amd64|arm64)build\d+$`)
+
+func imageByID(id string) (image, bool) {
+	match := imageID.FindStringSubmatch(id)
+	if match == nil {
+		return image{}, false
+	}
+	return image{stream: match[1] + "-" + match[2], architecture: match[3]}, true
+}
+
+// firstBoot returns the OS that a machine ends up on. With the stub of a MachineConfigPool it moves
+// to that pool's stream, whatever its image.
+func firstBoot(ctx context.Context, server client.Reader, id, userData string) (string, error) {
+	booted, exists := imageByID(id)
+	if !exists {
+		return "", fmt.Errorf("no image %q fits this machine", id)
+	}
+	stream := booted.stream
+	if pool := poolOfStub(userData); pool != "" {
+		served, err := servedStream(ctx, server, pool)
+		if err != nil {
+			return "", fmt.Errorf("fetch the configuration of MachineConfigPool %q: %w", pool, err)
+		}
+		stream = cmp.Or(served, stream)
+	}
+	switch stream {
+	case "rhel-9":
+		return OSImageRHEL9, nil
+	case "rhel-10":
+		return OSImageRHEL10, nil
+	case "centos-10":
+		return OSImageCentOS10, nil
+	}
+	return "", fmt.Errorf("the stream %q is not simulated", stream)
+}
+
+// poolOfStub returns "" for any other user data, such as HyperShift's or a shell script.
+func poolOfStub(userData string) string {
+	var stub struct {
+		Ignition struct {
+			Config struct{ Merge []struct{ Source string } }
+		}
+	}
+	if json.Unmarshal([]byte(userData), &stub) != nil {
+		return ""
+	}
+	for _, merged := range stub.Ignition.Config.Merge {
+		if folder, pool := path.Split(merged.Source); strings.HasSuffix(folder, "/config/") {
+			return pool
+		}
+	}
+	return ""
+}
+
+// servedStream plays the machine config server. It returns "" on a cluster that has no streams.
+func servedStream(ctx context.Context, server client.Reader, pool string) (string, error) {
+	read := func(kind, name string, field ...string) (string, error) {
+		object := &unstructured.Unstructured{}
+		object.SetGroupVersionKind(schema.GroupVersionKind{Group: "machineconfiguration.openshift.io", Version: "v1", Kind: kind})
+		if err := server.Get(ctx, client.ObjectKey{Name: name}, object); err != nil {
+			return "", err
+		}
+		value, _, err := unstructured.NestedString(object.Object, field...)
+		return value, err
+	}
+	stream, err := read("MachineConfigPool", pool, "spec", "osImageStream", "name")
+	if err != nil || stream != "" {
+		return stream, err
+	}
+	if pool != "master" && pool != "arbiter" {
+		stream, err = read("MachineConfigPool", "worker", "spec", "osImageStream", "name")
+	}
+	if client.IgnoreNotFound(err) == nil && stream == "" {
+		stream, err = read("OSImageStream", "cluster", "status", "defaultStream")
+	}
+	if meta.IsNoMatchError(err) {
+		return "", nil
+	}
+	return stream, client.IgnoreNotFound(err)
+}

@@ -1,0 +1,130 @@
+// Package simulate stands in for the systems around a cluster: machines, their kubelets, the cloud
+// and OSAC's operator. Karpenter's controllers are the real ones. Each stand-in follows the other
+// project's source, and knows only what the real thing would.
+package simulate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	kwokapis "sigs.k8s.io/karpenter/kwok/apis"
+	kwokoptions "sigs.k8s.io/karpenter/kwok/options"
+	karpapis "sigs.k8s.io/karpenter/pkg/apis"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/controllers"
+	"sigs.k8s.io/karpenter/pkg/controllers/nodeoverlay"
+	"sigs.k8s.io/karpenter/pkg/controllers/state"
+	"sigs.k8s.io/karpenter/pkg/events"
+	karpoptions "sigs.k8s.io/karpenter/pkg/operator/options"
+
+	"github.com/ironpool-dev/ironpool/internal/simulate/ec2"
+)
+
+// KarpenterOptions tune RunKarpenter. The zero value works.
+type KarpenterOptions struct {
+	// NoStaticCapacity turns off the feature gate that pools with replicas need, as HyperShift does.
+	NoStaticCapacity bool
+	// BootKWOK plays the controller of KWOKNodeClasses, which have no image: it returns the OS that a
+	// claim's machine reports. By default that is OSImageRHEL9.
+	BootKWOK func(*karpv1.NodeClaim) string
+}
+
+// KarpenterCRDs returns the CRDs that RunKarpenter needs: Karpenter's, KWOKNodeClass and a small EC2NodeClass.
+func KarpenterCRDs() []*apiextensionsv1.CustomResourceDefinition {
+	definitions := []*apiextensionsv1.CustomResourceDefinition{ec2.CRD()}
+	for _, crd := range slices.Concat(karpapis.CRDs, kwokapis.CRDs) {
+		definitions = append(definitions, crd.DeepCopy())
+	}
+	return definitions
+}
+
+// RunKarpenter runs Karpenter's controllers on simulated machines until ctx ends. It opens no port,
+// and logs to the logger of ctx if there is one.
+func RunKarpenter(ctx context.Context, restConfig *rest.Config, options KarpenterOptions) error {
+	logger := logr.FromContextOrDiscard(ctx)
+	ctx = withKarpenterOptions(logr.NewContext(ctx, logger), options)
+	mgr, err := manager.New(restConfig, manager.Options{
+		Logger:      logger,
+		Metrics:     metricsserver.Options{BindAddress: "0"},
+		BaseContext: func() context.Context { return context.WithoutCancel(ctx) },
+		Controller:  config.Controller{SkipNameValidation: new(true)}, // a process may run several
+	})
+	if err != nil {
+		return fmt.Errorf("start Karpenter: %w", err)
+	}
+	if err := register(ctx, mgr, options); err != nil {
+		return fmt.Errorf("start Karpenter: %w", err)
+	}
+	return mgr.Start(ctx)
+}
+
+// withKarpenterOptions gives Karpenter its defaults. Its own parser would read the process's environment.
+func withKarpenterOptions(ctx context.Context, options KarpenterOptions) context.Context {
+	gates := karpoptions.DefaultFeatureGates()
+	gates.StaticCapacity = !options.NoStaticCapacity
+	return karpoptions.ToContext(kwokoptions.ToContext(ctx, &kwokoptions.Options{}), &karpoptions.Options{
+		FeatureGates:      gates,
+		CPURequests:       1000,
+		BatchMaxDuration:  10 * time.Second,
+		BatchIdleDuration: time.Second,
+		PreferencePolicy:  karpoptions.PreferencePolicyRespect,
+		MinValuesPolicy:   karpoptions.MinValuesPolicyStrict,
+		IgnoreDRARequests: true,
+		// Those controllers register metrics, which a process can do only once.
+		DisableClusterStateObservability: true,
+	})
+}
+
+func register(ctx context.Context, mgr manager.Manager, options KarpenterOptions) error {
+	kube, realClock := unhurried{mgr.GetClient()}, clock.RealClock{}
+	cloud, err := newProvider(ctx, kube, mgr.GetAPIReader(), options)
+	if err != nil {
+		return err
+	}
+	errs := []error{addIndexes(ctx, mgr.GetFieldIndexer()), registerClasses(mgr), registerKubelets(mgr, cloud)}
+	recorder := events.NewRecorder(mgr.GetEventRecorderFor("karpenter")) //nolint:staticcheck // Karpenter takes no other kind
+	cluster := state.NewCluster(realClock, kube, cloud)
+	for _, c := range controllers.NewControllers(ctx, mgr, realClock, kube, recorder, cloud, cloud, cluster, nodeoverlay.NewInstanceTypeStore()) {
+		errs = append(errs, c.Register(ctx, mgr))
+	}
+	return errors.Join(errs...)
+}
+
+// addIndexes adds those that Karpenter's controllers list by. Its own setup is tied to its main function.
+func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
+	errs := []error{
+		index(ctx, indexer, &corev1.Pod{}, "spec.nodeName", func(pod *corev1.Pod) string { return pod.Spec.NodeName }),
+		index(ctx, indexer, &corev1.Node{}, "spec.providerID", func(node *corev1.Node) string { return node.Spec.ProviderID }),
+		index(ctx, indexer, &storagev1.VolumeAttachment{}, "spec.nodeName", func(v *storagev1.VolumeAttachment) string { return v.Spec.NodeName }),
+		index(ctx, indexer, &karpv1.NodeClaim{}, "status.providerID", func(claim *karpv1.NodeClaim) string { return claim.Status.ProviderID }),
+	}
+	for field, read := range map[string]func(*karpv1.NodeClassReference) string{
+		"group": func(class *karpv1.NodeClassReference) string { return class.Group },
+		"kind":  func(class *karpv1.NodeClassReference) string { return class.Kind },
+		"name":  func(class *karpv1.NodeClassReference) string { return class.Name },
+	} {
+		ofClaim := func(claim *karpv1.NodeClaim) string { return read(claim.Spec.NodeClassRef) }
+		ofPool := func(pool *karpv1.NodePool) string { return read(pool.Spec.Template.Spec.NodeClassRef) }
+		errs = append(errs,
+			index(ctx, indexer, &karpv1.NodeClaim{}, "spec.nodeClassRef."+field, ofClaim),
+			index(ctx, indexer, &karpv1.NodePool{}, "spec.template.spec.nodeClassRef."+field, ofPool))
+	}
+	return errors.Join(errs...)
+}
+
+func index[T client.Object](ctx context.Context, indexer client.FieldIndexer, example T, field string, read func(T) string) error {
+	return indexer.IndexField(ctx, example, field, func(object client.Object) []string { return []string{read(object.(T))} })
+}
