@@ -8,31 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/ironpool-dev/ironpool/internal/yamldoc"
 )
-
-// UsesRunc says whether config, which is YAML or JSON documents, has a ContainerRuntimeConfig
-// that makes runc the default runtime. Text that does not parse is an error.
-func UsesRunc(config string) (bool, error) {
-	documents, err := parseConfig(config)
-	if err != nil {
-		return false, err
-	}
-	runc := false
-	for _, document := range documents {
-		if document.Object.GetAPIVersion() != "machineconfiguration.openshift.io/v1" || document.Object.GetKind() != "ContainerRuntimeConfig" {
-			continue
-		}
-		runtime, _, err := unstructured.NestedString(document.Object.Object, "spec", "containerRuntimeConfig", "defaultRuntime")
-		if err != nil {
-			return false, fmt.Errorf("parse config: line %d: %w", document.Line("spec.containerRuntimeConfig.defaultRuntime"), err)
-		}
-		runc = runc || runtime == "runc"
-	}
-	return runc, nil
-}
 
 // ConfigHash identifies a release, a resolved stream and a set of config documents, in 16 hex digits.
 // The order, repetition, comments and layout of the documents do not matter.

@@ -14,7 +14,7 @@ func ExampleResolve() {
 	// Output:
 	// rhel-10 <nil>
 	// rhel-9 <nil>
-	// rhel-10 does not ship runc, which a ContainerRuntimeConfig asks for
+	// rhel-10 does not ship runc, which the configuration asks for
 }
 
 func ExampleUsesRunc() {
