@@ -27,6 +27,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
       name: Ready
       type: string
+    - jsonPath: .status.outdatedNodes
+      name: Outdated
+      type: integer
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -76,6 +79,7 @@ spec:
                 description: |-
                   config names ConfigMaps in the controller's namespace, whose key "config" holds machine
                   configuration. Changing their content replaces the pool's nodes; their order does not matter.
+                  Nothing delivers it to the nodes of an EC2NodeClass or an OpenshiftEC2NodeClass.
                 items:
                   description: ConfigMapReference names a ConfigMap in the controller's
                     namespace.
@@ -194,10 +198,12 @@ spec:
                   osImageStream asks for an operating system. When unset, a pool stays on the stream
                   that it runs, and a new one gets the cluster's default.
                   Once the status says rhel-10, it cannot be changed to rhel-9.
+                  It has no effect where the node class decides what boots, as on a hosted cluster.
                 properties:
                   name:
-                    description: 'name is "rhel-9" or "rhel-10": RHCOS built on that
-                      major version of RHEL.'
+                    description: |-
+                      name is "rhel-9" or "rhel-10": RHCOS built on that major version of RHEL.
+                      A status may also have "centos-10", the stream of OKD.
                     enum:
                     - rhel-9
                     - rhel-10
@@ -484,8 +490,8 @@ spec:
             description: status is what the controller last saw.
             properties:
               conditions:
-                description: conditions are Ready, ValidMachineConfig, and those of
-                  the Karpenter NodePool.
+                description: conditions are Ready, ValidMachineConfig, MachineConfigInEffect,
+                  and those of the Karpenter NodePool.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -545,8 +551,9 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               configHash:
-                description: configHash identifies the release, stream and configuration
-                  that new nodes get.
+                description: |-
+                  configHash identifies the release, stream and configuration that the pool asks for, and names
+                  its token Secret. The condition MachineConfigInEffect says whether the nodes have them.
                 type: string
               nodes:
                 description: nodes is how many nodes the pool has. It is unset until
@@ -565,15 +572,28 @@ spec:
                   It keeps its last value while there is no such majority.
                 properties:
                   name:
-                    description: 'name is "rhel-9" or "rhel-10": RHCOS built on that
-                      major version of RHEL.'
+                    description: |-
+                      name is "rhel-9" or "rhel-10": RHCOS built on that major version of RHEL.
+                      A status may also have "centos-10", the stream of OKD.
                     enum:
                     - rhel-9
                     - rhel-10
+                    - centos-10
                     type: string
                 required:
                 - name
                 type: object
+              outdatedNodes:
+                description: |-
+                  outdatedNodes is how many of the pool's nodes Karpenter is to replace because they have drifted.
+                  It is unset while the pool has no NodePool.
+                format: int64
+                minimum: 0
+                type: integer
+              release:
+                description: release is the cluster's version when the pool was last
+                  rendered. It is unset while none is known.
+                type: string
               resources:
                 additionalProperties:
                   allOf:
@@ -596,6 +616,11 @@ spec:
             ''rhel-9'' && has(oldSelf.status) && has(oldSelf.status.osImageStream)
             && oldSelf.status.osImageStream.name == ''rhel-10'') || (has(oldSelf.spec.osImageStream)
             && oldSelf.spec.osImageStream.name == ''rhel-9'')'
+        - message: metadata.name may have at most 63 characters, since it becomes
+            a label of the pool's nodes
+          optionalOldSelf: true
+          rule: oldSelf.hasValue() || !has(self.metadata.name) || size(self.metadata.name)
+            <= 63
     served: true
     storage: true
     subresources:

@@ -266,6 +266,12 @@ var schemaYAML = typed.YAMLObject(`types:
                 - name: name
                   type:
                     scalar: string
+          - name: outdatedNodes
+            type:
+              scalar: numeric
+          - name: release
+            type:
+              scalar: string
           - name: resources
             type:
               map:

@@ -528,6 +528,15 @@ func (d *Decoder) decode_karpenterv1beta1_OpenshiftNodePoolStatus(v *karpenterv1
 			if d.field(&seen, 5) {
 				v.ConfigHash = string(d.string())
 			}
+		case "release":
+			if d.field(&seen, 6) {
+				v.Release = string(d.string())
+			}
+		case "outdatedNodes":
+			if d.field(&seen, 7) {
+				v.OutdatedNodes = new(int64)
+				(*v.OutdatedNodes) = int64(d.int(64))
+			}
 		default:
 			d.unknown(key)
 		}

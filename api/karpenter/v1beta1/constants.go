@@ -7,6 +7,8 @@ const (
 	ConditionReady = "Ready"
 	// ConditionValidMachineConfig is False while the pool's stream or config cannot be used.
 	ConditionValidMachineConfig = "ValidMachineConfig"
+	// ConditionMachineConfigInEffect is True when the pool's nodes run what it asks for.
+	ConditionMachineConfigInEffect = "MachineConfigInEffect"
 	// ConditionValidationSucceeded is Karpenter's verdict on the spec.
 	ConditionValidationSucceeded = "ValidationSucceeded"
 	// ConditionNodeClassReady is Karpenter's verdict on the node class.
@@ -17,11 +19,11 @@ const (
 
 // Reasons that the controller gives. Conditions mirrored from Karpenter keep Karpenter's reasons.
 const (
-	// ReasonAsExpected goes with ValidMachineConfig=True.
+	// ReasonAsExpected goes with ValidMachineConfig=True and MachineConfigInEffect=True.
 	ReasonAsExpected = "AsExpected"
 	// ReasonValidationFailed says that the stream or config cannot be used.
 	ReasonValidationFailed = "ValidationFailed"
-	// ReasonNameConflict says that a NodePool of this name belongs to someone else.
+	// ReasonNameConflict says that a NodePool of this name, or the class to derive, belongs to someone else.
 	ReasonNameConflict = "NameConflict"
 	// ReasonNodePoolRefused says that the API server refused the rendered NodePool.
 	ReasonNodePoolRefused = "NodePoolRefused"
@@ -31,6 +33,33 @@ const (
 	ReasonAwaitingRelease = "AwaitingRelease"
 	// ReasonDeleting says that the pool waits for its NodePool and nodes to go.
 	ReasonDeleting = "Deleting"
+	// ReasonInvalidSpec says that Karpenter would accept the spec and then not run it, so it was not rendered.
+	ReasonInvalidSpec = "InvalidSpec"
+	// ReasonNodePoolDeleted says that the NodePool was deleted on a hosted cluster, and is not made
+	// again until the pool's spec changes.
+	ReasonNodePoolDeleted = "NodePoolDeleted"
+	// ReasonNoNodeClaims says that Karpenter has launched nothing for a static pool.
+	ReasonNoNodeClaims = "NoNodeClaims"
+	// ReasonUnreadable says that the pool, its NodePool or its class cannot be read.
+	ReasonUnreadable = "Unreadable"
+)
+
+// Reasons why MachineConfigInEffect is not True.
+const (
+	// ReasonNotRendered says that the current spec has not reached the NodePool. Ready says why.
+	ReasonNotRendered = "NotRendered"
+	// ReasonClassDecides says that the node class boots another stream than the pool asks for.
+	ReasonClassDecides = "ClassDecides"
+	// ReasonWrongStream says that new nodes came up on another stream than they were launched for.
+	ReasonWrongStream = "WrongStream"
+	// ReasonConfigNotDelivered says that nothing delivers spec.config to the nodes of this kind of class.
+	ReasonConfigNotDelivered = "ConfigNotDelivered"
+	// ReasonRollingOut says that outdated nodes are still to be replaced.
+	ReasonRollingOut = "RollingOut"
+	// ReasonNoNodes says that no node has booted.
+	ReasonNoNodes = "NoNodes"
+	// ReasonUnknownOS says that a node reports an OS whose stream cannot be told.
+	ReasonUnknownOS = "UnknownOS"
 )
 
 // Metadata of a pool.
@@ -38,15 +67,24 @@ const (
 	// Finalizer holds a deleted pool until its NodePool and NodeClaims are gone.
 	Finalizer = "hypershift.openshift.io/nodepool-finalizer"
 	// AnnotationAdopt, set to "true", lets a pool take over an existing NodePool of its name.
-	// Rendering adds labels, so Karpenter then replaces that NodePool's nodes.
+	// If the two have the same template, no node is replaced.
 	AnnotationAdopt = "karpenter.hypershift.openshift.io/adopt"
+	// AnnotationOnDelete, set to OnDeleteRelease, makes deleting the pool leave its NodePool and nodes.
+	AnnotationOnDelete = "karpenter.hypershift.openshift.io/on-delete"
+	// OnDeleteRelease is the only value of AnnotationOnDelete.
+	OnDeleteRelease = "release"
 )
 
-// Metadata that rendering puts on the template, and so on every node.
+// AnnotationMachineConfigPools makes an EC2NodeClass a base, from which the controller derives a class
+// for each stream in use. It names each stream's MachineConfigPool, as in "rhel-9=worker,rhel-10=worker-10".
+const AnnotationMachineConfigPools = "karpenter.hypershift.openshift.io/machine-config-pools"
+
+// Metadata that rendering puts on the template, and so on every node. On a NodePool that was there
+// first, they wait until the template changes anyway.
 const (
 	// LabelGlobalPullSecret is always "true". It lets the cluster's pull secret be synced to the node.
 	LabelGlobalPullSecret = "hypershift.openshift.io/nodepool-globalps-enabled"
-	// LabelOSStream holds the resolved stream.
+	// LabelOSStream holds the resolved stream, unless the node class decides what boots.
 	LabelOSStream = "karpenter.hypershift.openshift.io/os-stream"
 	// AnnotationConfigHash holds the config hash. A new one makes Karpenter replace the nodes.
 	AnnotationConfigHash = "karpenter.hypershift.openshift.io/config-hash"

@@ -19,12 +19,14 @@ import (
 // +kubebuilder:printcolumn:name="NodeClass",type=string,JSONPath=`.spec.template.spec.nodeClassRef.name`
 // +kubebuilder:printcolumn:name="Nodes",type=integer,JSONPath=`.status.nodes`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Outdated",type=integer,JSONPath=`.status.outdatedNodes`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:printcolumn:name="Weight",type=integer,priority=1,JSONPath=`.spec.weight`
 // +kubebuilder:printcolumn:name="CPU",type=string,priority=1,JSONPath=`.status.resources.cpu`
 // +kubebuilder:printcolumn:name="Memory",type=string,priority=1,JSONPath=`.status.resources.memory`
 // +kubebuilder:printcolumn:name="Stream",type=string,priority=1,JSONPath=`.status.osImageStream.name`
 // +kubebuilder:validation:XValidation:rule="!(has(self.spec.osImageStream) && self.spec.osImageStream.name == 'rhel-9' && has(oldSelf.status) && has(oldSelf.status.osImageStream) && oldSelf.status.osImageStream.name == 'rhel-10') || (has(oldSelf.spec.osImageStream) && oldSelf.spec.osImageStream.name == 'rhel-9')",message="the pool's nodes run rhel-10 and cannot go back to rhel-9",fieldPath=".spec.osImageStream.name"
+// +kubebuilder:validation:XValidation:rule="oldSelf.hasValue() || !has(self.metadata.name) || size(self.metadata.name) <= 63",optionalOldSelf=true,message="metadata.name may have at most 63 characters, since it becomes a label of the pool's nodes"
 type OpenshiftNodePool struct {
 	metav1.TypeMeta `json:",inline"`
 	// metadata is the standard object metadata.
@@ -90,11 +92,14 @@ type OpenshiftNodePoolSpec struct {
 	// osImageStream asks for an operating system. When unset, a pool stays on the stream
 	// that it runs, and a new one gets the cluster's default.
 	// Once the status says rhel-10, it cannot be changed to rhel-9.
+	// It has no effect where the node class decides what boots, as on a hosted cluster.
 	// +optional
+	// +ironpool:name:Enum=rhel-9;rhel-10
 	OSImageStream OSImageStreamReference `json:"osImageStream,omitempty,omitzero"`
 
 	// config names ConfigMaps in the controller's namespace, whose key "config" holds machine
 	// configuration. Changing their content replaces the pool's nodes; their order does not matter.
+	// Nothing delivers it to the nodes of an EC2NodeClass or an OpenshiftEC2NodeClass.
 	// +optional
 	// +listType=atomic
 	Config []ConfigMapReference `json:"config,omitempty"`
@@ -103,8 +108,8 @@ type OpenshiftNodePoolSpec struct {
 // OSImageStreamReference names an OS image stream.
 type OSImageStreamReference struct {
 	// name is "rhel-9" or "rhel-10": RHCOS built on that major version of RHEL.
+	// A status may also have "centos-10", the stream of OKD.
 	// +required
-	// +kubebuilder:validation:Enum=rhel-9;rhel-10
 	Name string `json:"name"`
 }
 
@@ -128,7 +133,7 @@ type OpenshiftNodePoolStatus struct {
 	// +optional
 	Nodes *int64 `json:"nodes,omitempty"`
 
-	// conditions are Ready, ValidMachineConfig, and those of the Karpenter NodePool.
+	// conditions are Ready, ValidMachineConfig, MachineConfigInEffect, and those of the Karpenter NodePool.
 	// +optional
 	// +listType=map
 	// +listMapKey=type
@@ -142,9 +147,21 @@ type OpenshiftNodePoolStatus struct {
 	// osImageStream is the stream that more than half of the pool's recognised nodes run.
 	// It keeps its last value while there is no such majority.
 	// +optional
+	// +ironpool:name:Enum=rhel-9;rhel-10;centos-10
 	OSImageStream OSImageStreamReference `json:"osImageStream,omitempty,omitzero"`
 
-	// configHash identifies the release, stream and configuration that new nodes get.
+	// configHash identifies the release, stream and configuration that the pool asks for, and names
+	// its token Secret. The condition MachineConfigInEffect says whether the nodes have them.
 	// +optional
 	ConfigHash string `json:"configHash,omitempty"`
+
+	// release is the cluster's version when the pool was last rendered. It is unset while none is known.
+	// +optional
+	Release string `json:"release,omitempty"`
+
+	// outdatedNodes is how many of the pool's nodes Karpenter is to replace because they have drifted.
+	// It is unset while the pool has no NodePool.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	OutdatedNodes *int64 `json:"outdatedNodes,omitempty"`
 }

@@ -28,9 +28,11 @@ type OpenshiftNodePoolSpecApplyConfiguration struct {
 	// osImageStream asks for an operating system. When unset, a pool stays on the stream
 	// that it runs, and a new one gets the cluster's default.
 	// Once the status says rhel-10, it cannot be changed to rhel-9.
+	// It has no effect where the node class decides what boots, as on a hosted cluster.
 	OSImageStream *OSImageStreamReferenceApplyConfiguration `json:"osImageStream,omitempty"`
 	// config names ConfigMaps in the controller's namespace, whose key "config" holds machine
 	// configuration. Changing their content replaces the pool's nodes; their order does not matter.
+	// Nothing delivers it to the nodes of an EC2NodeClass or an OpenshiftEC2NodeClass.
 	Config []ConfigMapReferenceApplyConfiguration `json:"config,omitempty"`
 }
 

@@ -16,15 +16,21 @@ type OpenshiftNodePoolStatusApplyConfiguration struct {
 	Resources *v1.ResourceList `json:"resources,omitempty"`
 	// nodes is how many nodes the pool has. It is unset until Karpenter has counted them.
 	Nodes *int64 `json:"nodes,omitempty"`
-	// conditions are Ready, ValidMachineConfig, and those of the Karpenter NodePool.
+	// conditions are Ready, ValidMachineConfig, MachineConfigInEffect, and those of the Karpenter NodePool.
 	Conditions []metav1.ConditionApplyConfiguration `json:"conditions,omitempty"`
 	// observedGeneration is the metadata.generation that this status describes.
 	ObservedGeneration *int64 `json:"observedGeneration,omitempty"`
 	// osImageStream is the stream that more than half of the pool's recognised nodes run.
 	// It keeps its last value while there is no such majority.
 	OSImageStream *OSImageStreamReferenceApplyConfiguration `json:"osImageStream,omitempty"`
-	// configHash identifies the release, stream and configuration that new nodes get.
+	// configHash identifies the release, stream and configuration that the pool asks for, and names
+	// its token Secret. The condition MachineConfigInEffect says whether the nodes have them.
 	ConfigHash *string `json:"configHash,omitempty"`
+	// release is the cluster's version when the pool was last rendered. It is unset while none is known.
+	Release *string `json:"release,omitempty"`
+	// outdatedNodes is how many of the pool's nodes Karpenter is to replace because they have drifted.
+	// It is unset while the pool has no NodePool.
+	OutdatedNodes *int64 `json:"outdatedNodes,omitempty"`
 }
 
 // OpenshiftNodePoolStatusApplyConfiguration constructs a declarative configuration of the OpenshiftNodePoolStatus type for use with
@@ -83,5 +89,21 @@ func (b *OpenshiftNodePoolStatusApplyConfiguration) WithOSImageStream(value *OSI
 // If called multiple times, the ConfigHash field is set to the value of the last call.
 func (b *OpenshiftNodePoolStatusApplyConfiguration) WithConfigHash(value string) *OpenshiftNodePoolStatusApplyConfiguration {
 	b.ConfigHash = &value
+	return b
+}
+
+// WithRelease sets the Release field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Release field is set to the value of the last call.
+func (b *OpenshiftNodePoolStatusApplyConfiguration) WithRelease(value string) *OpenshiftNodePoolStatusApplyConfiguration {
+	b.Release = &value
+	return b
+}
+
+// WithOutdatedNodes sets the OutdatedNodes field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the OutdatedNodes field is set to the value of the last call.
+func (b *OpenshiftNodePoolStatusApplyConfiguration) WithOutdatedNodes(value int64) *OpenshiftNodePoolStatusApplyConfiguration {
+	b.OutdatedNodes = &value
 	return b
 }

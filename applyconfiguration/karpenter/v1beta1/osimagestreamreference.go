@@ -8,6 +8,7 @@ package v1beta1
 // OSImageStreamReference names an OS image stream.
 type OSImageStreamReferenceApplyConfiguration struct {
 	// name is "rhel-9" or "rhel-10": RHCOS built on that major version of RHEL.
+	// A status may also have "centos-10", the stream of OKD.
 	Name *string `json:"name,omitempty"`
 }
 

@@ -1,5 +1,5 @@
-// Command crdgen runs controller-gen's CRD generator with two more markers, since it has
-// none that constrains the values of a map.
+// Command crdgen runs controller-gen's CRD generator with more markers, since it has none that
+// constrains the values of a map, or a shared struct in one of its uses.
 //
 //	crdgen OUTPUT-DIR PACKAGE...
 package main
@@ -8,6 +8,7 @@ import (
 	"errors"
 	"log"
 	"os"
+	"strconv"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/controller-tools/pkg/crd"
@@ -16,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-tools/pkg/markers"
 )
 
-var _, _ crd.SchemaMarker = valuesPattern(""), valuesMaxLength(0)
+var _, _, _ crd.SchemaMarker = valuesPattern(""), valuesMaxLength(0), nameEnum(nil)
 
 type valuesPattern string
 
@@ -31,6 +32,19 @@ type valuesMaxLength int
 //nolint:unparam // crd.SchemaMarker fixes the signature
 func (m valuesMaxLength) ApplyToSchema(_ *crdmarkers.SchemaContext, schema *apiextensionsv1.JSONSchemaProps) error {
 	values(schema).MaxLength = new(int64(m))
+	return nil
+}
+
+// nameEnum limits the field "name" of a reference.
+type nameEnum []string
+
+//nolint:unparam // crd.SchemaMarker fixes the signature
+func (m nameEnum) ApplyToSchema(_ *crdmarkers.SchemaContext, schema *apiextensionsv1.JSONSchemaProps) error {
+	var name apiextensionsv1.JSONSchemaProps
+	for _, value := range m {
+		name.Enum = append(name.Enum, apiextensionsv1.JSON{Raw: []byte(strconv.Quote(value))})
+	}
+	schema.Properties = map[string]apiextensionsv1.JSONSchemaProps{"name": name}
 	return nil
 }
 
@@ -61,6 +75,7 @@ func run(dir string, packages []string) error {
 	if err := errors.Join(
 		registry.Define("ironpool:values:Pattern", markers.DescribesField, valuesPattern("")),
 		registry.Define("ironpool:values:MaxLength", markers.DescribesField, valuesMaxLength(0)),
+		registry.Define("ironpool:name:Enum", markers.DescribesField, nameEnum(nil)),
 	); err != nil {
 		return err
 	}
