@@ -16,14 +16,18 @@ import (
 const (
 	RHEL9  = "rhel-9"
 	RHEL10 = "rhel-10"
+	// CentOS10 is OKD's only stream. A pool gets it by asking for none.
+	CentOS10 = "centos-10"
 )
+
+func streams() []string { return []string{RHEL9, RHEL10, CentOS10} }
 
 // The errors that Resolve wraps.
 var (
 	ErrInvalidRelease    = errors.New("the release is not a semantic version")
 	ErrUnknownStream     = errors.New("unknown stream")
 	ErrReleaseTooOld     = errors.New("rhel-10 needs release 5.0 or later")
-	ErrRuncUnsupported   = errors.New("rhel-10 does not ship runc, which a ContainerRuntimeConfig asks for")
+	ErrRuncUnsupported   = errors.New("rhel-10 does not ship runc, which the configuration asks for")
 	ErrDowngrade         = errors.New("the pool's nodes run rhel-10 and cannot go back to rhel-9")
 	ErrStreamUnavailable = errors.New("the cluster does not offer the stream")
 )
@@ -47,8 +51,8 @@ type Request struct {
 }
 
 // Resolve returns the stream that a pool's new nodes should run: the first that is set of Requested,
-// Observed, Rendered and Default, or else rhel-10 from release 5 on and rhel-9 before. With runc, a
-// rhel-10 that is neither requested nor observed falls back to rhel-9.
+// Observed, Rendered and Default, or else centos-10 on OKD, rhel-10 from release 5 on and rhel-9 before.
+// With runc, a rhel-10 that is neither requested nor observed falls back to rhel-9.
 func Resolve(request Request) (string, error) {
 	release, err := semver.Parse(request.Release)
 	if err != nil {
@@ -57,6 +61,9 @@ func Resolve(request Request) (string, error) {
 	hasRHEL10 := release.Major >= 5
 
 	fallback := cmp.Or(request.Rendered, request.Default)
+	if fallback == "" && strings.Contains(request.Release, "okd") {
+		fallback = CentOS10
+	}
 	if fallback == "" && hasRHEL10 {
 		fallback = RHEL10
 	}
@@ -65,7 +72,7 @@ func Resolve(request Request) (string, error) {
 	}
 
 	switch stream := cmp.Or(request.Requested, request.Observed, fallback); {
-	case stream != RHEL9 && stream != RHEL10:
+	case !slices.Contains(streams(), stream):
 		return "", fmt.Errorf("%w %q: use %s or %s", ErrUnknownStream, stream, RHEL9, RHEL10)
 	case stream == RHEL10 && !hasRHEL10:
 		return "", fmt.Errorf("%w, and this is %s", ErrReleaseTooOld, request.Release)

@@ -1,0 +1,41 @@
+package osstream_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/ironpool-dev/ironpool/pkg/osstream"
+)
+
+func TestOKD(t *testing.T) {
+	const current = "CentOS Stream CoreOS 10.0.20260307-0 (Coughlan)"
+	var newer osstream.Version
+	for i, c := range []struct{ osImage, stream string }{
+		{current, "centos-10"},
+		{"CentOS Stream CoreOS 419.10.202503010000-0", "centos-10"},
+		{"CentOS Stream CoreOS 417.9.202410150733-0", "centos-9"},
+	} {
+		version, err := osstream.ParseOSImage(c.osImage)
+		require.NoError(t, err)
+		require.Equal(t, c.stream, version.Stream())
+		require.Zero(t, version.Minor)
+		if i > 0 {
+			require.Negative(t, version.Compare(newer))
+		}
+		newer = version
+	}
+	require.Equal(t, "centos-10", osstream.Observe([]string{current}, ""))
+
+	for _, request := range []osstream.Request{
+		{Release: "4.22.0-okd-scos.1"},
+		{Release: "5.0.0-okd-scos.ec.2", Default: "centos-10", Available: []string{"centos-10"}},
+		{Release: "5.0.0", Observed: "centos-10"},
+	} {
+		stream, err := osstream.Resolve(request)
+		require.NoError(t, err)
+		require.Equal(t, "centos-10", stream)
+	}
+	_, err := osstream.Resolve(osstream.Request{Release: "5.0.0-okd-scos.1", Requested: "rhel-10", Available: []string{"centos-10"}})
+	require.ErrorIs(t, err, osstream.ErrStreamUnavailable)
+}
