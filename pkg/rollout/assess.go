@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/ironpool-dev/ironpool/internal/marks"
 )
 
 // state is one look at a pool, set against a snapshot.
@@ -19,6 +21,8 @@ type state struct {
 	started bool
 	// Only those of healthy claims: a Node can outlive its claim, and may never have booted.
 	newNodes []corev1.Node
+	// stream is the one that new nodes must run, or "" for any.
+	stream string
 }
 
 func assess(ctx context.Context, clients Clients, snapshot *Snapshot, pods []Pods) (state, error) {
@@ -48,7 +52,7 @@ func compare(snapshot *Snapshot, now view) state {
 	for _, node := range snapshot.nodes {
 		recorded.Insert(node.UID)
 	}
-	s := state{Progress: Progress{Total: max(len(snapshot.claims), len(snapshot.nodes))}}
+	s := state{Progress: Progress{Total: max(len(snapshot.claims), len(snapshot.nodes))}, stream: marks.StreamAskedOf(now.pool)}
 	for _, node := range now.nodes {
 		if recorded.Has(node.UID) {
 			remaining.Insert(node.Name)

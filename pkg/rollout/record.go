@@ -16,7 +16,7 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/internal/marks"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 )
 
@@ -29,6 +29,7 @@ var (
 	ErrTimeout           = errors.New("it did not finish in time")
 	ErrLowerVersion      = errors.New("the new nodes run a lower RHCOS version")
 	ErrSameVersion       = errors.New("the new nodes run no newer RHCOS version")
+	ErrWrongStream       = errors.New("a new node is not on the stream that was asked for")
 	ErrUnreadableVersion = errors.New("a node's RHCOS version cannot be read")
 )
 
@@ -134,16 +135,7 @@ func (v view) node(claim *karpv1.NodeClaim) *corev1.Node {
 	return nil
 }
 
-// outdated also compares hashes, which differ a moment before Karpenter says Drifted.
-func (v view) outdated(claim *karpv1.NodeClaim) bool {
-	differs := func(annotations map[string]string, key string) bool {
-		return annotations[key] != "" && claim.Annotations[key] != annotations[key]
-	}
-	sameFormula := claim.Annotations[karpv1.NodePoolHashAnnotationKey] != "" && !differs(v.pool.Annotations, karpv1.NodePoolHashVersionAnnotationKey)
-	return holds(claim, karpv1.ConditionTypeDrifted) ||
-		(sameFormula && differs(v.pool.Annotations, karpv1.NodePoolHashAnnotationKey)) ||
-		differs(v.pool.Spec.Template.Annotations, karpenterv1beta1.AnnotationConfigHash)
-}
+func (v view) outdated(claim *karpv1.NodeClaim) bool { return marks.Outdated(v.pool, claim) }
 
 func holds(claim *karpv1.NodeClaim, condition string) bool {
 	return claim.StatusConditions(status.WithObservedOnly()).IsTrue(condition)

@@ -17,6 +17,16 @@ func describe(nodes []corev1.Node) []Node {
 	return described
 }
 
+// checkStream passes a node whose version cannot be read: Options.CheckVersions is for that.
+func checkStream(nodes []Node, asked string) error {
+	for _, node := range nodes {
+		if version, err := osstream.ParseOSImage(node.OSImage); err == nil && asked != "" && version.Stream() != asked {
+			return fmt.Errorf("%w: %s runs %s, not %s", ErrWrongStream, node.Name, version.Stream(), asked)
+		}
+	}
+	return nil
+}
+
 // checkVersions sets the oldest new version against the newest old one.
 func checkVersions(report Report, options Options) error {
 	strict := options.CheckVersions || options.RequireNewer

@@ -55,7 +55,8 @@ type Report struct {
 }
 
 // Wait waits until every recorded node is gone and the pool has only healthy, current nodes; as many
-// as its replicas, if it is static. Then it compares RHCOS versions. The report comes with an error too.
+// as its replicas, if it is static. Then it compares RHCOS versions. It fails as soon as a new node
+// is on another stream than its pool asks for. The report comes with an error too.
 func Wait(ctx context.Context, clients Clients, snapshot *Snapshot, options Options) (Report, error) {
 	report := Report{Pool: snapshot.pool, Before: describe(snapshot.nodes)}
 	err := follow(ctx, clients, snapshot, options, &report)
@@ -81,6 +82,9 @@ func follow(ctx context.Context, clients Clients, snapshot *Snapshot, options Op
 				options.Progress(state.Progress)
 			}
 			last, report.After, started = state.Progress, describe(state.newNodes), started || state.started
+			if err := checkStream(report.After, state.stream); err != nil {
+				return err
+			}
 			if last.WaitingFor == "" {
 				return nil
 			}

@@ -1,0 +1,57 @@
+// Package marks reads what the node pool controller and Karpenter leave on NodePools and NodeClaims.
+package marks
+
+import (
+	"slices"
+
+	"github.com/awslabs/operatorpkg/status"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+)
+
+// AskedStream annotates the NodePool of an EC2NodeClass with the stream that its pool asks for.
+// It is not on the template, so it replaces no node.
+const AskedStream = karpenterv1beta1.GroupName + "/asked-os-stream"
+
+// The class of the AWS provider.
+const (
+	EC2Group = "karpenter.k8s.aws"
+	EC2Kind  = "EC2NodeClass"
+)
+
+// StreamAskedOf returns the stream that a NodePool's new nodes must run, or "" if any will do.
+func StreamAskedOf(nodePool *karpv1.NodePool) string {
+	if class := nodePool.Spec.Template.Spec.NodeClassRef; class != nil && class.Group == EC2Group && class.Kind == EC2Kind {
+		return nodePool.Annotations[AskedStream] // its template's label may be one that is only kept to spare the nodes
+	}
+	return nodePool.Spec.Template.Labels[karpenterv1beta1.LabelOSStream]
+}
+
+// Anchor returns a reference by which a NodePool owns itself. The garbage collector deletes nothing
+// that still has a living owner, so the NodePool then outlasts even a foreground deletion of its pool.
+func Anchor(nodePool *karpv1.NodePool) metav1.OwnerReference {
+	return metav1.OwnerReference{APIVersion: "karpenter.sh/v1", Kind: "NodePool", Name: nodePool.Name, UID: nodePool.UID}
+}
+
+// IsAnchored says whether a NodePool has its Anchor.
+func IsAnchored(nodePool metav1.Object) bool {
+	return slices.ContainsFunc(nodePool.GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
+		return owner.Kind == "NodePool" && owner.Name == nodePool.GetName()
+	})
+}
+
+// Outdated says whether Karpenter is to replace a claim.
+func Outdated(nodePool *karpv1.NodePool, claim *karpv1.NodeClaim) bool {
+	return claim.StatusConditions(status.WithObservedOnly()).IsTrue(karpv1.ConditionTypeDrifted) || HasOldHash(nodePool, claim)
+}
+
+// HasOldHash says whether a claim or a Node is from another template. That shows a moment before Karpenter says Drifted.
+func HasOldHash(nodePool *karpv1.NodePool, machine metav1.Object) bool {
+	has := machine.GetAnnotations()
+	differs := func(want map[string]string, key string) bool { return want[key] != "" && has[key] != want[key] }
+	sameFormula := has[karpv1.NodePoolHashAnnotationKey] != "" && !differs(nodePool.Annotations, karpv1.NodePoolHashVersionAnnotationKey)
+	return (sameFormula && differs(nodePool.Annotations, karpv1.NodePoolHashAnnotationKey)) ||
+		differs(nodePool.Spec.Template.Annotations, karpenterv1beta1.AnnotationConfigHash)
+}
