@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
@@ -25,7 +26,13 @@ func (a *app) admit(files []string) (objects []*unstructured.Unstructured, err e
 		} else if err := a.placeInNamespace(object); err != nil {
 			faults = append(faults, document.ErrorAt("metadata.namespace", err))
 		}
-		_, errs := a.check(document, asSent(object))
+		sent := asSent(object)
+		if object.GetKind() == kindPool && len(object.GetName()) > content.LabelValueMaxLength {
+			// Only the server knows whether such a pool is stored already, and so may still be changed.
+			a.notice("warning: %s", document.ErrorAt("metadata.name", errors.New("over 63 characters, so the server refuses a new pool")))
+			sent.SetName("stored")
+		}
+		_, errs := a.check(document, sent)
 		faults = append(append(faults, errs...), checkParameters(document)...)
 		if first, twice := seen[describe(object)]; twice || object.GetName() == "" {
 			problem := fmt.Errorf("%s is also at %s:%d", describe(object), first.File, first.Line)

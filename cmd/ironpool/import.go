@@ -55,7 +55,8 @@ func (a *app) importPools(ctx context.Context, files []string, output format) (e
 	if len(pools) == 0 {
 		return errors.New("found no Karpenter NodePool to import")
 	}
-	a.notice("note: adopting a NodePool adds labels to it, so Karpenter then replaces its nodes")
+	a.notice("note: each pool has %s: %s, so deleting it leaves its NodePool and nodes",
+		karpenterv1beta1.AnnotationOnDelete, karpenterv1beta1.OnDeleteRelease)
 	return a.printObjects(output, pools)
 }
 

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -101,9 +100,6 @@ func (a *app) check(document manifest.Document, object *unstructured.Unstructure
 	pool, err := convert.To[karpenterv1beta1.OpenshiftNodePool](defaulted)
 	if err != nil {
 		return nil, manifest.Errors{document.ErrorAt("", err)}
-	}
-	if len(pool.Name) > content.LabelValueMaxLength {
-		a.notice("warning: %s", document.ErrorAt("metadata.name", errors.New("over 63 characters it cannot label a node, so Karpenter will launch none")))
 	}
 	budgets := pool.Spec.Disruption.Budgets
 	if !slices.ContainsFunc(budgets, func(budget karpenterv1beta1.Budget) bool { return budget.Schedule == "" }) {

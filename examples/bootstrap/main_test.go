@@ -31,7 +31,7 @@ func TestBootstrap(t *testing.T) {
 	})
 	require.NoError(t, crds.Install(ctx, plane.Config, testenv.EC2NodeClassCRD(t)))
 	require.NoError(t, plane.InstallKarpenterCRDs(ctx))
-	require.NoError(t, plane.Run(controller, nil, "--kubeconfig", plane.Kubeconfig))
+	require.NoError(t, plane.Run(controller, "--kubeconfig", plane.Kubeconfig))
 	require.NoError(t, <-done)
 	require.Regexp(t, `^(\S+ created\n){3}audit passed`, out.String())
 

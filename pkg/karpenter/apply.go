@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/ironpool-dev/ironpool/internal/convert"
+	"github.com/ironpool-dev/ironpool/internal/marks"
 )
 
 // Apply makes a NodePool's spec exactly the rendered one, whoever else has edited it.
@@ -39,19 +40,27 @@ func apply(ctx context.Context, nodePools NodePoolInterface, rendered *unstructu
 			return nil, err
 		}
 		// Not semantic equality, which takes `budgets: []` for no budgets.
-		if reflect.DeepEqual(want.Spec, live.Spec) && reflect.DeepEqual(metav1.GetControllerOf(want), metav1.GetControllerOf(live)) {
+		if reflect.DeepEqual(want.Spec, live.Spec) && sameMetadata(want, live) {
 			return live, nil
 		}
 		if live, err = takeOverSpec(ctx, nodePools, live, fieldManager); err != nil {
 			return nil, fmt.Errorf("take over its fields: %w", err)
 		}
 		rendered.SetResourceVersion(live.ResourceVersion)
+		rendered.SetUID(live.UID) // or the apply would make a deleted one again
 	}
 	body, err := rendered.MarshalJSON()
 	if err != nil {
 		return nil, err
 	}
 	return nodePools.Patch(ctx, rendered.GetName(), types.ApplyPatchType, body, metav1.PatchOptions{FieldManager: fieldManager, Force: new(true)})
+}
+
+// sameMetadata compares the metadata that the controller sets.
+func sameMetadata(want, live *karpv1.NodePool) bool {
+	return reflect.DeepEqual(metav1.GetControllerOf(want), metav1.GetControllerOf(live)) &&
+		marks.IsAnchored(want) == marks.IsAnchored(live) &&
+		want.Annotations[marks.AskedStream] == live.Annotations[marks.AskedStream]
 }
 
 // takeOverSpec makes fieldManager the only owner in the spec, since apply removes no field that another owns.

@@ -18,7 +18,8 @@ type Guard struct {
 
 // Guards returns the policies that send users to OpenshiftNodePool. They refuse anyone but the user
 // named controller to create a NodePool, or to delete, scale, disown or change the spec of a rendered
-// one. The garbage collector may delete and orphan. NodePools with no OpenshiftNodePool are left alone.
+// one. The garbage collector may delete and orphan, and HyperShift may delete, as it must to tear down
+// a hosted cluster. NodePools with no OpenshiftNodePool are left alone.
 func Guards(controller string) []Guard {
 	const (
 		isOwner = `o.kind == '` + poolKind + `' && o.apiVersion.startsWith('` + karpenterv1beta1.GroupName + `/') && o.?controller.orValue(false)`
@@ -33,7 +34,7 @@ func Guards(controller string) []Guard {
 	}
 	main.Policy.Spec.Validations = []admissionv1.Validation{
 		refuse(`request.operation == 'CREATE'`, "NodePools are rendered: create an OpenshiftNodePool instead"),
-		refuse(`request.operation == 'DELETE' && size(variables.owners) > 0 && !variables.collector`,
+		refuse(`request.operation == 'DELETE' && size(variables.owners) > 0 && !variables.collector && request.userInfo.username != 'system:hosted-cluster-config'`,
 			"this NodePool is rendered: delete the OpenshiftNodePool of the same name instead"),
 		refuse(edited+` && object.spec != oldObject.spec`, "this NodePool is rendered: edit the OpenshiftNodePool of the same name instead"),
 		refuse(edited+` && !variables.collector && !object.metadata.?ownerReferences.orValue([]).exists(o, `+isOwner+

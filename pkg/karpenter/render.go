@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -11,6 +12,7 @@ import (
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/convert"
+	"github.com/ironpool-dev/ironpool/internal/marks"
 )
 
 const (
@@ -41,6 +43,8 @@ func Render(pool *karpenterv1beta1.OpenshiftNodePool, machine Machine) (*unstruc
 	spec := pool.Spec.DeepCopy()
 	spec.OSImageStream, spec.Config = karpenterv1beta1.OSImageStreamReference{}, nil
 
+	keepLargeValues(spec.Limits)
+
 	metadata := &spec.Template.Metadata
 	set(&metadata.Labels, karpenterv1beta1.LabelGlobalPullSecret, "true")
 	set(&metadata.Labels, karpenterv1beta1.LabelOSStream, machine.Stream)
@@ -48,7 +52,7 @@ func Render(pool *karpenterv1beta1.OpenshiftNodePool, machine Machine) (*unstruc
 
 	class := &spec.Template.Spec.NodeClassRef
 	if class.Group == karpenterv1beta1.GroupName && class.Kind == karpenterv1beta1.KindOpenshiftEC2NodeClass {
-		class.Group, class.Kind = "karpenter.k8s.aws", "EC2NodeClass"
+		class.Group, class.Kind = marks.EC2Group, marks.EC2Kind
 	}
 
 	// Karpenter requires these two, where our CRD has defaults.
@@ -74,8 +78,9 @@ func Render(pool *karpenterv1beta1.OpenshiftNodePool, machine Machine) (*unstruc
 	return nodePool, nil
 }
 
-// Import returns the pool that renders into a NodePool, marked for adoption. It leaves out what
-// rendering, Karpenter and the server added. A spec field that we lack is an error, not a loss.
+// Import returns the pool that renders into a NodePool, marked for adoption, and to release the
+// NodePool again when it is deleted. It leaves out what rendering, Karpenter and the server added.
+// A spec field that we lack is an error, not a loss.
 // The node class reference is kept, since an EC2NodeClass need not have an OpenshiftEC2NodeClass.
 func Import(nodePool *unstructured.Unstructured) (*karpenterv1beta1.OpenshiftNodePool, error) {
 	if nodePool.GroupVersionKind() != groupVersion.WithKind(nodePoolKind) {
@@ -98,7 +103,12 @@ func Import(nodePool *unstructured.Unstructured) (*karpenterv1beta1.OpenshiftNod
 	}
 	pool.SetGroupVersionKind(karpenterv1beta1.SchemeGroupVersion.WithKind(poolKind))
 	set(&pool.Annotations, karpenterv1beta1.AnnotationAdopt, "true")
-	for _, key := range []string{karpv1.NodePoolHashAnnotationKey, karpv1.NodePoolHashVersionAnnotationKey, corev1.LastAppliedConfigAnnotation} {
+	set(&pool.Annotations, karpenterv1beta1.AnnotationOnDelete, karpenterv1beta1.OnDeleteRelease)
+	keepLargeValues(pool.Spec.Limits)
+	for _, key := range []string{
+		karpv1.NodePoolHashAnnotationKey, karpv1.NodePoolHashVersionAnnotationKey, corev1.LastAppliedConfigAnnotation,
+		marks.AskedStream,
+	} {
 		set(&pool.Annotations, key, "")
 	}
 	template := &pool.Spec.Template.Metadata
@@ -106,6 +116,16 @@ func Import(nodePool *unstructured.Unstructured) (*karpenterv1beta1.OpenshiftNod
 	set(&template.Labels, karpenterv1beta1.LabelOSStream, "")
 	set(&template.Annotations, karpenterv1beta1.AnnotationConfigHash, "")
 	return pool, nil
+}
+
+// keepLargeValues respells with an exponent each limit that has no suffix large enough.
+// A Quantity would print 1000E as "1".
+func keepLargeValues(limits corev1.ResourceList) {
+	for name, limit := range limits {
+		if printed, err := resource.ParseQuantity(limit.String()); err != nil || printed.Cmp(limit) != 0 {
+			limits[name] = *resource.NewDecimalQuantity(*limit.AsDec(), resource.DecimalExponent)
+		}
+	}
 }
 
 // set stores a value, or removes the key if the value is empty. An empty map becomes nil.

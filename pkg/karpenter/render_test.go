@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -41,7 +43,7 @@ func ExampleImport() {
 	}
 	pool, err := karpenter.Import(nodePool)
 	fmt.Println(pool.Name, pool.Annotations, pool.Spec.Template.Spec.ExpireAfter, err)
-	// Output: general map[karpenter.hypershift.openshift.io/adopt:true] 24h <nil>
+	// Output: general map[karpenter.hypershift.openshift.io/adopt:true karpenter.hypershift.openshift.io/on-delete:release] 24h <nil>
 }
 
 func ExampleGuards() {
@@ -103,4 +105,17 @@ func TestMirrorStatusIgnoresAVerdictOnAnOlderSpec(t *testing.T) {
 	pool.Status = karpenter.MirrorStatus(pool, nodePool)
 	require.False(t, nodepool.IsReady(pool))
 	require.Equal(t, before, testenv.Must(json.Marshal(nodePool))(t))
+}
+
+func TestALimitKeepsItsValue(t *testing.T) {
+	for _, spelled := range []string{"1000E", "12000000E", "1500E", "999E", "1e30", "1000", "1024Gi", "500m"} {
+		pool, want := fixture.Pool("p"), resource.MustParse(spelled)
+		pool.Spec.Limits = corev1.ResourceList{corev1.ResourceMemory: resource.MustParse(spelled)}
+		nodePool := testenv.Must(karpenter.ToNodePool(pool, karpenter.Machine{}))(t)
+		require.Zero(t, want.Cmp(nodePool.Spec.Limits[corev1.ResourceMemory]), spelled)
+
+		nodePool.Spec.Limits[corev1.ResourceMemory] = resource.MustParse(spelled)
+		imported := testenv.Must(karpenter.FromNodePool(nodePool))(t)
+		require.Zero(t, want.Cmp(resource.MustParse(imported.Spec.Limits.Memory().String())), spelled)
+	}
 }

@@ -2,6 +2,9 @@ package karpenter
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/awslabs/operatorpkg/status"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -13,12 +16,14 @@ import (
 
 // MirrorStatus returns a pool's status as its NodePool reports it. nodePool must have been rendered
 // from the pool's current spec, or be nil. A condition that Karpenter gave for an older spec becomes
-// Unknown, and every observedGeneration is the pool's. The stream and hash stay as the pool has them.
+// Unknown, and every observedGeneration is the pool's. If Ready is False because of other
+// conditions, its message has their causes. The stream, hash and release stay as the pool has them.
 func MirrorStatus(pool *karpenterv1beta1.OpenshiftNodePool, nodePool *karpv1.NodePool) karpenterv1beta1.OpenshiftNodePoolStatus {
 	mirrored := karpenterv1beta1.OpenshiftNodePoolStatus{
 		ObservedGeneration: pool.Generation,
 		OSImageStream:      pool.Status.OSImageStream,
 		ConfigHash:         pool.Status.ConfigHash,
+		Release:            pool.Status.Release,
 	}
 	add := func(condition metav1.Condition) {
 		condition.ObservedGeneration = pool.Generation
@@ -42,7 +47,20 @@ func MirrorStatus(pool *karpenterv1beta1.OpenshiftNodePool, nodePool *karpv1.Nod
 	if meta.FindStatusCondition(mirrored.Conditions, karpenterv1beta1.ConditionReady) == nil {
 		add(awaiting(karpenterv1beta1.ConditionReady))
 	}
+	addCauses(mirrored.Conditions)
 	return mirrored
+}
+
+// addCauses completes Karpenter's message on Ready, which only lists conditions, as in "NodeClassReady=False".
+func addCauses(conditions []metav1.Condition) {
+	ready := meta.FindStatusCondition(conditions, karpenterv1beta1.ConditionReady)
+	listed := strings.Split(ready.Message, ", ")
+	for _, condition := range conditions {
+		if i := slices.Index(listed, condition.Type+"=False"); i >= 0 && condition.Status == metav1.ConditionFalse {
+			listed[i] += fmt.Sprintf(" (%.1000s)", cmp.Or(condition.Message, condition.Reason))
+		}
+	}
+	ready.Message = strings.Join(listed, ", ")
 }
 
 func awaiting(conditionType string) metav1.Condition {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
@@ -36,6 +37,7 @@ func FromNodePool(nodePool *karpv1.NodePool) (*karpenterv1beta1.OpenshiftNodePoo
 	source.SetGroupVersionKind(groupVersion.WithKind(nodePoolKind))
 	dropOutdatedSpelling(&source.Spec.Template.Spec.ExpireAfter)
 	dropOutdatedSpelling(&source.Spec.Disruption.ConsolidateAfter)
+	keepLargeValues(corev1.ResourceList(source.Spec.Limits))
 	content, err := convert.To[unstructured.Unstructured](source)
 	if err != nil {
 		return nil, fmt.Errorf("convert NodePool %q: %w", nodePool.Name, err)
