@@ -3,9 +3,13 @@ package controller
 import (
 	"context"
 	"errors"
+	"fmt"
+	"net/http"
 	"os"
+	"sync/atomic"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/client-go/tools/leaderelection"
@@ -15,13 +19,43 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/await"
 )
 
+// election is the contest for one Lease.
 type election struct {
-	lease  string
-	health *leaderelection.HealthzAdaptor
+	lease   metav1.ObjectMeta
+	renewal *leaderelection.HealthzAdaptor
+	refusal *atomic.Pointer[error]
 }
 
-func newElection(lease string) election {
-	return election{lease, leaderelection.NewLeaderHealthzAdaptor(20 * time.Second)}
+func newElection(namespace, name string) election {
+	return election{
+		lease:   metav1.ObjectMeta{Namespace: namespace, Name: name},
+		renewal: leaderelection.NewLeaderHealthzAdaptor(20 * time.Second),
+		refusal: &atomic.Pointer[error]{},
+	}
+}
+
+// check fails for a leader that does not renew, and for a process that may never lead.
+func (e election) check() error {
+	if refusal := e.refusal.Load(); refusal != nil {
+		return fmt.Errorf("apply this version's deploy.yaml: %w", *refusal)
+	}
+	return e.renewal.Check(&http.Request{})
+}
+
+// watchedLock tells the election when the server refuses to show its Lease.
+type watchedLock struct {
+	resourcelock.Interface
+	refusal *atomic.Pointer[error]
+}
+
+func (l watchedLock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
+	record, raw, err := l.Interface.Get(ctx)
+	if apierrors.IsForbidden(err) {
+		l.refusal.Store(&err)
+	} else {
+		l.refusal.Store(nil)
+	}
+	return record, raw, err
 }
 
 // lead runs the controller while this process holds the Lease. The Lease is released only after
@@ -32,12 +66,12 @@ func (e election) lead(ctx context.Context, env Env, run RunFunc) error {
 		return err
 	}
 	lock := resourcelock.LeaseLock{
-		LeaseMeta:  metav1.ObjectMeta{Name: e.lease, Namespace: env.Namespace},
+		LeaseMeta:  e.lease,
 		Client:     env.Kube.CoordinationV1(),
 		LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + string(uuid.NewUUID())},
 	}
 	for ctx.Err() == nil {
-		err := e.term(ctx, new(lock), func(ctx context.Context) error { return run(ctx, env) })
+		err := e.term(ctx, watchedLock{new(lock), e.refusal}, func(ctx context.Context) error { return run(ctx, env) })
 		if await.Transient(err) {
 			klog.FromContext(ctx).Error(err, "Cannot start; trying again")
 			err = await.Pause(ctx, err)
@@ -53,7 +87,7 @@ func (e election) term(ctx context.Context, lock resourcelock.Interface, run fun
 	elected := make(chan context.Context, 1)
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
 		// No ReleaseOnCancel: it tries to release a lost Lease first and tells the leader afterwards, when the Lease has run out.
-		Lock: lock, Name: e.lease,
+		Lock: lock, Name: e.lease.Name,
 		LeaseDuration: 15 * time.Second, RenewDeadline: 10 * time.Second, RetryPeriod: 2 * time.Second,
 		Callbacks: leaderelection.LeaderCallbacks{
 			OnStartedLeading: func(leading context.Context) { elected <- leading },
@@ -63,7 +97,7 @@ func (e election) term(ctx context.Context, lock resourcelock.Interface, run fun
 	if err != nil {
 		return err
 	}
-	e.health.SetLeaderElection(elector)
+	e.renewal.SetLeaderElection(elector)
 	holding, resign := context.WithCancel(context.WithoutCancel(ctx))
 	resigned := make(chan struct{})
 	go func() { defer close(resigned); elector.Run(holding) }()

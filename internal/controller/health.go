@@ -6,19 +6,67 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"sync"
+	"sync/atomic"
 	"time"
 
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 )
 
-func serveHealth(ctx context.Context, address string, check func(*http.Request) error) (stop func(), err error) {
+// fillTimeout is how long a cache may take to fill before that counts as a fault.
+const fillTimeout = 5 * time.Minute
+
+// Health holds the checks behind /healthz.
+type Health struct {
+	checks sync.Map // of *func() error
+}
+
+// add adds a check until ctx ends.
+func (h *Health) add(ctx context.Context, check func() error) {
+	h.checks.Store(&check, nil)
+	context.AfterFunc(ctx, func() { h.checks.Delete(&check) })
+}
+
+func (h *Health) check() (faults error) {
+	for check := range h.checks.Range {
+		faults = errors.Join(faults, (*check.(*func() error))())
+	}
+	return faults
+}
+
+// Require makes the probe fail while an informer cannot keep its cache current. Call it before the informer runs.
+func (h *Health) Require(ctx context.Context, resource string, informer cache.SharedInformer) error {
+	type fault struct {
+		cause error
+		// at is how far the informer had come. The fault is over once it gets further.
+		at string
+	}
+	var last atomic.Pointer[fault]
+	started := time.Now()
+	h.add(ctx, func() error {
+		if f := last.Load(); f != nil && f.at == informer.LastSyncResourceVersion() {
+			return fmt.Errorf("cannot watch %s: %w", resource, f.cause)
+		}
+		if !informer.HasSynced() && time.Since(started) > fillTimeout {
+			return fmt.Errorf("the server has not listed %s in %s", resource, fillTimeout)
+		}
+		return nil
+	})
+	return informer.SetWatchErrorHandlerWithContext(func(ctx context.Context, reflector *cache.Reflector, err error) {
+		cache.DefaultWatchErrorHandler(ctx, reflector, err)
+		last.Store(&fault{cause: err, at: reflector.LastSyncResourceVersion()})
+	})
+}
+
+func serveHealth(ctx context.Context, address string, health *Health) (stop func(), err error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("serve /healthz: %w", err)
 	}
 	mux := http.NewServeMux()
-	mux.HandleFunc("/healthz", func(w http.ResponseWriter, request *http.Request) {
-		if err := check(request); err != nil {
+	mux.HandleFunc("/healthz", func(w http.ResponseWriter, _ *http.Request) {
+		if err := health.check(); err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 			return
 		}

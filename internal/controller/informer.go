@@ -8,12 +8,11 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/rest"
+	"k8s.io/client-go/dynamic/dynamicinformer"
 	"k8s.io/client-go/tools/cache"
 )
 
@@ -79,19 +78,8 @@ func AwaitWrite(ctx context.Context, informer cache.SharedInformer, written meta
 	return nil
 }
 
-// NewDynamicInformer returns an informer on a resource that has no typed client.
-func NewDynamicInformer(config *rest.Config, resource schema.GroupVersionResource, namespace string) (cache.TypedSharedIndexInformer[*unstructured.Unstructured], error) {
-	all, err := dynamic.NewForConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	client := all.Resource(resource).Namespace(namespace)
-	source := &cache.ListWatch{
-		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			return client.List(ctx, options)
-		},
-		WatchFuncWithContext: client.Watch,
-	}
-	options := cache.SharedIndexInformerOptions{Indexers: cache.Indexers{}, ObjectDescription: resource.String()}
-	return cache.NewTypedSharedIndexInformer[*unstructured.Unstructured](cache.NewSharedIndexInformerWithOptions(source, &unstructured.Unstructured{}, options)), nil
+// NewDynamicInformer returns an informer on a resource that has no typed client. narrow may be nil.
+func NewDynamicInformer(client dynamic.Interface, resource schema.GroupVersionResource, namespace string, narrow func(*metav1.ListOptions)) cache.TypedSharedIndexInformer[*unstructured.Unstructured] {
+	informer := dynamicinformer.NewFilteredDynamicInformer(client, resource, namespace, 0, cache.Indexers{}, narrow).Informer()
+	return cache.NewTypedSharedIndexInformer[*unstructured.Unstructured](informer)
 }

@@ -24,6 +24,8 @@ type Settings struct {
 	Namespace string
 	// HealthAddress is where /healthz is served. Empty means nowhere.
 	HealthAddress string
+	// OnePerCluster keeps it from working beside one in another namespace.
+	OnePerCluster bool
 }
 
 // Env is what a controller gets to run with.
@@ -32,6 +34,7 @@ type Env struct {
 	Kube      kubernetes.Interface
 	Namespace string
 	Events    record.EventRecorder
+	Health    *Health
 }
 
 // RunFunc runs a controller until ctx ends, and returns when all its work has stopped.
@@ -45,9 +48,9 @@ func Run(ctx context.Context, config *rest.Config, settings Settings, run RunFun
 	if err != nil {
 		return err
 	}
-	election := newElection(settings.Name)
+	health := &Health{}
 	if settings.HealthAddress != "" {
-		stopHealth, err := serveHealth(ctx, settings.HealthAddress, election.health.Check)
+		stopHealth, err := serveHealth(ctx, settings.HealthAddress, health)
 		if err != nil {
 			return err
 		}
@@ -59,13 +62,24 @@ func Run(ctx context.Context, config *rest.Config, settings Settings, run RunFun
 	env := Env{
 		Config:    config,
 		Kube:      kube,
+		Health:    health,
 		Namespace: cmp.Or(settings.Namespace, metav1.NamespaceDefault),
 		// Events are given references, so the recorder needs to know no type.
 		Events: broadcaster.NewRecorder(runtime.NewScheme(), corev1.EventSource{Component: settings.Name}),
 	}
-	err = election.lead(ctx, env, run)
+	// Released controllers know only the Lease in their own namespace, so that one is always taken too.
+	run = whileLeading(ctx, newElection(env.Namespace, settings.Name), health, run)
+	if settings.OnePerCluster && env.Namespace != metav1.NamespaceSystem {
+		run = whileLeading(ctx, newElection(metav1.NamespaceSystem, settings.Name), health, run)
+	}
+	err = run(ctx, env)
 	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 		return nil // asked to stop while starting
 	}
 	return err
+}
+
+func whileLeading(ctx context.Context, e election, health *Health, run RunFunc) RunFunc {
+	health.add(ctx, e.check)
+	return func(ctx context.Context, env Env) error { return e.lead(ctx, env, run) }
 }

@@ -51,10 +51,7 @@ func (o Options) run(ctx context.Context, env controller.Env) error {
 	if err != nil {
 		return err
 	}
-	informer, err := controller.NewDynamicInformer(env.Config, orderResource, env.Namespace)
-	if err != nil {
-		return err
-	}
+	informer := controller.NewDynamicInformer(client, orderResource, env.Namespace, nil)
 	r := &reconciler{
 		orders:  orders{env, client.Resource(orderResource).Namespace(env.Namespace), informer},
 		options: o,
