@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
+	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	karpenterclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/controlplane"
@@ -28,7 +29,7 @@ import (
 )
 
 var shared = testenv.Shared{Setup: func(ctx context.Context, plane *controlplane.Plane) error {
-	return plane.StartKarpenter(ctx, simulate.KarpenterOptions{})
+	return plane.StartKarpenter(ctx, simulate.KarpenterOptions{BootKWOK: controlplane.BootByLabel})
 }}
 
 func TestMain(m *testing.M) { shared.Main(m) }
@@ -80,8 +81,8 @@ func TestValidate(t *testing.T) {
 	require.Contains(t, stdout, "expireAfter: 720h")
 	require.Regexp(t, `warning: <stdin>:6: spec.disruption.budgets: the list is empty.*\nwarning: .*every budget has a schedule`, stderr)
 
-	_, stderr = call(t, 0, pool(strings.Repeat("a", 64), ""), "validate", "-f", "-")
-	require.Contains(t, stderr, "warning: <stdin>:3: metadata.name: over 63 characters")
+	_, stderr = call(t, 1, pool(strings.Repeat("a", 64), ""), "validate", "-f", "-")
+	require.Contains(t, stderr, "metadata.name may have at most 63 characters")
 	_, stderr = call(t, 1, "{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, metadata: {name: i}, spec: {hostType: h, templateID: t, templateParameters: '{bad'}}", "validate", "-f", "-")
 	require.Regexp(t, `warning: .*spec.templateParameters: .*\n.*spec.externalHostID: Required value \('ironpool apply' fills it in`, stderr)
 }
@@ -183,8 +184,10 @@ func TestImportAuditAndRolloutOnACluster(t *testing.T) {
 		return testenv.Want(len(claims) == 1 && claims[0].StatusConditions().IsTrue("Initialized"), true)
 	})
 
-	stdout, _ := call(t, 0, "", "import", "-o", "json")
-	require.Equal(t, map[string]string{"karpenter.hypershift.openshift.io/adopt": "true"}, testenv.Decode[unstructured.Unstructured](t, stdout).GetAnnotations())
+	stdout, stderr := call(t, 0, "", "import", "-o", "json")
+	require.Contains(t, stderr, "deleting it leaves its NodePool and nodes")
+	require.Equal(t, map[string]string{karpenterv1beta1.AnnotationAdopt: "true", karpenterv1beta1.AnnotationOnDelete: "release"},
+		testenv.Decode[unstructured.Unstructured](t, stdout).GetAnnotations())
 	stdout, _ = call(t, 1, "", "audit", "--image-name", "amazon/*-fips-*")
 	require.Contains(t, stdout, "FAIL  plain")
 	_, stderr = call(t, 1, "", "rollout", "plain", "--drift-timeout", "1s")

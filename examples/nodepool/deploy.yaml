@@ -32,6 +32,14 @@ rules:
   - apiGroups: [karpenter.sh]
     resources: [nodeclaims]
     verbs: [list, watch]
+  # To tell a plain class from one to derive from. Deriving also needs derived-classes.yaml.
+  - apiGroups: [karpenter.k8s.aws]
+    resources: [ec2nodeclasses]
+    verbs: [get, list, watch]
+  - apiGroups: [config.openshift.io]
+    resources: [infrastructures]
+    resourceNames: [cluster]
+    verbs: [get]
   - apiGroups: [""]
     resources: [nodes]
     verbs: [list, watch]
@@ -71,6 +79,20 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata: {name: ironpool-nodepool, namespace: ironpool}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: ironpool-nodepool}
+subjects: [{kind: ServiceAccount, name: ironpool-nodepool, namespace: ironpool}]
+---
+# One Lease for the whole cluster, so that controllers in two namespaces do not both work.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: ironpool-nodepool, namespace: kube-system}
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [ironpool-nodepool], verbs: [get, update]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: ironpool-nodepool, namespace: kube-system}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: ironpool-nodepool}
 subjects: [{kind: ServiceAccount, name: ironpool-nodepool, namespace: ironpool}]
 ---

@@ -4,8 +4,11 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/ironpool-dev/ironpool/api/crds"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
@@ -33,6 +36,14 @@ func StaticPool(name string, replicas int64) *karpenterv1beta1.OpenshiftNodePool
 			}},
 		},
 	}
+}
+
+// BootByLabel plays a node class controller that honours our stream label, as one of another kind than EC2NodeClass may.
+func BootByLabel(claim *karpv1.NodeClaim) string {
+	if claim.Labels[karpenterv1beta1.LabelOSStream] == karpenterv1beta1.StreamRHEL10 {
+		return simulate.OSImageRHEL10
+	}
+	return simulate.OSImageRHEL9
 }
 
 // InstallKarpenterCRDs installs the CRDs of Karpenter and of the simulated provider's classes.
@@ -63,6 +74,7 @@ func (p *Plane) StartKarpenter(ctx context.Context, options simulate.KarpenterOp
 	if err != nil {
 		return err
 	}
+	log.SetLogger(logr.Discard()) // or controller-runtime prints a stack trace that asks for one
 	p.Go(func(ctx context.Context) error { return simulate.RunKarpenter(ctx, karpenter, options) })
 	return nil
 }

@@ -2,8 +2,6 @@
 package marks
 
 import (
-	"slices"
-
 	"github.com/awslabs/operatorpkg/status"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -29,22 +27,14 @@ func StreamAskedOf(nodePool *karpv1.NodePool) string {
 	return nodePool.Spec.Template.Labels[karpenterv1beta1.LabelOSStream]
 }
 
-// Anchor returns a reference by which a NodePool owns itself. The garbage collector deletes nothing
-// that still has a living owner, so the NodePool then outlasts even a foreground deletion of its pool.
-func Anchor(nodePool *karpv1.NodePool) metav1.OwnerReference {
-	return metav1.OwnerReference{APIVersion: "karpenter.sh/v1", Kind: "NodePool", Name: nodePool.Name, UID: nodePool.UID}
-}
-
-// IsAnchored says whether a NodePool has its Anchor.
-func IsAnchored(nodePool metav1.Object) bool {
-	return slices.ContainsFunc(nodePool.GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
-		return owner.Kind == "NodePool" && owner.Name == nodePool.GetName()
-	})
-}
-
 // Outdated says whether Karpenter is to replace a claim.
 func Outdated(nodePool *karpv1.NodePool, claim *karpv1.NodeClaim) bool {
-	return claim.StatusConditions(status.WithObservedOnly()).IsTrue(karpv1.ConditionTypeDrifted) || HasOldHash(nodePool, claim)
+	return Drifted(claim) || HasOldHash(nodePool, claim)
+}
+
+// Drifted says whether Karpenter has found that a claim differs from its pool or class.
+func Drifted(claim *karpv1.NodeClaim) bool {
+	return claim.StatusConditions(status.WithObservedOnly()).IsTrue(karpv1.ConditionTypeDrifted)
 }
 
 // HasOldHash says whether a claim or a Node is from another template. That shows a moment before Karpenter says Drifted.

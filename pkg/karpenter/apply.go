@@ -59,7 +59,6 @@ func apply(ctx context.Context, nodePools NodePoolInterface, rendered *unstructu
 // sameMetadata compares the metadata that the controller sets.
 func sameMetadata(want, live *karpv1.NodePool) bool {
 	return reflect.DeepEqual(metav1.GetControllerOf(want), metav1.GetControllerOf(live)) &&
-		marks.IsAnchored(want) == marks.IsAnchored(live) &&
 		want.Annotations[marks.AskedStream] == live.Annotations[marks.AskedStream]
 }
 

@@ -7,9 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
-	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/await"
 	"github.com/ironpool-dev/ironpool/internal/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/simulate"
@@ -34,12 +32,7 @@ func ExampleWait() {
 	defer cancel()
 	cluster := must(controlplane.Start(ctx)) // stands for your cluster
 	defer func() { check(cluster.Stop()) }()
-	check(cluster.StartKarpenter(ctx, simulate.KarpenterOptions{BootKWOK: func(claim *karpv1.NodeClaim) string {
-		if claim.Labels[karpenterv1beta1.LabelOSStream] == "rhel-10" {
-			return simulate.OSImageRHEL10
-		}
-		return simulate.OSImageRHEL9
-	}}))
+	check(cluster.StartKarpenter(ctx, simulate.KarpenterOptions{BootKWOK: controlplane.BootByLabel}))
 	clients := rollout.Clients{Karpenter: must(karpenter.NewForConfig(cluster.Config)), Core: kubernetes.NewForConfigOrDie(cluster.Config).CoreV1()}
 	boot := func(stream string) {
 		rendered := must(karpenter.Render(controlplane.StaticPool("general", 1), karpenter.Machine{Stream: stream}))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -76,18 +78,10 @@ func withoutKarpenter(t testing.TB) cluster {
 	return c
 }
 
-// bootByLabel plays a node class controller that honours our label, as one of another kind of class may.
-func bootByLabel(claim *karpv1.NodeClaim) string {
-	if claim.Labels[karpenterv1beta1.LabelOSStream] == karpenterv1beta1.StreamRHEL10 {
-		return simulate.OSImageRHEL10
-	}
-	return simulate.OSImageRHEL9
-}
-
 // withKarpenter is for pools of KWOKNodeClasses, whose machines boot what our label says.
 func withKarpenter(t testing.TB) cluster {
 	c := withoutKarpenter(t)
-	require.NoError(t, c.StartKarpenter(c.ctx, simulate.KarpenterOptions{BootKWOK: bootByLabel}))
+	require.NoError(t, c.StartKarpenter(c.ctx, simulate.KarpenterOptions{BootKWOK: controlplane.BootByLabel}))
 	return c
 }
 
@@ -198,23 +192,91 @@ func (c cluster) awaitNodes(poolName string, count int) (uids []types.UID) {
 	return uids
 }
 
-// keepsNodes checks that a change leaves the NodePool's spec, from which all drift follows, and its nodes alone.
+// awaitSettled waits until the controller and Karpenter have both judged the current spec, and no node is outdated.
+func (c cluster) awaitSettled(poolName string) []types.UID {
+	c.Helper()
+	testenv.Eventually(c, func() error {
+		nodePool := c.nodePool(poolName)
+		for _, claim := range c.claims(poolName) {
+			if claim.Annotations[karpv1.NodePoolHashAnnotationKey] != nodePool.Hash() {
+				return fmt.Errorf("claim %s is from another template", claim.Name)
+			}
+		}
+		return nil
+	})
+	return c.awaitNodes(poolName, int(*c.nodePool(poolName).Spec.Replicas))
+}
+
+// keepsNodes checks that a change leaves the hash of the NodePool's template, and its nodes, alone.
 func (c cluster) keepsNodes(poolName string, change func()) {
-	count := int(*c.nodePool(poolName).Spec.Replicas)
-	nodes, before := c.awaitNodes(poolName, count), c.nodePool(poolName)
+	c.Helper()
+	nodes, before := c.awaitSettled(poolName), c.nodePool(poolName)
 	change()
 	after := c.nodePool(poolName)
 	require.Equal(c, before.UID, after.UID)
-	require.Equal(c, before.Generation, after.Generation)
-	require.Equal(c, nodes, c.awaitNodes(poolName, count))
+	require.Equal(c, before.Hash(), after.Hash())
+	require.Equal(c, *before.Spec.Replicas, *after.Spec.Replicas)
+	require.Equal(c, nodes, c.awaitSettled(poolName))
 }
 
+// replacesNodes checks that a change replaces each node exactly once, by the UIDs of all Nodes that come.
 func (c cluster) replacesNodes(poolName string, change func()) rollout.Report {
-	c.awaitNodes(poolName, int(*c.nodePool(poolName).Spec.Replicas))
+	c.Helper()
+	report, err := c.rollOut(poolName, change)
+	require.NoError(c, err)
+	return report
+}
+
+func (c cluster) rollOut(poolName string, change func()) (rollout.Report, error) {
+	c.Helper()
+	count := len(c.awaitSettled(poolName))
+	ofPool := metav1.ListOptions{LabelSelector: karpv1.NodePoolLabelKey + "=" + poolName}
+	ofPool.ResourceVersion = testenv.Must(c.kube.CoreV1().Nodes().List(c.ctx, ofPool))(c).ResourceVersion
+	watcher := testenv.Must(c.kube.CoreV1().Nodes().Watch(c.ctx, ofPool))(c)
+	defer watcher.Stop()
+	var added atomic.Int64
+	go func() {
+		for event := range watcher.ResultChan() {
+			if event.Type == watch.Added {
+				added.Add(1)
+			}
+		}
+	}()
+
 	clients := rollout.Clients{Karpenter: c.kc, Core: c.kube.CoreV1()}
 	snapshot := testenv.Must(rollout.Record(c.ctx, clients, poolName))(c)
 	change()
-	return testenv.Must(rollout.Wait(c.ctx, clients, snapshot, rollout.Options{CheckVersions: true, DriftTimeout: testenv.Patience}))(c)
+	report, err := rollout.Wait(c.ctx, clients, snapshot, rollout.Options{CheckVersions: true, DriftTimeout: testenv.Patience})
+	c.awaitSettled(poolName)
+	require.EqualValues(c, count, added.Load(), "each node is replaced once")
+	return report, err
+}
+
+func (c cluster) awaitEffect(poolName string, status metav1.ConditionStatus, reason, message string) {
+	c.Helper()
+	c.awaitCondition(poolName, karpenterv1beta1.ConditionMachineConfigInEffect, status, reason, message)
+}
+
+func (c cluster) apply(manifest string) { require.NoError(c, c.Apply(c.ctx, manifest)) }
+
+func adopting(pool *karpenterv1beta1.OpenshiftNodePool) *karpenterv1beta1.OpenshiftNodePool {
+	metav1.SetMetaDataAnnotation(&pool.ObjectMeta, karpenterv1beta1.AnnotationAdopt, "true")
+	return pool
+}
+
+func asking(stream string, pool *karpenterv1beta1.OpenshiftNodePool) *karpenterv1beta1.OpenshiftNodePool {
+	pool.Spec.OSImageStream.Name = stream
+	return pool
+}
+
+// onOpenShift is a cluster on 5.0.1 with real Karpenter. No machine there reads a label of ours.
+// EC2NodeClass has the AWS provider's own schema where that is at hand.
+func onOpenShift(t testing.TB, karpenterOptions simulate.KarpenterOptions) cluster {
+	c := connect(t, testenv.Plane(t))
+	require.NoError(t, crds.Install(c.ctx, c.Config, append(crds.All(), testenv.EC2NodeClassCRD(t))...))
+	require.NoError(t, c.BecomeOpenShift(c.ctx))
+	require.NoError(t, c.StartKarpenter(c.ctx, karpenterOptions))
+	return c
 }
 
 func (c cluster) tokens(poolName string) (own []corev1.Secret) {

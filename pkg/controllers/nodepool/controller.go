@@ -1,12 +1,15 @@
 package nodepool
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -17,6 +20,7 @@ import (
 	karpenterinformers "github.com/ironpool-dev/ironpool/informers/externalversions/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/await"
 	"github.com/ironpool-dev/ironpool/internal/controller"
+	"github.com/ironpool-dev/ironpool/internal/marks"
 	"github.com/ironpool-dev/ironpool/pkg/fastclient"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 )
@@ -25,6 +29,16 @@ const (
 	workers = 4
 	// byPool indexes an object under the name of the pool that it belongs to.
 	byPool = "pool"
+	// byClass indexes an object under the name of its node class.
+	byClass = "class"
+)
+
+var (
+	poolResource      = karpenterv1beta1.SchemeGroupVersion.WithResource("openshiftnodepools")
+	poolKind          = karpenterv1beta1.SchemeGroupVersion.WithKind("OpenshiftNodePool")
+	karpenterAPI      = schema.GroupVersion{Group: "karpenter.sh", Version: "v1"}
+	nodePoolResource  = karpenterAPI.WithResource("nodepools")
+	nodeClaimResource = karpenterAPI.WithResource("nodeclaims")
 )
 
 type reconciler struct {
@@ -32,12 +46,18 @@ type reconciler struct {
 	queue     controller.Queue[string]
 	client    karpenterclient.OpenshiftNodePoolInterface
 	karpenter karpenter.Interface
+	// These two also read what the typed clients cannot decode.
+	dynamic  dynamic.Interface
+	metadata metadata.Interface
 
 	pools     cache.TypedSharedIndexInformer[*karpenterv1beta1.OpenshiftNodePool]
 	nodePools cache.TypedSharedIndexInformer[*karpv1.NodePool]
 	claims    cache.TypedSharedIndexInformer[*karpv1.NodeClaim]
 	inputs    *inputs
 	tokens    *tokens
+	classes   *classes
+	suspects  suspects
+	idle      idlePools
 }
 
 func (o Options) run(ctx context.Context, env controller.Env) error {
@@ -50,35 +70,39 @@ func (o Options) run(ctx context.Context, env controller.Env) error {
 		return err
 	}
 	klog.FromContext(ctx).Info("Waiting for Karpenter's CRDs")
-	karpenterAPI := schema.GroupVersion{Group: "karpenter.sh", Version: "v1"}
-	if err := await.Served(ctx, env.Config, karpenterAPI.WithResource("nodepools"), karpenterAPI.WithResource("nodeclaims")); err != nil {
+	if err := await.Served(ctx, env.Config, nodePoolResource, nodeClaimResource); err != nil {
 		return err
 	}
+	r := &reconciler{Env: env, queue: controller.NewQueue[string](ctx)}
 	// managedFields stay, because writeStatus extracts from them.
-	cs, err := fastclient.NewForConfig(env.Config, fastclient.Options{})
+	decoding := fastclient.Options{OnDecodeError: func(fault *fastclient.DecodeError) { r.undecodable(ctx, fault) }}
+	cs, err := fastclient.NewForConfig(env.Config, decoding)
 	if err != nil {
 		return err
 	}
-	kc, err := karpenter.NewForConfig(env.Config)
-	if err != nil {
+	if r.karpenter, err = karpenter.NewWithOptions(env.Config, decoding); err != nil {
 		return err
 	}
-	r := &reconciler{
-		Env:       env,
-		queue:     controller.NewQueue[string](ctx),
-		client:    cs.KarpenterV1beta1().OpenshiftNodePools(),
-		karpenter: kc,
-		pools:     karpenterinformers.NewTypedOpenshiftNodePoolInformer(cs, 0, poolIndexers()),
-		nodePools: karpenter.NewNodePoolInformer(kc.NodePools(), 0),
-		claims:    karpenter.NewNodeClaimInformer(kc.NodeClaims(), 0),
+	if r.dynamic, err = dynamic.NewForConfig(env.Config); err != nil {
+		return err
 	}
-	if err := r.watch(); err != nil {
+	if r.metadata, err = metadata.NewForConfig(env.Config); err != nil {
+		return err
+	}
+	r.client = cs.KarpenterV1beta1().OpenshiftNodePools()
+	r.pools = karpenterinformers.NewTypedOpenshiftNodePoolInformer(cs, 0, poolIndexers())
+	r.nodePools = karpenter.NewNodePoolInformer(r.karpenter.NodePools(), 0)
+	r.claims = karpenter.NewNodeClaimInformer(r.karpenter.NodeClaims(), 0)
+	if err := r.watch(ctx); err != nil {
 		return err
 	}
 	if r.inputs, err = watchInputs(ctx, &running, r, cs, o.Release); err != nil {
 		return err
 	}
 	if r.tokens, err = watchTokens(ctx, &running, r, o.Region); err != nil {
+		return err
+	}
+	if r.classes, err = watchClasses(ctx, &running, r, o.Region); err != nil {
 		return err
 	}
 	if err := controller.Start(ctx, &running, r.pools, r.nodePools, r.claims); err != nil {
@@ -88,23 +112,32 @@ func (o Options) run(ctx context.Context, env controller.Env) error {
 		return err
 	}
 	klog.FromContext(ctx).Info("Started")
+	running.Go(func() { r.classes.queue.Work(ctx, 1, r.classes.tend) })
 	r.queue.Work(ctx, workers, r.sync)
 	return nil
 }
 
-func (r *reconciler) watch() error {
+func (r *reconciler) watch(ctx context.Context) error {
 	return errors.Join(
+		r.Health.Require(ctx, "OpenshiftNodePools", r.pools),
+		r.Health.Require(ctx, "NodePools", r.nodePools),
+		r.Health.Require(ctx, "NodeClaims", r.claims),
+		r.nodePools.AddTypedIndexers(cache.TypedIndexers[*karpv1.NodePool]{
+			byClass: func(nodePool *karpv1.NodePool) ([]string, error) { return []string{classOfNodePool(nodePool)}, nil },
+		}),
+		r.claims.AddTypedIndexers(cache.TypedIndexers[*karpv1.NodeClaim]{
+			byPool:  poolOf[*karpv1.NodeClaim],
+			byClass: func(claim *karpv1.NodeClaim) ([]string, error) { return []string{classOfClaim(claim)}, nil },
+		}),
 		controller.OnChange(r.pools, func(old, current *karpenterv1beta1.OpenshiftNodePool) {
 			if current != nil && !stillRefused(old, current) {
 				r.queue.Add(current.Name)
 			}
 		}),
 		controller.OnObject(r.nodePools, func(nodePool *karpv1.NodePool) { r.queue.Add(nodePool.Name) }),
-		r.claims.AddTypedIndexers(cache.TypedIndexers[*karpv1.NodeClaim]{byPool: poolOf[*karpv1.NodeClaim]}),
-		// Only a claim's end matters: a deleted pool and an old token wait for it.
 		controller.OnChange(r.claims, func(old, current *karpv1.NodeClaim) {
-			if old != nil && current == nil {
-				r.queue.Add(old.Labels[karpv1.NodePoolLabelKey])
+			if claim := cmp.Or(current, old); claim != nil && (old == nil || current == nil || marks.Drifted(old) != marks.Drifted(current)) {
+				r.queue.Add(claim.Labels[karpv1.NodePoolLabelKey])
 			}
 		}),
 	)
@@ -113,10 +146,10 @@ func (r *reconciler) watch() error {
 // stillRefused spots our own report of another failed try. Acting on it would skip the queue's delay.
 func stillRefused(old, current *karpenterv1beta1.OpenshiftNodePool) bool {
 	refused := func(pool *karpenterv1beta1.OpenshiftNodePool) bool {
-		ready := meta.FindStatusCondition(pool.Status.Conditions, karpenterv1beta1.ConditionReady)
-		return ready != nil && ready.Reason == karpenterv1beta1.ReasonNodePoolRefused
+		return readyReason(pool) == karpenterv1beta1.ReasonNodePoolRefused
 	}
-	return old != nil && old.UID == current.UID && old.Generation == current.Generation && refused(old) && refused(current)
+	return old != nil && old.UID == current.UID && old.Generation == current.Generation &&
+		maps.Equal(old.Annotations, current.Annotations) && refused(old) && refused(current)
 }
 
 func poolOf[T interface{ GetLabels() map[string]string }](object T) ([]string, error) {

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,7 +23,6 @@ import (
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	machineconfigurationinformers "github.com/ironpool-dev/ironpool/informers/externalversions/machineconfiguration/v1"
 	"github.com/ironpool-dev/ironpool/internal/controller"
-	"github.com/ironpool-dev/ironpool/internal/convert"
 	"github.com/ironpool-dev/ironpool/pkg/osstream"
 )
 
@@ -31,6 +30,8 @@ const (
 	byConfigMap = "configmap"
 	// byStream indexes a pool under the stream that it asks for or runs, or "" if the default decides.
 	byStream = "stream"
+	// byEC2 indexes a pool under whether its class is an EC2NodeClass.
+	byEC2 = "ec2"
 )
 
 // inputs are the caches that a pool's stream is resolved from. A change wakes the pools that it affects.
@@ -54,6 +55,12 @@ func poolIndexers() cache.TypedIndexers[*karpenterv1beta1.OpenshiftNodePool] {
 			}
 			return names, nil
 		},
+		byClass: func(pool *karpenterv1beta1.OpenshiftNodePool) ([]string, error) {
+			return []string{pool.Spec.Template.Spec.NodeClassRef.Name}, nil
+		},
+		byEC2: func(pool *karpenterv1beta1.OpenshiftNodePool) ([]string, error) {
+			return []string{strconv.FormatBool(isEC2(pool.Spec.Template.Spec.NodeClassRef))}, nil
+		},
 		byStream: func(pool *karpenterv1beta1.OpenshiftNodePool) ([]string, error) {
 			return []string{cmp.Or(pool.Spec.OSImageStream.Name, pool.Status.OSImageStream.Name)}, nil
 		},
@@ -62,10 +69,7 @@ func poolIndexers() cache.TypedIndexers[*karpenterv1beta1.OpenshiftNodePool] {
 
 func watchInputs(ctx context.Context, running *sync.WaitGroup, r *reconciler, cs versioned.Interface, release string) (*inputs, error) {
 	clusterVersions := schema.GroupVersionResource{Group: "config.openshift.io", Version: "v1", Resource: "clusterversions"}
-	versions, err := controller.NewDynamicInformer(r.Config, clusterVersions, "")
-	if err != nil {
-		return nil, err
-	}
+	versions := controller.NewDynamicInformer(r.dynamic, clusterVersions, "", nil)
 	in := &inputs{
 		namespace: r.Namespace, fixedRelease: release, queue: r.queue, pools: r.pools.GetTypedIndexer(),
 		nodes: corev1informers.NewTypedFilteredNodeInformer(r.Kube, 0, cache.TypedIndexers[*corev1.Node]{byPool: poolOf[*corev1.Node]},
@@ -75,7 +79,8 @@ func watchInputs(ctx context.Context, running *sync.WaitGroup, r *reconciler, cs
 			machineconfigurationinformers.NewTypedOSImageStreamInformer(cs, 0, nil)),
 		versions: newSource(clusterVersions, versions),
 	}
-	err = errors.Join(
+	err := errors.Join(
+		r.Health.Require(ctx, "Nodes", in.nodes),
 		controller.OnChange(in.nodes, in.nodeChanged),
 		controller.OnChange(in.configMaps.informer, in.configMapChanged),
 		controller.OnChange(in.streams.informer, in.streamsChanged),
@@ -90,40 +95,6 @@ func watchInputs(ctx context.Context, running *sync.WaitGroup, r *reconciler, cs
 		return nil, err
 	}
 	return in, controller.Start(ctx, running, in.nodes)
-}
-
-// release returns the cluster's release, or "" if streams are off.
-func (in *inputs) release() (string, error) {
-	if in.fixedRelease != "" || !in.versions.served.Load() {
-		return in.fixedRelease, nil
-	}
-	version, err := in.versions.get("", "version")
-	if err != nil {
-		return "", err
-	}
-	return completedRelease(version)
-}
-
-// completedRelease ignores an upgrade in progress, so that nodes wait for the control plane.
-func completedRelease(version *unstructured.Unstructured) (string, error) {
-	if version == nil {
-		return "", errors.New(`ClusterVersion "version" does not exist`)
-	}
-	status, err := convert.To[struct {
-		History []struct {
-			State   string `json:"state"`
-			Version string `json:"version"`
-		} `json:"history"`
-	}](version.Object["status"])
-	if err != nil {
-		return "", fmt.Errorf("read the status of ClusterVersion: %w", err)
-	}
-	for _, entry := range status.History { // newest first
-		if entry.State == "Completed" && entry.Version != "" {
-			return entry.Version, nil
-		}
-	}
-	return "", errors.New("ClusterVersion has no Completed release yet")
 }
 
 func (in *inputs) nodeChanged(old, current *corev1.Node) {
@@ -155,7 +126,7 @@ func (in *inputs) streamsChanged(old, current *machineconfigurationv1.OSImageStr
 		return available == nil || slices.Contains(available, stream)
 	}
 	changed := oldDefault != newDefault
-	for _, stream := range []string{osstream.RHEL9, osstream.RHEL10} {
+	for _, stream := range []string{osstream.RHEL9, osstream.RHEL10, osstream.CentOS10} {
 		if has(oldAvailable, stream) != has(newAvailable, stream) {
 			changed = true
 			in.wake(byStream, stream)
@@ -164,13 +135,8 @@ func (in *inputs) streamsChanged(old, current *machineconfigurationv1.OSImageStr
 	if changed {
 		in.wake(byStream, "")
 	}
-}
-
-func (in *inputs) versionChanged(old, current *unstructured.Unstructured) {
-	was, oldErr := completedRelease(old)
-	is, newErr := completedRelease(current)
-	if was != is || fmt.Sprint(oldErr) != fmt.Sprint(newErr) {
-		in.wakeAll()
+	if oldDefault != newDefault {
+		in.wake(byEC2, "true") // a MachineConfigPool may follow the default
 	}
 }
 

@@ -25,7 +25,7 @@ func TestWithRealKarpenter(t *testing.T) {
 	c.start(Options{Release: "5.0.1"})
 	c.parallel("life", testLife)
 	c.parallel("foreign", testForeign)
-	c.parallel("adopted", testAdoption)
+	c.parallel("adopted", testAdoptionWithAnotherTemplate)
 	c.parallel("orphaned", testOrphaning)
 	c.parallel("foreground", testForegroundDeletion)
 	c.parallel("guarded", testPolicy)
@@ -61,7 +61,7 @@ func testLife(c cluster, p string) {
 	}
 
 	c.patch(p, `{"spec":{"template":{"spec":{"nodeClassRef":{"name":"missing"}}}}}`)
-	c.awaitCondition(p, "Ready", "False", "UnhealthyDependents", "NodeClassReady=False")
+	c.awaitCondition(p, "Ready", "False", "UnhealthyDependents", "NodeClassReady=False (NodeClass not found on cluster)")
 
 	require.NoError(c, c.pools.Delete(c.ctx, p, metav1.DeleteOptions{}))
 	c.awaitGone(p)
@@ -74,7 +74,7 @@ func testForeign(c cluster, p string) {
 	c.createForeign(controlplane.StaticPool(p, 1))
 	c.keepsNodes(p, func() {
 		c.create(controlplane.StaticPool(p, 3))
-		c.awaitCondition(p, "Ready", "False", karpenterv1beta1.ReasonNameConflict, "replace its nodes")
+		c.awaitCondition(p, "Ready", "False", karpenterv1beta1.ReasonNameConflict, "to adopt it")
 		require.NoError(c, c.pools.Delete(c.ctx, p, metav1.DeleteOptions{}))
 		c.awaitGone(p)
 	})
@@ -87,16 +87,12 @@ func testForeign(c cluster, p string) {
 	require.NoError(c, c.kc.NodePools().Delete(c.ctx, p, metav1.DeleteOptions{}))
 }
 
-func testAdoption(c cluster, p string) {
+func testAdoptionWithAnotherTemplate(c cluster, p string) {
 	foreign := controlplane.StaticPool(p, 1)
 	foreign.Spec.Template.Spec.TerminationGracePeriod = "1h"
 	foreign.Spec.Template.Metadata.Annotations = map[string]string{"left": "over"}
 	c.createForeign(foreign)
-	report := c.replacesNodes(p, func() {
-		pool := controlplane.StaticPool(p, 1)
-		pool.Annotations = map[string]string{karpenterv1beta1.AnnotationAdopt: "true"}
-		c.create(pool)
-	})
+	report := c.replacesNodes(p, func() { c.create(adopting(controlplane.StaticPool(p, 1))) })
 	require.Equal(c, simulate.OSImageRHEL9, report.After[0].OSImage, "an adopted pool stays on RHEL 9")
 	require.NoError(c, c.isAsRendered(p))
 }

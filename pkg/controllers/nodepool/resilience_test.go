@@ -15,7 +15,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
-	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testenv"
 )
@@ -29,20 +28,19 @@ func TestKilledAfterEveryWrite(t *testing.T) {
 	c.createForeign(controlplane.StaticPool("foreign", 1))
 	c.createForeign(controlplane.StaticPool("adopted", 5))
 	foreign := c.nodePool("foreign")
-	adopting := controlplane.StaticPool("adopted", 1)
-	adopting.Annotations = map[string]string{karpenterv1beta1.AnnotationAdopt: "true"}
-	c.create(adopting)
+	c.create(adopting(controlplane.StaticPool("adopted", 1)))
 	c.create(controlplane.StaticPool("new", 1))
 	c.create(controlplane.StaticPool("foreign", 2))
 
 	writes := testenv.OneWriteAtATime(t, start, func() error {
 		return errors.Join(
 			c.hasCondition("new", "ValidMachineConfig", "True", "AsExpected", ""), c.isAsRendered("new"),
-			c.hasCondition("adopted", "ValidMachineConfig", "True", "AsExpected", ""), c.isAsRendered("adopted"),
+			c.hasCondition("adopted", "ValidMachineConfig", "True", "AsExpected", ""), testenv.Want(*c.nodePool("adopted").Spec.Replicas, 1),
 			c.hasCondition("foreign", "Ready", "False", "NameConflict", ""))
 	})
 	require.GreaterOrEqual(t, len(writes), 11)
 	require.Len(t, c.tokens("new"), 1)
+	require.Empty(t, c.nodePool("adopted").Spec.Template.Labels)
 
 	require.NoError(t, c.pools.DeleteCollection(c.ctx, metav1.DeleteOptions{}, metav1.ListOptions{}))
 	testenv.OneWriteAtATime(t, start, func() error {

@@ -37,6 +37,6 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 			return err
 		}
 	}
-	settings := controller.Settings{Name: name, Namespace: options.Namespace, HealthAddress: options.HealthAddress}
+	settings := controller.Settings{Name: name, Namespace: options.Namespace, HealthAddress: options.HealthAddress, OnePerCluster: true}
 	return controller.Run(ctx, config, settings, options.run)
 }

@@ -22,28 +22,54 @@ import (
 
 func statusOf(pool *karpenterv1beta1.OpenshiftNodePool, result outcome, block *blocked) karpenterv1beta1.OpenshiftNodePoolStatus {
 	status := karpenter.MirrorStatus(pool, result.nodePool)
-	status.OSImageStream.Name = cmp.Or(result.observed, status.OSImageStream.Name)
-	status.ConfigHash = karpenter.MachineOf(result.nodePool).ConfigHash
+	status.OSImageStream.Name = cmp.Or(result.fleet.observed, status.OSImageStream.Name)
+	if result.nodePool != nil {
+		status.OutdatedNodes = new(int64(result.fleet.outdated(result.nodePool)))
+	}
+	if block == nil {
+		status.ConfigHash = cmp.Or(result.plan.machine.ConfigHash, status.ConfigHash)
+		status.Release = cmp.Or(result.plan.release, status.Release)
+	}
 
-	set := func(conditionType string, value metav1.ConditionStatus, reason, message string) {
-		condition := metav1.Condition{Type: conditionType, Status: value, Reason: reason, Message: message, ObservedGeneration: pool.Generation}
-		if old := meta.FindStatusCondition(pool.Status.Conditions, conditionType); old != nil && old.Status == value {
+	set := func(conditionType string, v verdict) {
+		condition := metav1.Condition{Type: conditionType, Status: v.status, Reason: v.reason, Message: v.message, ObservedGeneration: pool.Generation}
+		if old := meta.FindStatusCondition(pool.Status.Conditions, conditionType); old != nil && old.Status == v.status {
 			condition.LastTransitionTime = old.LastTransitionTime
 		}
 		meta.RemoveStatusCondition(&status.Conditions, conditionType)
 		meta.SetStatusCondition(&status.Conditions, condition)
 	}
-	if result.validConfig {
-		set(karpenterv1beta1.ConditionValidMachineConfig, metav1.ConditionTrue, karpenterv1beta1.ReasonAsExpected, "")
+	switch {
+	case block != nil && block.reason == karpenterv1beta1.ReasonValidationFailed:
+		set(karpenterv1beta1.ConditionValidMachineConfig, failed(block.reason, controller.Message(block)))
+	case result.plan.fault != nil:
+		set(karpenterv1beta1.ConditionValidMachineConfig, failed(karpenterv1beta1.ReasonValidationFailed, controller.Message(result.plan.fault)))
+	case result.plan.resolved:
+		set(karpenterv1beta1.ConditionValidMachineConfig, asExpected())
 	}
 	if block != nil {
-		set(karpenterv1beta1.ConditionReady, metav1.ConditionFalse, block.reason, controller.Message(block))
-		if block.reason == karpenterv1beta1.ReasonValidationFailed {
-			set(karpenterv1beta1.ConditionValidMachineConfig, metav1.ConditionFalse, block.reason, controller.Message(block))
-		}
+		set(karpenterv1beta1.ConditionReady, failed(block.reason, controller.Message(block)))
+		set(karpenterv1beta1.ConditionMachineConfigInEffect, failed(karpenterv1beta1.ReasonNotRendered, controller.Message(block)))
+		return status
 	}
+	if result.starved {
+		set(karpenterv1beta1.ConditionReady, failed(karpenterv1beta1.ReasonNoNodeClaims, noClaimsMessage))
+	}
+	set(karpenterv1beta1.ConditionMachineConfigInEffect, inEffect(pool, result))
 	return status
 }
+
+// verdict is what a condition says.
+type verdict struct {
+	status          metav1.ConditionStatus
+	reason, message string
+}
+
+func asExpected() verdict {
+	return verdict{status: metav1.ConditionTrue, reason: karpenterv1beta1.ReasonAsExpected}
+}
+
+func failed(reason, message string) verdict { return verdict{metav1.ConditionFalse, reason, message} }
 
 // writeStatus applies a status unless the fields that this controller owns already say the same.
 func (r *reconciler) writeStatus(ctx context.Context, pool *karpenterv1beta1.OpenshiftNodePool, status karpenterv1beta1.OpenshiftNodePoolStatus) error {
@@ -59,10 +85,13 @@ func (r *reconciler) writeStatus(ctx context.Context, pool *karpenterv1beta1.Ope
 		return nil
 	}
 	written, err := r.client.ApplyStatus(ctx, karpenterac.OpenshiftNodePool(pool.Name).WithUID(pool.UID).WithStatus(want), applyOptions())
-	if err != nil {
+	if err != nil && !isUndecodable(err) {
 		return fmt.Errorf("apply the status: %w", err)
 	}
 	r.announce(ctx, pool, *meta.FindStatusCondition(status.Conditions, karpenterv1beta1.ConditionReady))
+	if err != nil {
+		return nil //nolint:nilerr // it is stored, and only the answer does not decode
+	}
 	return controller.AwaitWrite(ctx, r.pools, written)
 }
 
@@ -82,6 +111,6 @@ func (r *reconciler) announce(ctx context.Context, pool *karpenterv1beta1.Opensh
 		severity = corev1.EventTypeNormal
 	}
 	klog.FromContext(ctx).Info("Readiness changed", "ready", ready.Status, "reason", ready.Reason, "message", ready.Message)
-	r.Events.Event(controller.Reference(karpenterv1beta1.SchemeGroupVersion.WithKind("OpenshiftNodePool"), pool),
+	r.Events.Event(controller.Reference(poolKind, pool),
 		severity, ready.Reason, cmp.Or(ready.Message, "Karpenter can launch nodes for this pool"))
 }

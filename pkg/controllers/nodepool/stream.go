@@ -13,50 +13,50 @@ import (
 	"github.com/ironpool-dev/ironpool/pkg/osstream"
 )
 
-const configKey = "config"
+const (
+	configKey = "config"
+	// annotationLastStream keeps a pool's stream where a backup has it too, unlike the status.
+	annotationLastStream = karpenterv1beta1.GroupName + "/last-os-stream"
+)
 
-// observe returns the stream that a pool's nodes run.
-func (in *inputs) observe(pool *karpenterv1beta1.OpenshiftNodePool) (string, error) {
-	nodes, err := in.nodes.GetTypedIndexer().ByTypedIndex(byPool, pool.Name)
-	osImages := make([]string, len(nodes))
-	for i, node := range nodes {
-		osImages[i] = node.Status.NodeInfo.OSImage
-	}
-	return osstream.Observe(osImages, pool.Status.OSImageStream.Name), err
-}
-
-// resolve returns the stream and hash for a pool's new nodes. When streams are off, checked is false
-// and the last ones stay, because taking them away would replace every node.
-func (in *inputs) resolve(pool *karpenterv1beta1.OpenshiftNodePool, observed string, last karpenter.Machine) (machine karpenter.Machine, checked bool, err error) {
-	release, err := in.release()
-	if err != nil {
-		return last, false, &blocked{reason: karpenterv1beta1.ReasonAwaitingRelease, cause: err}
-	}
-	if release == "" {
-		if pool.Spec.OSImageStream.Name != "" || len(pool.Spec.Config) > 0 {
-			err = invalid(errors.New("OS image streams are off, so osImageStream and config cannot be used: the cluster has no ClusterVersion and the controller no --release"))
-		}
-		return last, false, err
-	}
-
-	request := osstream.Request{Requested: pool.Spec.OSImageStream.Name, Observed: observed, Rendered: last.Stream, Release: release}
+// resolve returns the stream and hash that a pool asks for. last is what its NodePool has, if we
+// decide what that boots.
+func (in *inputs) resolve(pool *karpenterv1beta1.OpenshiftNodePool, release string, now fleet, last karpenter.Machine) (karpenter.Machine, error) {
 	singleton, err := in.streams.get("", machineconfigurationv1.SingletonName)
 	if err != nil {
-		return last, false, err
+		return last, err
 	}
-	request.Default, request.Available = offered(singleton)
 	configs, runc, err := in.configs(pool)
 	if err != nil {
-		return last, false, err
+		return last, err
 	}
-	request.UsesRunc = runc
+	request := osstream.Request{
+		Requested: pool.Spec.OSImageStream.Name,
+		Observed:  now.observed,
+		Rendered:  cmp.Or(last.Stream, pool.Annotations[annotationLastStream]),
+		Release:   release,
+		UsesRunc:  runc,
+	}
+	request.Default, request.Available = offered(singleton)
+	sameHash, err := osstream.ConfigHash(release, last.Stream, configs...)
+	if err != nil {
+		return last, invalid(err)
+	}
+	switch {
+	case now.cameUpWrong(last.Stream, request.Requested):
+		request.Observed = "" // following them would only replace them again
+	case request.Observed == "" && sameHash == last.ConfigHash:
+		request.Observed = last.Stream // no input has changed, so the result must not either
+	}
+
+	var machine karpenter.Machine
 	if machine.Stream, err = osstream.Resolve(request); err == nil {
 		machine.ConfigHash, err = osstream.ConfigHash(release, machine.Stream, configs...)
 	}
 	if err != nil {
-		return last, false, invalid(err)
+		return last, invalid(err)
 	}
-	return machine, true, nil
+	return machine, nil
 }
 
 func (in *inputs) configs(pool *karpenterv1beta1.OpenshiftNodePool) (configs []string, runc bool, err error) {

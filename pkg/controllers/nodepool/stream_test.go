@@ -26,23 +26,9 @@ import (
 	"github.com/ironpool-dev/ironpool/pkg/strictfake"
 )
 
-const (
-	runc = `{apiVersion: machineconfiguration.openshift.io/v1, kind: ContainerRuntimeConfig, spec: {containerRuntimeConfig: {defaultRuntime: runc}}}`
+const runc = `{apiVersion: machineconfiguration.openshift.io/v1, kind: ContainerRuntimeConfig, spec: {containerRuntimeConfig: {defaultRuntime: runc}}}`
 
-	clusterVersionCRD = `
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: clusterversions.config.openshift.io}
-spec:
-  group: config.openshift.io
-  scope: Cluster
-  names: {kind: ClusterVersion, plural: clusterversions}
-  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]`
-)
-
-func (c cluster) setHistory(history string) {
-	require.NoError(c, c.Apply(c.ctx, `{apiVersion: config.openshift.io/v1, kind: ClusterVersion, metadata: {name: version}, status: {history: [`+history+`]}}`))
-}
+func (c cluster) setHistory(history string) { require.NoError(c, c.SetHistory(c.ctx, history)) }
 
 func (c cluster) awaitInvalid(p, cause string) {
 	c.Helper()
@@ -124,15 +110,15 @@ func TestReleaseUpgrade(t *testing.T) {
 	c.start(Options{NoAdmissionPolicy: true})
 	c.resync(p)
 	require.Equal(t, machine, karpenter.MachineOf(c.nodePool(p)), "a restart without a release must keep the stream and hash")
-	asking := controlplane.StaticPool("asking", 0)
-	asking.Spec.OSImageStream.Name = "rhel-9"
-	c.create(asking)
+	c.create(asking("rhel-9", controlplane.StaticPool("asking", 0)))
 	c.awaitInvalid("asking", "streams are off")
 
-	require.NoError(t, c.Apply(c.ctx, clusterVersionCRD))
-	c.setHistory(`{state: Partial, version: 4.23.0}`)
-	c.awaitCondition(p, "Ready", "False", karpenterv1beta1.ReasonAwaitingRelease, "no Completed release")
+	require.NoError(t, c.InstallOpenShiftCRDs(c.ctx))
+	c.setHistory("")
+	c.awaitCondition(p, "Ready", "False", karpenterv1beta1.ReasonAwaitingRelease, "names no release")
 	c.keepsNodes(p, func() {
+		c.setHistory(`{state: Partial, version: 4.23.0}`) // a new cluster completes only once it has nodes
+		c.awaitReady(p)
 		c.setHistory(`{state: Partial, version: 5.0.1}, {state: Completed, version: 4.23.0}`)
 		c.awaitReady(p)
 	})
@@ -144,7 +130,7 @@ func TestReleaseUpgrade(t *testing.T) {
 func TestUnreadableInputsAreRetried(t *testing.T) {
 	t.Parallel()
 	c := withoutKarpenter(t)
-	require.NoError(t, c.Apply(c.ctx, clusterVersionCRD))
+	require.NoError(t, c.InstallOpenShiftCRDs(c.ctx))
 	c.setHistory(`{state: Completed, version: 5.0.1}`)
 	c.setConfig("runtime", runc)
 	var broken atomic.Pointer[[]string]
@@ -185,9 +171,7 @@ func TestClusterStreamsAndBootImages(t *testing.T) {
 	c.create(controlplane.StaticPool("plain", 1))
 	c.awaitRendered("plain")
 	require.Equal(t, "rhel-9", karpenter.MachineOf(c.nodePool("plain")).Stream)
-	asking := controlplane.StaticPool("asking", 1)
-	asking.Spec.OSImageStream.Name = "rhel-10"
-	c.create(asking)
+	c.create(asking("rhel-10", controlplane.StaticPool("asking", 1)))
 	c.awaitInvalid("asking", "does not offer the stream rhel-10")
 	singleton.Status = fixture.FullStream().Status
 	testenv.Must(streams.UpdateStatus(c.ctx, singleton, metav1.UpdateOptions{}))(t)

@@ -21,11 +21,9 @@ import (
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/controller"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
-	"github.com/ironpool-dev/ironpool/pkg/osstream"
 )
 
 const (
-	bootImagesName = "coreos-bootimages"
 	// labelToken keeps other Secrets out of the cache.
 	labelToken = karpenterv1beta1.GroupName + "/token"
 	// tokenGrace is how long after a new hash Karpenter may still make a claim with the old one.
@@ -56,7 +54,10 @@ func secretIndexers() cache.TypedIndexers[*corev1.Secret] {
 func watchTokens(ctx context.Context, running *sync.WaitGroup, r *reconciler, region string) (*tokens, error) {
 	secrets := corev1informers.NewTypedFilteredSecretInformer(r.Kube, r.Namespace, 0, secretIndexers(),
 		func(options *metav1.ListOptions) { options.LabelSelector = labelToken })
-	if err := controller.OnObject(secrets, func(secret *corev1.Secret) { r.queue.Add(ownerName(secret)) }); err != nil {
+	if err := errors.Join(
+		r.Health.Require(ctx, "token Secrets", secrets),
+		controller.OnObject(secrets, func(secret *corev1.Secret) { r.queue.Add(ownerName(secret)) }),
+	); err != nil {
 		return nil, err
 	}
 	return &tokens{region, r.queue, r.Kube.CoreV1().Secrets(r.Namespace), secrets, r.claims.GetTypedIndexer(), r.inputs}, controller.Start(ctx, running, secrets)
@@ -94,7 +95,6 @@ func (t *tokens) publish(ctx context.Context, pool *karpenterv1beta1.OpenshiftNo
 	return controller.AwaitWrite(ctx, t.secrets, written)
 }
 
-// labels leaves out an architecture that has no image, but not both.
 func (t *tokens) labels(stream string) (map[string]string, error) {
 	labels := map[string]string{labelToken: "true"}
 	if t.region == "" {
@@ -104,14 +104,9 @@ func (t *tokens) labels(stream string) (map[string]string, error) {
 	if configMap == nil {
 		return labels, err
 	}
-	images, err := osstream.ParseBootImages(configMap.Data)
+	amd64, arm64, err := awsImages(configMap, stream, t.region)
 	if err != nil {
-		return nil, invalid(fmt.Errorf("ConfigMap %s: %w", bootImagesName, err))
-	}
-	amd64, amd64Err := images.AWS(stream, "amd64", t.region)
-	arm64, arm64Err := images.AWS(stream, "arm64", t.region)
-	if amd64Err != nil && arm64Err != nil {
-		return nil, invalid(fmt.Errorf("ConfigMap %s: %w", bootImagesName, errors.Join(amd64Err, arm64Err)))
+		return nil, err
 	}
 	for label, image := range map[string]string{karpenterv1beta1.LabelAMI: amd64, karpenterv1beta1.LabelAMIARM64: arm64} {
 		if image != "" {
@@ -121,21 +116,21 @@ func (t *tokens) labels(stream string) (map[string]string, error) {
 	return labels, nil
 }
 
-// prune deletes the pool's tokens that neither its NodePool nor any of its machines has the hash of.
-func (t *tokens) prune(ctx context.Context, pool *karpenterv1beta1.OpenshiftNodePool, current karpenter.Machine) error {
+// prune deletes the pool's tokens but the current one, and those whose hash its NodePool or a machine has.
+func (t *tokens) prune(ctx context.Context, pool *karpenterv1beta1.OpenshiftNodePool, currentHash string, rendered karpenter.Machine) error {
 	secrets, secretsErr := t.secrets.GetTypedIndexer().ByTypedIndex(byPool, pool.Name)
 	claims, claimsErr := t.claims.ByTypedIndex(byPool, pool.Name)
 	if err := errors.Join(secretsErr, claimsErr); err != nil {
 		return err
 	}
-	currentName := tokenName(pool.Name, current.ConfigHash)
+	currentName := tokenName(pool.Name, currentHash)
 	for _, secret := range secrets {
 		if left := tokenGrace - time.Since(secret.CreationTimestamp.Time); secret.Name == currentName && left > 0 && len(secrets) > 1 {
 			t.queue.AddAfter(pool.Name, left)
 			return nil
 		}
 	}
-	needed := sets.New(currentName)
+	needed := sets.New(currentName, tokenName(pool.Name, rendered.ConfigHash))
 	for _, claim := range claims {
 		needed.Insert(tokenName(pool.Name, claim.Annotations[karpenterv1beta1.AnnotationConfigHash]))
 	}

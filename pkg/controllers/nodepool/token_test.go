@@ -51,7 +51,7 @@ func TestPruneKeepsTheTokensThatAMachineMayNeed(t *testing.T) {
 
 			client := kube.CoreV1().Secrets(namespace)
 			published := tokens{queue: controller.NewQueue[string](t.Context()), client: client, secrets: secrets, claims: claims.GetTypedIndexer()}
-			require.NoError(t, published.prune(t.Context(), pool, karpenter.Machine{ConfigHash: "current"}))
+			require.NoError(t, published.prune(t.Context(), pool, "current", karpenter.Machine{}))
 			var left []string
 			for _, secret := range testenv.Must(client.List(t.Context(), metav1.ListOptions{}))(t).Items {
 				left = append(left, secret.Name)
