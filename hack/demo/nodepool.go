@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
@@ -22,7 +23,10 @@ import (
 	"github.com/ironpool-dev/ironpool/pkg/rollout"
 )
 
-const poolName = "workers"
+const (
+	poolName  = "workers"
+	className = "rhcos"
+)
 
 type poolDemo struct {
 	*stage
@@ -39,10 +43,19 @@ func nodePoolDemo(ctx context.Context, s *stage) error {
 	if err := crds.Install(ctx, plane.Config); err != nil {
 		return err
 	}
+	if err := plane.BecomeOpenShift(ctx); err != nil {
+		return err
+	}
 	if err := plane.StartKarpenter(ctx, simulate.KarpenterOptions{}); err != nil {
 		return err
 	}
-	if err := runExample(ctx, plane, "nodepool", "--release", "5.0.1"); err != nil {
+	if err := plane.Apply(ctx, controlplane.BaseClass(className)); err != nil {
+		return err
+	}
+	if err := plane.ApplyFile(ctx, "examples/nodepool/derived-classes.yaml"); err != nil {
+		return err
+	}
+	if err := runExample(ctx, plane, "nodepool", "--region", controlplane.Region); err != nil {
 		return err
 	}
 	kc, err := karpenter.NewForConfig(plane.Config)
@@ -61,7 +74,7 @@ func nodePoolDemo(ctx context.Context, s *stage) error {
 
 func (d poolDemo) create(ctx context.Context) error {
 	d.step("Creating a pool of two rhel-9 nodes.")
-	pool := controlplane.StaticPool(poolName, 2)
+	pool := controlplane.EC2Pool(poolName, className, 2)
 	pool.Spec.OSImageStream.Name = karpenterv1beta1.StreamRHEL9
 	if _, err := d.pools.Create(ctx, pool, metav1.CreateOptions{}); err != nil {
 		return err
@@ -72,7 +85,8 @@ func (d poolDemo) create(ctx context.Context) error {
 			return "", false, err
 		}
 		ready, nodes, stream := nodepool.IsReady(pool), ptr.Deref(pool.Status.Nodes, 0), pool.Status.OSImageStream.Name
-		return fmt.Sprintf("ready=%t nodes=%d stream=%s", ready, nodes, stream), ready && nodes == 2 && stream != "", nil
+		inEffect := meta.IsStatusConditionTrue(pool.Status.Conditions, karpenterv1beta1.ConditionMachineConfigInEffect)
+		return fmt.Sprintf("ready=%t nodes=%d stream=%s", ready, nodes, stream), ready && nodes == 2 && inEffect, nil
 	})
 }
 
@@ -89,8 +103,12 @@ func (d poolDemo) editDirectly(ctx context.Context) error {
 }
 
 func (d poolDemo) moveToRHEL10(ctx context.Context) error {
-	d.step("Moving the pool to rhel-10.")
+	d.step("Moving the pool to rhel-10. A simulated machine sees only its image and its user data.")
 	snapshot, err := rollout.Record(ctx, d.clients, poolName)
+	if err != nil {
+		return err
+	}
+	launchedBefore, err := d.launchedFrom(ctx)
 	if err != nil {
 		return err
 	}
@@ -101,9 +119,23 @@ func (d poolDemo) moveToRHEL10(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d.say("before: %s", report.Before[0].OSImage)
-	d.say("after:  %s", report.After[0].OSImage)
+	launchedAfter, err := d.launchedFrom(ctx)
+	if err != nil {
+		return err
+	}
+	d.say("before: %s, %s", report.Before[0].OSImage, launchedBefore)
+	d.say("after:  %s, %s", report.After[0].OSImage, launchedAfter)
 	return nil
+}
+
+// launchedFrom names the image and the derived class of one of the pool's machines.
+func (d poolDemo) launchedFrom(ctx context.Context) (string, error) {
+	claims, err := d.clients.Karpenter.NodeClaims().List(ctx, metav1.ListOptions{})
+	if err != nil || len(claims.Items) == 0 {
+		return "", errors.Join(errors.New("found no NodeClaim"), err)
+	}
+	claim := claims.Items[0]
+	return fmt.Sprintf("from %s of the class %s", claim.Status.ImageID, claim.Spec.NodeClassRef.Name), nil
 }
 
 func (d poolDemo) delete(ctx context.Context) error {
