@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -9,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
+
+	"github.com/ironpool-dev/ironpool/internal/simulate"
 )
 
 func bareMetalDemo(ctx context.Context, s *stage) error {
@@ -26,6 +29,9 @@ func bareMetalDemo(ctx context.Context, s *stage) error {
 	}
 	record, err := hub.BecomeHub(ctx, "east")
 	if err != nil {
+		return err
+	}
+	if _, err := hub.StartHubOperator(simulate.HubOptions{Step: 500 * time.Millisecond}); err != nil {
 		return err
 	}
 	if err := front.Apply(ctx, record); err != nil {

@@ -22,6 +22,7 @@ import (
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/convert"
+	"github.com/ironpool-dev/ironpool/internal/simulate"
 	"github.com/ironpool-dev/ironpool/internal/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 )
@@ -56,6 +57,7 @@ func newFleet(t *testing.T) fleet {
 	for _, hubName := range []string{"east", "west"} {
 		f.hubs[hubName] = testenv.Plane(t)
 		f.records[hubName] = testenv.Must(f.hubs[hubName].BecomeHub(f.ctx, hubName))(t)
+		testenv.Must(f.hubs[hubName].StartHubOperator(simulate.HubOptions{}))(t)
 	}
 	return f
 }
