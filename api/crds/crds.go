@@ -21,7 +21,7 @@ var (
 // OpenshiftNodePool returns a new copy of the CRD that this project owns.
 func OpenshiftNodePool() *apiextensionsv1.CustomResourceDefinition { return decode(openshiftNodePool) }
 
-// BareMetalInstance returns a new copy of a CRD with the schema of the one that OSAC's operator owns.
+// BareMetalInstance returns a new copy of a CRD that accepts what any revision of OSAC's does. OSAC owns the kind.
 func BareMetalInstance() *apiextensionsv1.CustomResourceDefinition { return decode(bareMetalInstance) }
 
 // OSImageStream returns a new copy of a CRD with the schema of the one that OpenShift owns.

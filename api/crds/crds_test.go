@@ -11,6 +11,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apiextensionsclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/ironpool-dev/ironpool/api/crds"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
@@ -42,13 +43,35 @@ func ExampleInstall() {
 	// 0 <nil> <nil>
 }
 
-func TestSchemasEqualUpstream(t *testing.T) {
-	for _, ours := range []*apiextensionsv1.CustomResourceDefinition{crds.BareMetalInstance(), crds.OSImageStream()} {
-		theirs := testenv.UpstreamCRD(t, ours.Spec.Names.Plural)
-		require.Equal(t, testenv.SchemaFacts(theirs), testenv.SchemaFacts(ours))
-		ours.Spec.Versions[0].Schema, theirs.Spec.Versions[0].Schema = nil, nil
-		require.Equal(t, theirs.Spec, ours.Spec)
+func TestOSImageStreamEqualsUpstreams(t *testing.T) {
+	ours, theirs := crds.OSImageStream(), testenv.UpstreamCRD(t, "osimagestreams")
+	require.Equal(t, testenv.SchemaFacts(theirs), testenv.SchemaFacts(ours))
+	ours.Spec.Versions[0].Schema, theirs.Spec.Versions[0].Schema = nil, nil
+	require.Equal(t, theirs.Spec, ours.Spec)
+}
+
+// Ours may demand of an instance only what August's does, with a selector in place of the host type.
+func TestBareMetalInstanceAcceptsWhatEitherHubDoes(t *testing.T) {
+	ours, august, newer := crds.BareMetalInstance(), testenv.AugustHub.CRD(t), testenv.NewerHub.CRD(t)
+	beyond := func(crd *apiextensionsv1.CustomResourceDefinition, others ...*apiextensionsv1.CustomResourceDefinition) (found []string) {
+		facts := sets.New(testenv.SchemaFacts(crd)...)
+		for _, other := range others {
+			facts.Delete(testenv.SchemaFacts(other)...)
+		}
+		for _, fact := range sets.List(facts) {
+			if words := strings.Fields(fact); !strings.HasPrefix(fact, ".status.jobs") { // June's
+				found = append(found, words[0]+" "+words[1])
+			}
+		}
+		return found
 	}
+	require.Equal(t, []string{".spec.hostType required"}, beyond(august, ours))
+	require.Equal(t, []string{".spec rule:", ".spec rule:", ".spec.networkClass type:"}, beyond(ours, august, newer))
+	for _, fact := range beyond(ours, august) {
+		require.Regexp(t, `^\.(spec rule|spec\.networkClass|status\.(networking|ipDiscovery)Jobs)`, fact)
+	}
+	ours.Spec.Versions[0].Schema, august.Spec.Versions[0].Schema = nil, nil
+	require.Equal(t, august.Spec, ours.Spec)
 }
 
 func TestEveryFieldIsDocumented(t *testing.T) {

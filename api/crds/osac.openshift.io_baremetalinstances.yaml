@@ -65,8 +65,9 @@ spec:
                   Only the hub's operator may change it: overwriting it loses the host.
                 type: string
               externalHostName:
-                description: externalHostName is the allocated host's name in the
-                  inventory.
+                description: |-
+                  externalHostName is the allocated host's name in the inventory.
+                  Only the hub's operator may change it.
                 type: string
               hostClass:
                 description: |-
@@ -74,8 +75,9 @@ spec:
                   Only the hub's operator may change it.
                 type: string
               hostType:
-                description: hostType is the kind of machine to allocate. It cannot
-                  be changed.
+                description: |-
+                  hostType is the kind of machine to allocate. It cannot be changed.
+                  An older hub requires it. A newer one has no such field, and requires a selector.
                 type: string
                 x-kubernetes-validations:
                 - message: cannot be changed
@@ -104,6 +106,7 @@ spec:
                 description: |-
                   networkAttachments connect the host's interfaces to subnets. At most 8; of several, exactly
                   one is primary. Once there are some, only their security groups can be changed.
+                  A newer hub takes only one, and no change.
                 items:
                   description: NetworkAttachment connects one interface of a host
                     to a subnet.
@@ -119,7 +122,8 @@ spec:
                     primary:
                       description: |-
                         primary gives this attachment the default route; a lone attachment has it anyway.
-                        With several attachments it must be sent on each, also when false. It cannot be changed.
+                        With several attachments it must be sent on each, also when false, but a newer hub
+                        refuses false on a lone one. The Go type sends it accordingly. It cannot be changed.
                       type: boolean
                       x-kubernetes-validations:
                       - message: cannot be changed
@@ -155,6 +159,10 @@ spec:
                     the others primary: false'
                   rule: self.size() <= 1 || self.filter(x, x.primary == true).size()
                     == 1
+              networkClass:
+                description: networkClass is the kind of network that the host is
+                  on. Only the oldest hubs have this field.
+                type: string
               restartTrigger:
                 description: restartTrigger restarts the host whenever its value changes.
                 format: int64
@@ -194,9 +202,18 @@ spec:
                 type: string
             required:
             - externalHostID
-            - hostType
             - templateID
             type: object
+            x-kubernetes-validations:
+            - fieldPath: .hostType
+              message: give a hostType or a selector.hostSelector
+              reason: FieldValueRequired
+              rule: has(self.hostType) || (has(self.selector) && has(self.selector.hostSelector)
+                && size(self.selector.hostSelector) > 0)
+            - fieldPath: .hostType
+              message: cannot be added or removed
+              rule: (has(self.hostType) && self.hostType != '') == (has(oldSelf.hostType)
+                && oldSelf.hostType != '')
           status:
             description: status is written by the hub's operator.
             properties:
@@ -279,6 +296,113 @@ spec:
                       type: object
                     type: array
                 type: object
+              ipDiscoveryJobs:
+                description: ipDiscoveryJobs are the latest jobs that look for the
+                  host's address, on a newer hub.
+                items:
+                  description: Job is one run of a template.
+                  properties:
+                    blockDeletionOnFailure:
+                      description: blockDeletionOnFailure keeps the instance from
+                        being deleted if this job fails.
+                      type: boolean
+                    configVersion:
+                      description: configVersion is the desiredConfigVersion that
+                        the job ran for.
+                      type: string
+                    jobID:
+                      description: jobID is the job's ID in the automation platform.
+                      type: string
+                    message:
+                      description: message explains the state.
+                      type: string
+                    state:
+                      description: |-
+                        state is Pending, Waiting or Running while the job lasts; then Succeeded, Failed or
+                        Canceled; or Unknown.
+                      enum:
+                      - Pending
+                      - Waiting
+                      - Running
+                      - Succeeded
+                      - Failed
+                      - Canceled
+                      - Unknown
+                      type: string
+                    target:
+                      description: target is the manager that got the job, where there
+                        are several.
+                      type: string
+                    timestamp:
+                      description: timestamp is when the job was started.
+                      format: date-time
+                      type: string
+                    type:
+                      description: type is provision or deprovision.
+                      enum:
+                      - provision
+                      - deprovision
+                      type: string
+                  required:
+                  - jobID
+                  - state
+                  - timestamp
+                  - type
+                  type: object
+                type: array
+              jobs:
+                description: jobs stands for provisioningJobs on the oldest hubs.
+                items:
+                  description: Job is one run of a template.
+                  properties:
+                    blockDeletionOnFailure:
+                      description: blockDeletionOnFailure keeps the instance from
+                        being deleted if this job fails.
+                      type: boolean
+                    configVersion:
+                      description: configVersion is the desiredConfigVersion that
+                        the job ran for.
+                      type: string
+                    jobID:
+                      description: jobID is the job's ID in the automation platform.
+                      type: string
+                    message:
+                      description: message explains the state.
+                      type: string
+                    state:
+                      description: |-
+                        state is Pending, Waiting or Running while the job lasts; then Succeeded, Failed or
+                        Canceled; or Unknown.
+                      enum:
+                      - Pending
+                      - Waiting
+                      - Running
+                      - Succeeded
+                      - Failed
+                      - Canceled
+                      - Unknown
+                      type: string
+                    target:
+                      description: target is the manager that got the job, where there
+                        are several.
+                      type: string
+                    timestamp:
+                      description: timestamp is when the job was started.
+                      format: date-time
+                      type: string
+                    type:
+                      description: type is provision or deprovision.
+                      enum:
+                      - provision
+                      - deprovision
+                      type: string
+                  required:
+                  - jobID
+                  - state
+                  - timestamp
+                  - type
+                  type: object
+                type: array
               networkAttachmentStatuses:
                 description: networkAttachmentStatuses report the address of each
                   attachment.
@@ -298,6 +422,60 @@ spec:
                     subnetRef:
                       description: subnetRef is the subnet's ID.
                       type: string
+                  type: object
+                type: array
+              networkingJobs:
+                description: networkingJobs are the latest jobs that attach the host
+                  to its network, on a newer hub.
+                items:
+                  description: Job is one run of a template.
+                  properties:
+                    blockDeletionOnFailure:
+                      description: blockDeletionOnFailure keeps the instance from
+                        being deleted if this job fails.
+                      type: boolean
+                    configVersion:
+                      description: configVersion is the desiredConfigVersion that
+                        the job ran for.
+                      type: string
+                    jobID:
+                      description: jobID is the job's ID in the automation platform.
+                      type: string
+                    message:
+                      description: message explains the state.
+                      type: string
+                    state:
+                      description: |-
+                        state is Pending, Waiting or Running while the job lasts; then Succeeded, Failed or
+                        Canceled; or Unknown.
+                      enum:
+                      - Pending
+                      - Waiting
+                      - Running
+                      - Succeeded
+                      - Failed
+                      - Canceled
+                      - Unknown
+                      type: string
+                    target:
+                      description: target is the manager that got the job, where there
+                        are several.
+                      type: string
+                    timestamp:
+                      description: timestamp is when the job was started.
+                      format: date-time
+                      type: string
+                    type:
+                      description: type is provision or deprovision.
+                      enum:
+                      - provision
+                      - deprovision
+                      type: string
+                  required:
+                  - jobID
+                  - state
+                  - timestamp
+                  - type
                   type: object
                 type: array
               phase:

@@ -391,6 +391,9 @@ var schemaYAML = typed.YAMLObject(`types:
                 elementRelationship: associative
                 keys:
                 - subnetRef
+          - name: networkClass
+            type:
+              scalar: string
           - name: restartTrigger
             type:
               scalar: numeric
@@ -458,6 +461,68 @@ var schemaYAML = typed.YAMLObject(`types:
                             type:
                               scalar: string
                       elementRelationship: atomic
+          - name: ipDiscoveryJobs
+            type:
+              list:
+                elementType:
+                  map:
+                    fields:
+                    - name: blockDeletionOnFailure
+                      type:
+                        scalar: boolean
+                    - name: configVersion
+                      type:
+                        scalar: string
+                    - name: jobID
+                      type:
+                        scalar: string
+                    - name: message
+                      type:
+                        scalar: string
+                    - name: state
+                      type:
+                        scalar: string
+                    - name: target
+                      type:
+                        scalar: string
+                    - name: timestamp
+                      type:
+                        scalar: untyped
+                    - name: type
+                      type:
+                        scalar: string
+                elementRelationship: atomic
+          - name: jobs
+            type:
+              list:
+                elementType:
+                  map:
+                    fields:
+                    - name: blockDeletionOnFailure
+                      type:
+                        scalar: boolean
+                    - name: configVersion
+                      type:
+                        scalar: string
+                    - name: jobID
+                      type:
+                        scalar: string
+                    - name: message
+                      type:
+                        scalar: string
+                    - name: state
+                      type:
+                        scalar: string
+                    - name: target
+                      type:
+                        scalar: string
+                    - name: timestamp
+                      type:
+                        scalar: untyped
+                    - name: type
+                      type:
+                        scalar: string
+                elementRelationship: atomic
           - name: networkAttachmentStatuses
             type:
               list:
@@ -474,6 +539,37 @@ var schemaYAML = typed.YAMLObject(`types:
                       type:
                         scalar: boolean
                     - name: subnetRef
+                      type:
+                        scalar: string
+                elementRelationship: atomic
+          - name: networkingJobs
+            type:
+              list:
+                elementType:
+                  map:
+                    fields:
+                    - name: blockDeletionOnFailure
+                      type:
+                        scalar: boolean
+                    - name: configVersion
+                      type:
+                        scalar: string
+                    - name: jobID
+                      type:
+                        scalar: string
+                    - name: message
+                      type:
+                        scalar: string
+                    - name: state
+                      type:
+                        scalar: string
+                    - name: target
+                      type:
+                        scalar: string
+                    - name: timestamp
+                      type:
+                        scalar: untyped
+                    - name: type
                       type:
                         scalar: string
                 elementRelationship: atomic

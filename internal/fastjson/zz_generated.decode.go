@@ -291,37 +291,41 @@ func (d *Decoder) decode_osacv1alpha1_BareMetalInstanceSpec(v *osacv1alpha1.Bare
 			if d.field(&seen, 3) {
 				v.HostClass = string(d.string())
 			}
-		case "selector":
+		case "networkClass":
 			if d.field(&seen, 4) {
+				v.NetworkClass = string(d.string())
+			}
+		case "selector":
+			if d.field(&seen, 5) {
 				v.Selector = new(osacv1alpha1.Selector)
 				d.decode_osacv1alpha1_Selector(&(*v.Selector))
 			}
 		case "inventorylabels":
-			if d.field(&seen, 5) {
+			if d.field(&seen, 6) {
 				d.decode_map_string_string(&v.InventoryLabels)
 			}
 		case "inventorypersistentlabels":
-			if d.field(&seen, 6) {
+			if d.field(&seen, 7) {
 				d.decode_map_string_string(&v.InventoryPersistentLabels)
 			}
 		case "templateID":
-			if d.field(&seen, 7) {
+			if d.field(&seen, 8) {
 				v.TemplateID = string(d.string())
 			}
 		case "templateParameters":
-			if d.field(&seen, 8) {
+			if d.field(&seen, 9) {
 				v.TemplateParameters = string(d.string())
 			}
 		case "runStrategy":
-			if d.field(&seen, 9) {
+			if d.field(&seen, 10) {
 				v.RunStrategy = osacv1alpha1.RunStrategy(d.string())
 			}
 		case "restartTrigger":
-			if d.field(&seen, 10) {
+			if d.field(&seen, 11) {
 				v.RestartTrigger = int64(d.int(64))
 			}
 		case "networkAttachments":
-			if d.field(&seen, 11) {
+			if d.field(&seen, 12) {
 				d.decode_slice_osacv1alpha1_NetworkAttachment(&v.NetworkAttachments)
 			}
 		default:
@@ -350,20 +354,32 @@ func (d *Decoder) decode_osacv1alpha1_BareMetalInstanceStatus(v *osacv1alpha1.Ba
 			if d.field(&seen, 3) {
 				d.decode_slice_osacv1alpha1_Job(&v.ProvisioningJobs)
 			}
-		case "runStrategy":
+		case "jobs":
 			if d.field(&seen, 4) {
+				d.decode_slice_osacv1alpha1_Job(&v.Jobs)
+			}
+		case "networkingJobs":
+			if d.field(&seen, 5) {
+				d.decode_slice_osacv1alpha1_Job(&v.NetworkingJobs)
+			}
+		case "ipDiscoveryJobs":
+			if d.field(&seen, 6) {
+				d.decode_slice_osacv1alpha1_Job(&v.IPDiscoveryJobs)
+			}
+		case "runStrategy":
+			if d.field(&seen, 7) {
 				v.RunStrategy = osacv1alpha1.RunStrategy(d.string())
 			}
 		case "restartTrigger":
-			if d.field(&seen, 5) {
+			if d.field(&seen, 8) {
 				v.RestartTrigger = int64(d.int(64))
 			}
 		case "networkAttachmentStatuses":
-			if d.field(&seen, 6) {
+			if d.field(&seen, 9) {
 				d.decode_slice_osacv1alpha1_NetworkAttachmentStatus(&v.NetworkAttachmentStatuses)
 			}
 		case "hardware":
-			if d.field(&seen, 7) {
+			if d.field(&seen, 10) {
 				v.Hardware = new(osacv1alpha1.Hardware)
 				d.decode_osacv1alpha1_Hardware(&(*v.Hardware))
 			}

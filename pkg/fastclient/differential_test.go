@@ -156,7 +156,7 @@ func TestStreamsCutOrSplitAtAnyByte(t *testing.T) {
 
 func FuzzAgreement(f *testing.F) {
 	objects := []string{expired, "null", "[]", `{"kind":"OpenshiftNodePool"}`, `{"metadata":{"name":"a"}}`}
-	for _, kind := range []string{"OpenshiftNodePool", "OpenshiftNodePool-static", "BareMetalInstance", "OSImageStream"} {
+	for _, kind := range []string{"OpenshiftNodePool", "OpenshiftNodePool-static", "BareMetalInstance", "BareMetalInstance-selector", "OSImageStream"} {
 		objects = append(objects, string(fixture.StoredJSON(kind)))
 	}
 	for _, fields := range []string{

@@ -87,7 +87,7 @@ func TestRatchetingAndStatus(t *testing.T) {
 
 // The second promise: what a release stored, every later one opens whole.
 func TestStoredObjectsStayValidAndWhole(t *testing.T) {
-	for _, name := range []string{"OpenshiftNodePool", "OpenshiftNodePool-static", "BareMetalInstance", "OSImageStream"} {
+	for _, name := range []string{"OpenshiftNodePool", "OpenshiftNodePool-static", "BareMetalInstance", "BareMetalInstance-selector", "OSImageStream"} {
 		stored := testenv.Decode[unstructured.Unstructured](t, string(fixture.StoredJSON(name)))
 		typed := testenv.Must(scheme.Scheme.New(stored.GroupVersionKind()))(t)
 		require.NoError(t, yaml.UnmarshalStrict(fixture.StoredJSON(name), typed))

@@ -20,11 +20,18 @@ const (
 	ReasonCompleted        = "Completed"
 	ReasonIronicAPIFailure = "IronicAPIFailure"
 	ReasonPowerSyncFailed  = "PowerSyncFailed"
+	// ReasonRetrying is a newer hub's word for ReasonTemplateFailed.
+	ReasonRetrying = "Retrying"
+	// ReasonPowerSyncRequired says that a newer hub will look at the power again. It is no failure.
+	ReasonPowerSyncRequired = "PowerSyncRequired"
 )
+
+// TemplateNoop is the template that provisions nothing.
+const TemplateNoop = "noop"
 
 // Metadata that ties an instance to the order that it fulfils.
 const (
-	// LabelOrderID holds the order's UID, on the instance and on its user-data Secret.
+	// LabelOrderID holds the UID that the order had when it was placed, on the instance and on its user-data Secret.
 	LabelOrderID = "osac.openshift.io/baremetalinstance-uuid"
 	// AnnotationTenant holds the tenant's name.
 	AnnotationTenant = "osac.openshift.io/tenant"

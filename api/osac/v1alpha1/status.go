@@ -21,6 +21,18 @@ type BareMetalInstanceStatus struct {
 	// +optional
 	ProvisioningJobs []Job `json:"provisioningJobs,omitempty"`
 
+	// jobs stands for provisioningJobs on the oldest hubs.
+	// +optional
+	Jobs []Job `json:"jobs,omitempty"`
+
+	// networkingJobs are the latest jobs that attach the host to its network, on a newer hub.
+	// +optional
+	NetworkingJobs []Job `json:"networkingJobs,omitempty"`
+
+	// ipDiscoveryJobs are the latest jobs that look for the host's address, on a newer hub.
+	// +optional
+	IPDiscoveryJobs []Job `json:"ipDiscoveryJobs,omitempty"`
+
 	// runStrategy is the power state last seen: Always (on) or Halted (off).
 	// +optional
 	RunStrategy RunStrategy `json:"runStrategy,omitempty"`

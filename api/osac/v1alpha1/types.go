@@ -41,12 +41,17 @@ type BareMetalInstanceList struct {
 	Items []BareMetalInstance `json:"items"`
 }
 
-// BareMetalInstanceSpec describes a host and how to provision it.
+// BareMetalInstanceSpec describes a host and how to provision it. It has the fields of every
+// revision of OSAC's schema, so a hub may lack some.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.hostType) || (has(self.selector) && has(self.selector.hostSelector) && size(self.selector.hostSelector) > 0)",message="give a hostType or a selector.hostSelector",fieldPath=".hostType",reason=FieldValueRequired
+// +kubebuilder:validation:XValidation:rule="(has(self.hostType) && self.hostType != ”) == (has(oldSelf.hostType) && oldSelf.hostType != ”)",message="cannot be added or removed",fieldPath=".hostType"
 type BareMetalInstanceSpec struct {
 	// hostType is the kind of machine to allocate. It cannot be changed.
-	// +required
+	// An older hub requires it. A newer one has no such field, and requires a selector.
+	// +optional
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="cannot be changed"
-	HostType string `json:"hostType"`
+	HostType string `json:"hostType,omitempty"`
 
 	// externalHostID is the allocated host's ID in the inventory, or empty before allocation.
 	// Only the hub's operator may change it: overwriting it loses the host.
@@ -54,6 +59,7 @@ type BareMetalInstanceSpec struct {
 	ExternalHostID string `json:"externalHostID"`
 
 	// externalHostName is the allocated host's name in the inventory.
+	// Only the hub's operator may change it.
 	// +optional
 	ExternalHostName string `json:"externalHostName,omitempty"`
 
@@ -61,6 +67,10 @@ type BareMetalInstanceSpec struct {
 	// Only the hub's operator may change it.
 	// +optional
 	HostClass string `json:"hostClass,omitempty"`
+
+	// networkClass is the kind of network that the host is on. Only the oldest hubs have this field.
+	// +optional
+	NetworkClass string `json:"networkClass,omitempty"`
 
 	// selector narrows down the hosts that may be allocated. It cannot be changed.
 	// +optional
@@ -101,6 +111,7 @@ type BareMetalInstanceSpec struct {
 
 	// networkAttachments connect the host's interfaces to subnets. At most 8; of several, exactly
 	// one is primary. Once there are some, only their security groups can be changed.
+	// A newer hub takes only one, and no change.
 	// +optional
 	// +listType=map
 	// +listMapKey=subnetRef
@@ -137,10 +148,11 @@ type NetworkAttachment struct {
 	Interface string `json:"interface,omitempty"`
 
 	// primary gives this attachment the default route; a lone attachment has it anyway.
-	// With several attachments it must be sent on each, also when false. It cannot be changed.
+	// With several attachments it must be sent on each, also when false, but a newer hub
+	// refuses false on a lone one. The Go type sends it accordingly. It cannot be changed.
 	// +optional
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="cannot be changed"
-	Primary bool `json:"primary"`
+	Primary bool `json:"primary,omitempty"`
 }
 
 // RunStrategy is a power state.

@@ -126,6 +126,27 @@ func (in *BareMetalInstanceStatus) DeepCopyInto(out *BareMetalInstanceStatus) {
 			(*in)[i].DeepCopyInto(&(*out)[i])
 		}
 	}
+	if in.Jobs != nil {
+		in, out := &in.Jobs, &out.Jobs
+		*out = make([]Job, len(*in))
+		for i := range *in {
+			(*in)[i].DeepCopyInto(&(*out)[i])
+		}
+	}
+	if in.NetworkingJobs != nil {
+		in, out := &in.NetworkingJobs, &out.NetworkingJobs
+		*out = make([]Job, len(*in))
+		for i := range *in {
+			(*in)[i].DeepCopyInto(&(*out)[i])
+		}
+	}
+	if in.IPDiscoveryJobs != nil {
+		in, out := &in.IPDiscoveryJobs, &out.IPDiscoveryJobs
+		*out = make([]Job, len(*in))
+		for i := range *in {
+			(*in)[i].DeepCopyInto(&(*out)[i])
+		}
+	}
 	if in.NetworkAttachmentStatuses != nil {
 		in, out := &in.NetworkAttachmentStatuses, &out.NetworkAttachmentStatuses
 		*out = make([]NetworkAttachmentStatus, len(*in))

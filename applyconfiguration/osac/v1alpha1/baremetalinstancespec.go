@@ -9,18 +9,23 @@ import (
 // BareMetalInstanceSpecApplyConfiguration represents a declarative configuration of the BareMetalInstanceSpec type for use
 // with apply.
 //
-// BareMetalInstanceSpec describes a host and how to provision it.
+// BareMetalInstanceSpec describes a host and how to provision it. It has the fields of every
+// revision of OSAC's schema, so a hub may lack some.
 type BareMetalInstanceSpecApplyConfiguration struct {
 	// hostType is the kind of machine to allocate. It cannot be changed.
+	// An older hub requires it. A newer one has no such field, and requires a selector.
 	HostType *string `json:"hostType,omitempty"`
 	// externalHostID is the allocated host's ID in the inventory, or empty before allocation.
 	// Only the hub's operator may change it: overwriting it loses the host.
 	ExternalHostID *string `json:"externalHostID,omitempty"`
 	// externalHostName is the allocated host's name in the inventory.
+	// Only the hub's operator may change it.
 	ExternalHostName *string `json:"externalHostName,omitempty"`
 	// hostClass is the backend that manages the host, such as "openstack".
 	// Only the hub's operator may change it.
 	HostClass *string `json:"hostClass,omitempty"`
+	// networkClass is the kind of network that the host is on. Only the oldest hubs have this field.
+	NetworkClass *string `json:"networkClass,omitempty"`
 	// selector narrows down the hosts that may be allocated. It cannot be changed.
 	Selector *SelectorApplyConfiguration `json:"selector,omitempty"`
 	// inventorylabels are put on the host in the inventory until the instance is deleted.
@@ -42,6 +47,7 @@ type BareMetalInstanceSpecApplyConfiguration struct {
 	RestartTrigger *int64 `json:"restartTrigger,omitempty"`
 	// networkAttachments connect the host's interfaces to subnets. At most 8; of several, exactly
 	// one is primary. Once there are some, only their security groups can be changed.
+	// A newer hub takes only one, and no change.
 	NetworkAttachments []NetworkAttachmentApplyConfiguration `json:"networkAttachments,omitempty"`
 }
 
@@ -80,6 +86,14 @@ func (b *BareMetalInstanceSpecApplyConfiguration) WithExternalHostName(value str
 // If called multiple times, the HostClass field is set to the value of the last call.
 func (b *BareMetalInstanceSpecApplyConfiguration) WithHostClass(value string) *BareMetalInstanceSpecApplyConfiguration {
 	b.HostClass = &value
+	return b
+}
+
+// WithNetworkClass sets the NetworkClass field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the NetworkClass field is set to the value of the last call.
+func (b *BareMetalInstanceSpecApplyConfiguration) WithNetworkClass(value string) *BareMetalInstanceSpecApplyConfiguration {
+	b.NetworkClass = &value
 	return b
 }
 

@@ -21,6 +21,12 @@ type BareMetalInstanceStatusApplyConfiguration struct {
 	DesiredConfigVersion *string `json:"desiredConfigVersion,omitempty"`
 	// provisioningJobs are the latest jobs, oldest first.
 	ProvisioningJobs []JobApplyConfiguration `json:"provisioningJobs,omitempty"`
+	// jobs stands for provisioningJobs on the oldest hubs.
+	Jobs []JobApplyConfiguration `json:"jobs,omitempty"`
+	// networkingJobs are the latest jobs that attach the host to its network, on a newer hub.
+	NetworkingJobs []JobApplyConfiguration `json:"networkingJobs,omitempty"`
+	// ipDiscoveryJobs are the latest jobs that look for the host's address, on a newer hub.
+	IPDiscoveryJobs []JobApplyConfiguration `json:"ipDiscoveryJobs,omitempty"`
 	// runStrategy is the power state last seen: Always (on) or Halted (off).
 	RunStrategy *osacv1alpha1.RunStrategy `json:"runStrategy,omitempty"`
 	// restartTrigger is the spec.restartTrigger that the operator last acted on.
@@ -75,6 +81,45 @@ func (b *BareMetalInstanceStatusApplyConfiguration) WithProvisioningJobs(values 
 			panic("nil value passed to WithProvisioningJobs")
 		}
 		b.ProvisioningJobs = append(b.ProvisioningJobs, *values[i])
+	}
+	return b
+}
+
+// WithJobs adds the given value to the Jobs field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Jobs field.
+func (b *BareMetalInstanceStatusApplyConfiguration) WithJobs(values ...*JobApplyConfiguration) *BareMetalInstanceStatusApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithJobs")
+		}
+		b.Jobs = append(b.Jobs, *values[i])
+	}
+	return b
+}
+
+// WithNetworkingJobs adds the given value to the NetworkingJobs field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the NetworkingJobs field.
+func (b *BareMetalInstanceStatusApplyConfiguration) WithNetworkingJobs(values ...*JobApplyConfiguration) *BareMetalInstanceStatusApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithNetworkingJobs")
+		}
+		b.NetworkingJobs = append(b.NetworkingJobs, *values[i])
+	}
+	return b
+}
+
+// WithIPDiscoveryJobs adds the given value to the IPDiscoveryJobs field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the IPDiscoveryJobs field.
+func (b *BareMetalInstanceStatusApplyConfiguration) WithIPDiscoveryJobs(values ...*JobApplyConfiguration) *BareMetalInstanceStatusApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithIPDiscoveryJobs")
+		}
+		b.IPDiscoveryJobs = append(b.IPDiscoveryJobs, *values[i])
 	}
 	return b
 }

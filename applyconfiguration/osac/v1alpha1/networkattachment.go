@@ -15,7 +15,8 @@ type NetworkAttachmentApplyConfiguration struct {
 	// choice to the hub. It cannot be changed.
 	Interface *string `json:"interface,omitempty"`
 	// primary gives this attachment the default route; a lone attachment has it anyway.
-	// With several attachments it must be sent on each, also when false. It cannot be changed.
+	// With several attachments it must be sent on each, also when false, but a newer hub
+	// refuses false on a lone one. The Go type sends it accordingly. It cannot be changed.
 	Primary *bool `json:"primary,omitempty"`
 }
 
