@@ -125,6 +125,9 @@ func (h *Hub) reconcile(ctx context.Context, stored *unstructured.Unstructured) 
 	h.mu.Unlock()
 	p.run()
 
+	// Whoever sees the write, and then asks for the machine, must find it changed.
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	client, options := h.client.Namespace(before.Namespace), metav1.UpdateOptions{FieldManager: "hub-operator"}
 	var err error
 	switch after := p.instance; {
@@ -146,8 +149,6 @@ func (h *Hub) reconcile(ctx context.Context, stored *unstructured.Unstructured) 
 		}
 	}
 	if err == nil {
-		h.mu.Lock()
-		defer h.mu.Unlock()
 		h.hosts[before.UID] = p.host
 	}
 	return err

@@ -146,6 +146,7 @@ func (p *pass) provisioned() bool {
 		}
 	case latest.State == "Running":
 		p.finishJob(latest)
+		return latest.State == "Succeeded" // the same pass goes on to the power
 	case latest.ConfigVersion != p.Status.DesiredConfigVersion:
 		p.startJob(jobs)
 	case latest.State == "Succeeded":
