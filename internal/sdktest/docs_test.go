@@ -26,7 +26,9 @@ var snippetImports = map[string]string{
 	"rest": "k8s.io/client-go/rest", "cache": "k8s.io/client-go/tools/cache",
 	"karpenterv1beta1": module + "api/karpenter/v1beta1", "osacv1alpha1": module + "api/osac/v1alpha1",
 	"karpenterac": module + "applyconfiguration/karpenter/v1beta1", "osacac": module + "applyconfiguration/osac/v1alpha1",
-	"versioned": module + "clientset/versioned", "externalversions": module + "informers/externalversions",
+	"client": "sigs.k8s.io/controller-runtime/pkg/client", "controllerutil": "sigs.k8s.io/controller-runtime/pkg/controller/controllerutil",
+	"ctrlclient": module + "pkg/baremetal/ctrlclient",
+	"versioned":  module + "clientset/versioned", "externalversions": module + "informers/externalversions",
 }
 
 func asFile(snippet string) string {
