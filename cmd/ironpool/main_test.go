@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -228,4 +229,21 @@ func TestWaitIgnoresAnInstancesStatusFromBeforeNewParameters(t *testing.T) {
 	call(t, 0, instance(`{"a": 1}`), "apply", "-f", "-", "--wait")
 	_, stderr := call(t, 1, instance(`{"a":2}`), "apply", "-f", "-", "--wait", "--timeout", "3s")
 	require.Contains(t, stderr, "the status from before the change")
+}
+
+func TestWaitFollowsTheHub(t *testing.T) {
+	plane := testenv.OurHub.Plane(t)
+	hub := testenv.Must(plane.StartHubOperator(simulate.HubOptions{Step: 300 * time.Millisecond}))(t)
+	apply := func(code int, spec string) (stderr string) {
+		_, stderr = call(t, code, `{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, metadata: {name: i}, spec: {hostType: h, templateID: t, `+spec+`}}`,
+			"apply", "-f", "-", "--wait", "--kubeconfig", plane.Kubeconfig)
+		return stderr
+	}
+	apply(0, "")
+	uid := testenv.Must(versioned.NewForConfigOrDie(plane.Config).OsacV1alpha1().BareMetalInstances("default").Get(t.Context(), "i", metav1.GetOptions{}))(t).UID
+	apply(0, `templateParameters: '{"a":1}'`)
+	require.Equal(t, simulate.Host{On: true, Provisions: 2, Parameters: `{"a":1}`}, hub.Host(uid))
+	apply(0, `templateParameters: '{"a":2}', runStrategy: Halted`)
+	require.Equal(t, simulate.Host{Provisions: 3, Parameters: `{"a":2}`}, hub.Host(uid))
+	require.Contains(t, apply(1, `templateParameters: '{"a":2}', runStrategy: Always, restartTrigger: 1`), "no reboot")
 }

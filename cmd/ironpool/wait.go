@@ -5,13 +5,16 @@ import (
 	"fmt"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/await"
+	"github.com/ironpool-dev/ironpool/internal/configversion"
+	"github.com/ironpool-dev/ironpool/internal/convert"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 	"github.com/ironpool-dev/ironpool/pkg/nodepool"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
@@ -42,29 +45,46 @@ func (a *app) wait(ctx context.Context, config *rest.Config, results []ssa.Resul
 }
 
 // waitForInstance waits for the power only if the spec manages it.
-func waitForInstance(ctx context.Context, instances osacclient.BareMetalInstanceInterface, applied ssa.Result) error {
-	name := applied.Object.GetName()
-	version, _, err := unstructured.NestedString(applied.Object.Object, "status", "desiredConfigVersion")
+func waitForInstance(ctx context.Context, instances osacclient.BareMetalInstanceInterface, result ssa.Result) error {
+	applied, err := convert.To[osacv1alpha1.BareMetalInstance](result.Object)
 	if err != nil {
 		return err
 	}
-	reprovisioned := version != "" && slices.ContainsFunc(applied.Changes, func(change ssa.Change) bool {
-		return change.Field == "spec.templateID" || change.Field == "spec.templateParameters"
-	})
-	instance, err := await.Object(ctx, instances, name, func(instance *osacv1alpha1.BareMetalInstance) (string, error) {
-		if reprovisioned && instance.Status.DesiredConfigVersion == version {
-			return "the status from before the change", nil
-		}
-		if instance.Spec.RunStrategy != "" || instance.Status.Phase == osacv1alpha1.PhaseReady {
-			return "", nil
-		}
-		return fmt.Sprintf("phase %q", instance.Status.Phase), nil
-	})
+	restarts := applied.Spec.RestartTrigger != applied.Status.RestartTrigger &&
+		slices.ContainsFunc(result.Changes, func(change ssa.Change) bool { return change.Field == "spec.restartTrigger" })
+	if restarts {
+		err = baremetal.CheckRestart(applied)
+	}
+	switch {
+	case err != nil:
+	case applied.Spec.RunStrategy == osacv1alpha1.RunStrategyHalted:
+		_, err = baremetal.WaitState(ctx, instances, applied.Name, baremetal.StateStopped)
+		return err
+	case applied.Spec.RunStrategy == osacv1alpha1.RunStrategyAlways:
+		_, err = baremetal.WaitState(ctx, instances, applied.Name, baremetal.StateRunning)
+		return err
+	default:
+		_, err = await.Object(ctx, instances, applied.Name, unmanagedPending)
+	}
 	if err != nil {
-		return fmt.Errorf("wait for %s %q: %w", kindInstance, name, err)
+		return fmt.Errorf("wait for %s %q: %w", kindInstance, applied.Name, err)
 	}
-	if instance.Spec.RunStrategy != "" {
-		_, err = baremetal.WaitRestarted(ctx, instances, name)
+	return nil
+}
+
+// unmanagedPending is for an instance with no runStrategy, on whose power the hub need not report.
+func unmanagedPending(instance *osacv1alpha1.BareMetalInstance) (string, error) {
+	judged := instance.DeepCopy()
+	if judged.Status.Phase == osacv1alpha1.PhaseReady && meta.FindStatusCondition(judged.Status.Conditions, osacv1alpha1.ConditionPowerSynced) == nil {
+		meta.SetStatusCondition(&judged.Status.Conditions, metav1.Condition{Type: osacv1alpha1.ConditionPowerSynced, Status: metav1.ConditionTrue})
 	}
-	return err
+	switch {
+	case configversion.Superseded(instance):
+		return "the status from before the change", nil
+	case baremetal.Failure(instance) != nil:
+		return baremetal.Failure(instance).Error(), nil
+	case instance.Status.Phase != osacv1alpha1.PhaseReady || !baremetal.CaughtUp(judged):
+		return fmt.Sprintf("phase %q, %s", instance.Status.Phase, baremetal.StateOf(instance)), nil
+	}
+	return "", nil
 }

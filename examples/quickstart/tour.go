@@ -46,7 +46,7 @@ func tour(ctx context.Context, out io.Writer, config *rest.Config, document docu
 		return fmt.Errorf("apply OpenshiftNodePool %q: %w", document.name, explain(err))
 	}
 	instance, err := baremetal.Apply(ctx, cs.OsacV1alpha1().BareMetalInstances("default"), osacac.BareMetalInstance("database", "default").
-		WithSpec(osacac.BareMetalInstanceSpec().WithHostType("fc430").WithTemplateID("osac.rhel")), options)
+		WithSpec(osacac.BareMetalInstanceSpec().WithHostType("fc430").WithTemplateID("osac.templates.bm_host_provisioning")), options)
 	if err != nil {
 		return explain(err)
 	}

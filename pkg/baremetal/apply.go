@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -22,17 +23,22 @@ import (
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/configversion"
 	"github.com/ironpool-dev/ironpool/internal/convert"
 )
 
-// ErrOperatorField is wrapped when an apply asks to change externalHostID or hostClass.
+// ErrOperatorField is wrapped when an apply asks to change externalHostID, externalHostName or hostClass.
 var ErrOperatorField = errors.New("only the hub's operator may change it")
 
+// ErrNoHostType is wrapped when an apply gives a hostType to a hub whose schema has none.
+var ErrNoHostType = errors.New("this hub has no spec.hostType: choose the host with spec.selector.hostSelector instead")
+
 // Apply is a server-side apply that keeps the allocated host, also when forced and also when the
-// allocation happens while it runs. config is not changed, and should leave out externalHostID and hostClass.
+// allocation happens while it runs. config is not changed, and should leave out the operator's fields.
 //
-// It also sends `primary: false` where the server needs it, and writes templateParameters through
-// StableParameters, so that equal JSON does not provision the host again.
+// It also sends `primary: false` where the server needs it and nowhere else, and writes templateParameters through
+// StableParameters, so that equal JSON does not provision the host again. Before a change of the
+// template or its parameters it annotates the instance, so that CaughtUp and the waits can tell the old status.
 func Apply(ctx context.Context, instances osacclient.BareMetalInstanceInterface, config *osacac.BareMetalInstanceApplyConfiguration, options metav1.ApplyOptions) (*osacv1alpha1.BareMetalInstance, error) {
 	if config == nil || config.ObjectMetaApplyConfiguration == nil || ptr.Deref(config.Name, "") == "" {
 		return nil, errors.New("apply BareMetalInstance: it has no name")
@@ -48,8 +54,15 @@ func Apply(ctx context.Context, instances osacclient.BareMetalInstanceInterface,
 			return err
 		}
 		safe, err := prepare(config, live, options.FieldManager)
-		if err == nil {
-			applied, err = instances.Apply(ctx, safe, options)
+		if err != nil {
+			return err
+		}
+		if err := noteConfigVersion(ctx, instances, safe, live, options); err != nil {
+			return err
+		}
+		applied, err = instances.Apply(ctx, safe, options)
+		if err != nil && strings.Contains(err.Error(), ".spec.hostType: field not declared in schema") {
+			return ErrNoHostType // the server's own error is a 500, which callers would retry
 		}
 		return err
 	}
@@ -63,6 +76,39 @@ func Apply(ctx context.Context, instances osacclient.BareMetalInstanceInterface,
 		return nil, fmt.Errorf("apply BareMetalInstance %q: %w", *config.Name, err)
 	}
 	return applied, nil
+}
+
+// noteConfigVersion annotates an instance that safe will provision again. It is a patch of its own,
+// so that two managers never conflict over the annotation. That is true whether or not the apply follows.
+func noteConfigVersion(ctx context.Context, instances osacclient.BareMetalInstanceInterface,
+	safe *osacac.BareMetalInstanceApplyConfiguration, live *osacv1alpha1.BareMetalInstance, options metav1.ApplyOptions,
+) error {
+	note := configversion.Note(live)
+	if note == "" || len(options.DryRun) > 0 {
+		return nil
+	}
+	own, err := osacac.ExtractBareMetalInstance(live, options.FieldManager)
+	if err != nil {
+		return err
+	}
+	parameters := live.Spec.TemplateParameters
+	if len(live.ManagedFields) == 0 || (own.Spec != nil && own.Spec.TemplateParameters != nil) {
+		parameters = "" // leaving them out removes them
+	}
+	if ptr.Deref(safe.Spec.TemplateID, live.Spec.TemplateID) == live.Spec.TemplateID &&
+		ptr.Deref(safe.Spec.TemplateParameters, parameters) == live.Spec.TemplateParameters {
+		return nil
+	}
+	change := new(osacac.BareMetalInstanceApplyConfiguration).WithAnnotations(map[string]string{configversion.Annotation: note})
+	change.ResourceVersion = safe.ResourceVersion
+	noted, err := patch(ctx, instances, live.Name, change, metav1.PatchOptions{FieldManager: options.FieldManager})
+	if err != nil {
+		return err
+	}
+	if noted.ResourceVersion != "" {
+		safe.WithResourceVersion(noted.ResourceVersion)
+	}
+	return nil
 }
 
 // retryStale repeats a read and write that another writer came between.
@@ -88,6 +134,7 @@ func prepare(config *osacac.BareMetalInstanceApplyConfiguration, live *osacv1alp
 	if safe.UID == nil && live.UID != "" {
 		safe.WithUID(live.UID)
 	}
+	delete(safe.Annotations, configversion.Annotation) // a manifest that was exported may have an old one
 	safe.Spec = cmp.Or(safe.Spec, osacac.BareMetalInstanceSpec())
 	spec, owned := safe.Spec, cmp.Or(own.Spec, osacac.BareMetalInstanceSpec())
 
@@ -95,6 +142,7 @@ func prepare(config *osacac.BareMetalInstanceApplyConfiguration, live *osacv1alp
 	hidden := len(live.ManagedFields) == 0
 	if err := cmp.Or(
 		keep("externalHostID", &spec.ExternalHostID, live.Spec.ExternalHostID, owned.ExternalHostID != nil || hidden || live.Spec.ExternalHostID == ""),
+		keep("externalHostName", &spec.ExternalHostName, live.Spec.ExternalHostName, owned.ExternalHostName != nil || (hidden && live.Spec.ExternalHostName != "")),
 		keep("hostClass", &spec.HostClass, live.Spec.HostClass, owned.HostClass != nil || (hidden && live.Spec.HostClass != "")),
 	); err != nil {
 		return nil, err
@@ -112,15 +160,24 @@ func prepare(config *osacac.BareMetalInstanceApplyConfiguration, live *osacv1alp
 			spec.WithTemplateParameters(parameters)
 		}
 	}
-	for i := range spec.NetworkAttachments {
-		// The CRD's rule for several attachments reads primary on each.
-		if attachment := &spec.NetworkAttachments[i]; attachment.Primary == nil && len(spec.NetworkAttachments) > 1 {
-			attachment.WithPrimary(slices.ContainsFunc(live.Spec.NetworkAttachments, func(stored osacv1alpha1.NetworkAttachment) bool {
-				return stored.Primary && stored.SubnetRef == ptr.Deref(attachment.SubnetRef, "")
-			}))
+	setPrimary(spec.NetworkAttachments, live.Spec.NetworkAttachments)
+	return safe, nil
+}
+
+// setPrimary suits both schemas: an older one reads primary on each of several attachments, and a newer one refuses false.
+func setPrimary(attachments []osacac.NetworkAttachmentApplyConfiguration, stored []osacv1alpha1.NetworkAttachment) {
+	for i := range attachments {
+		attachment := &attachments[i]
+		isPrimary := slices.ContainsFunc(stored, func(stored osacv1alpha1.NetworkAttachment) bool {
+			return stored.Primary && stored.SubnetRef == ptr.Deref(attachment.SubnetRef, "")
+		})
+		switch {
+		case len(attachments) > 1 && attachment.Primary == nil:
+			attachment.WithPrimary(isPrimary)
+		case len(attachments) == 1 && !isPrimary && !ptr.Deref(attachment.Primary, false):
+			attachment.Primary = nil
 		}
 	}
-	return safe, nil
 }
 
 func othersOwnParameters(live *osacv1alpha1.BareMetalInstance, fieldManager string) bool {
@@ -132,8 +189,8 @@ func othersOwnParameters(live *osacv1alpha1.BareMetalInstance, fieldManager stri
 
 // keep leaves an operator's field out of an apply, unless that would remove it: then it sends the stored value.
 func keep(name string, field **string, stored string, needed bool) error {
-	if asked := ptr.Deref(*field, ""); asked != "" && asked != stored {
-		return fmt.Errorf("spec.%s is %q, not %q, and %w", name, stored, asked, ErrOperatorField)
+	if err := checkUnchanged(name, ptr.Deref(*field, ""), stored); err != nil {
+		return err
 	}
 	if *field = nil; needed {
 		*field = &stored

@@ -3,6 +3,8 @@ package baremetal_test
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -15,6 +17,8 @@ import (
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/controlplane"
+	"github.com/ironpool-dev/ironpool/internal/convert"
 	"github.com/ironpool-dev/ironpool/internal/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
@@ -24,10 +28,6 @@ import (
 type client = osacclient.BareMetalInstanceInterface
 
 var forced = metav1.ApplyOptions{FieldManager: "test", Force: true}
-
-func config(name string) *osacac.BareMetalInstanceApplyConfiguration {
-	return osacac.BareMetalInstance(name, "default").WithSpec(osacac.BareMetalInstanceSpec().WithHostType("small").WithTemplateID("rhel"))
-}
 
 func allocate(ctx context.Context, instances client, name string) error {
 	_, err := instances.Patch(ctx, name, types.MergePatchType, []byte(`{"spec":{"externalHostID":"host-1","hostClass":"openstack"}}`),
@@ -65,44 +65,46 @@ func (r *raced) Get(ctx context.Context, name string, options metav1.GetOptions)
 	return instance, err
 }
 
-// hub serves our CRD, or one of upstream's.
-func hub(t *testing.T, upstream string) client {
-	crd := crds.BareMetalInstance()
-	if upstream != "" {
-		crd = testenv.UpstreamCRD(t, upstream)
-	}
-	plane := testenv.Plane(t)
-	require.NoError(t, crds.Install(testenv.Context(t), plane.Config, crd))
-	if upstream == "baremetalinstances-2026-06" {
-		require.NoError(t, plane.Apply(testenv.Context(t), `{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance,
-			metadata: {name: old, namespace: default}, spec: {hostType: small, templateID: rhel, externalHostID: host-1, networkClass: flat}}`))
-	}
-	return versioned.NewForConfigOrDie(plane.Config).OsacV1alpha1().BareMetalInstances("default")
+// hub is a client with the schema that it talks to.
+type hub struct {
+	client
+	schema testenv.HubSchema
+}
+
+func (h hub) config(name string) *osacac.BareMetalInstanceApplyConfiguration {
+	return osacac.BareMetalInstance(name, "default").WithSpec(h.schema.WithHost(osacac.BareMetalInstanceSpec().WithTemplateID("rhel")))
+}
+
+func (h hub) instance(t *testing.T, name string) *osacv1alpha1.BareMetalInstance {
+	return testenv.Must(convert.To[osacv1alpha1.BareMetalInstance](h.config(name)))(t)
+}
+
+func connect(plane *controlplane.Plane, schema testenv.HubSchema) hub {
+	return hub{versioned.NewForConfigOrDie(plane.Config).OsacV1alpha1().BareMetalInstances("default"), schema}
 }
 
 func TestApply(t *testing.T) {
-	for name, connect := range map[string]func(*testing.T) client{
-		"strictfake":     func(*testing.T) client { return strictfake.NewClientset().OsacV1alpha1().BareMetalInstances("default") },
-		"our CRD":        func(t *testing.T) client { return hub(t, "") },
-		"upstream's CRD": func(t *testing.T) client { return hub(t, "baremetalinstances") },
-	} {
-		t.Run(name, func(t *testing.T) {
-			instances := connect(t)
-			losesNoAllocation(t, instances)
-			keepsTheOperatorsFields(t, instances)
-			keepsThemWithoutManagedFields(t, instances)
-			keepsParameterBytes(t, instances)
+	test := func(t *testing.T, instances hub) {
+		losesNoAllocation(t, instances)
+		keepsTheOperatorsFields(t, instances)
+		keepsThemWithoutManagedFields(t, instances)
+		keepsParameterBytes(t, instances)
+		if instances.schema != testenv.JuneHub {
 			sendsPrimary(t, instances)
 			switchesPower(t, instances)
-		})
+		}
 	}
+	t.Run("strictfake", func(t *testing.T) {
+		test(t, hub{strictfake.NewClientset().OsacV1alpha1().BareMetalInstances("default"), testenv.OurHub})
+	})
+	testenv.EachHubSchema(t, func(t *testing.T, schema testenv.HubSchema) { test(t, connect(schema.Plane(t), schema)) })
 }
 
-func losesNoAllocation(t *testing.T, instances client) {
+func losesNoAllocation(t *testing.T, instances hub) {
 	ctx := testenv.Context(t)
 	for i := range 100 {
 		name := fmt.Sprint("raced-", i)
-		create := func() { testenv.Must(baremetal.Apply(ctx, instances, config(name), forced))(t) }
+		create := func() { testenv.Must(baremetal.Apply(ctx, instances, instances.config(name), forced))(t) }
 		allocated := make(chan error, 1)
 		racing := &raced{client: instances, between: func() { allocated <- allocate(ctx, instances, name) }}
 		switch i % 3 {
@@ -115,7 +117,7 @@ func losesNoAllocation(t *testing.T, instances client) {
 			racing.between = nil
 			go func() { allocated <- allocate(ctx, instances, name) }()
 		}
-		changed := config(name)
+		changed := instances.config(name)
 		changed.Spec.WithRunStrategy(osacv1alpha1.RunStrategyAlways).WithExternalHostID("")
 		testenv.Must(baremetal.Apply(ctx, racing, changed, forced))(t)
 		require.NoError(t, <-allocated)
@@ -124,17 +126,22 @@ func losesNoAllocation(t *testing.T, instances client) {
 	}
 }
 
-func keepsTheOperatorsFields(t *testing.T, instances client) {
-	ctx, owning := testenv.Context(t), config("owned")
-	owning.Spec.WithExternalHostID("host-2").WithHostClass("openstack")
+func keepsTheOperatorsFields(t *testing.T, instances hub) {
+	ctx, owning := testenv.Context(t), instances.config("owned")
+	owning.Spec.WithExternalHostID("host-2").WithExternalHostName("rack-2").WithHostClass("openstack")
 	_, err := baremetal.Apply(ctx, instances, owning, forced)
+	require.ErrorIs(t, err, baremetal.ErrOperatorField)
+
+	named := instances.config("owned")
+	named.Spec.WithExternalHostName("mine")
+	_, err = baremetal.Apply(ctx, instances, named, forced)
 	require.ErrorIs(t, err, baremetal.ErrOperatorField)
 
 	// After a plain apply of them, leaving them out would remove them.
 	before := testenv.Must(instances.Apply(ctx, owning, forced))(t)
-	plain := config("owned")
+	plain := instances.config("owned")
 	require.Equal(t, before, testenv.Must(baremetal.Apply(ctx, instances, plain, forced))(t))
-	require.Equal(t, config("owned"), plain)
+	require.Equal(t, instances.config("owned"), plain)
 
 	plain.Spec.WithTemplateID("other")
 	_, err = baremetal.Apply(ctx, instances, plain, metav1.ApplyOptions{FieldManager: "rival"})
@@ -154,37 +161,52 @@ func (s skipping) Get(ctx context.Context, name string, options metav1.GetOption
 	return instance, err
 }
 
-func keepsThemWithoutManagedFields(t *testing.T, instances client) {
-	ctx, owning := testenv.Context(t), config("skipped")
-	owning.Spec.WithExternalHostID("host-3").WithHostClass("openstack").WithTemplateParameters("{}")
+func keepsThemWithoutManagedFields(t *testing.T, instances hub) {
+	ctx, owning := testenv.Context(t), instances.config("skipped")
+	owning.Spec.WithExternalHostID("host-3").WithExternalHostName("rack-2").WithHostClass("openstack").WithTemplateParameters("{}")
 	before := testenv.Must(instances.Apply(ctx, owning, forced))(t)
-	require.Equal(t, before, testenv.Must(baremetal.Apply(ctx, skipping{instances}, config("skipped"), forced))(t))
+	require.Equal(t, before, testenv.Must(baremetal.Apply(ctx, skipping{instances}, instances.config("skipped"), forced))(t))
 }
 
-func keepsParameterBytes(t *testing.T, instances client) {
-	ctx, instance := testenv.Context(t), fixture.Instance("parameters")
-	instance.Spec = osacv1alpha1.BareMetalInstanceSpec{HostType: "small", TemplateID: "rhel", TemplateParameters: `{ "b": 1, "a": 2 }`}
+func keepsParameterBytes(t *testing.T, instances hub) {
+	ctx, instance := testenv.Context(t), instances.instance(t, "parameters")
+	instance.Spec.TemplateParameters = `{ "b": 1, "a": 2 }`
 	testenv.Must(instances.Create(ctx, instance, metav1.CreateOptions{}))(t)
 	for _, step := range [][2]string{{`{"a":2,"b":1}`, `{ "b": 1, "a": 2 }`}, {`{"c": 3, "a": 2}`, `{"a":2,"c":3}`}, {`{}`, ``}} {
-		changed := config("parameters")
+		changed := instances.config("parameters")
 		changed.Spec.WithTemplateParameters(step[0])
 		require.Equal(t, step[1], testenv.Must(baremetal.Apply(ctx, instances, changed, forced))(t).Spec.TemplateParameters)
 	}
 
 	instance.Name = "emptied"
 	testenv.Must(instances.Create(ctx, instance, metav1.CreateOptions{}))(t)
-	emptied := config("emptied")
+	emptied := instances.config("emptied")
 	emptied.Spec.WithTemplateParameters("")
 	require.Equal(t, "{}", testenv.Must(baremetal.Apply(ctx, instances, emptied, forced))(t).Spec.TemplateParameters, "the creator's must not stay")
 }
 
-func sendsPrimary(t *testing.T, instances client) {
-	two := config("attached")
-	two.Spec.WithNetworkAttachments(osacac.NetworkAttachment().WithSubnetRef("a").WithPrimary(true), osacac.NetworkAttachment().WithSubnetRef("b"))
-	require.Len(t, testenv.Must(baremetal.Apply(testenv.Context(t), instances, two, forced))(t).Spec.NetworkAttachments, 2)
+func sendsPrimary(t *testing.T, instances hub) {
+	lists := [][]osacv1alpha1.NetworkAttachment{{{SubnetRef: "a"}}, {{SubnetRef: "a", Primary: true}}}
+	if instances.schema != testenv.NewerHub {
+		lists = append(lists, []osacv1alpha1.NetworkAttachment{{SubnetRef: "a", Primary: true}, {SubnetRef: "b"}})
+	}
+	ctx := testenv.Context(t)
+	for i, list := range lists {
+		typed := instances.instance(t, fmt.Sprint("typed-", i))
+		typed.Spec.NetworkAttachments = list
+		typed = testenv.Must(instances.Create(ctx, typed, metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict}))(t)
+		require.Equal(t, typed, testenv.Must(instances.Update(ctx, typed, metav1.UpdateOptions{FieldValidation: metav1.FieldValidationStrict}))(t))
+
+		applied := instances.config(fmt.Sprint("applied-", i))
+		applied.Spec.WithNetworkAttachments(osacac.NetworkAttachment().WithSubnetRef("a").WithPrimary(list[0].Primary))
+		if len(list) > 1 {
+			applied.Spec.WithNetworkAttachments(osacac.NetworkAttachment().WithSubnetRef("b"))
+		}
+		require.Equal(t, list, testenv.Must(baremetal.Apply(ctx, instances, applied, forced))(t).Spec.NetworkAttachments)
+	}
 }
 
-func switchesPower(t *testing.T, instances client) {
+func switchesPower(t *testing.T, instances hub) {
 	ctx, options := testenv.Context(t), metav1.PatchOptions{FieldManager: "test"}
 	require.EqualValues(t, "Halted", testenv.Must(baremetal.PowerOff(ctx, instances, "raced-0", options))(t).Spec.RunStrategy)
 	require.EqualValues(t, "Always", testenv.Must(baremetal.PowerOn(ctx, instances, "raced-0", options))(t).Spec.RunStrategy)
@@ -195,15 +217,46 @@ func switchesPower(t *testing.T, instances client) {
 }
 
 func TestOlderHub(t *testing.T) {
-	instances, ctx := hub(t, "baremetalinstances-2026-06"), testenv.Context(t)
-	require.Equal(t, "host-1", testenv.Must(baremetal.Apply(ctx, instances, config("old"), forced))(t).Spec.ExternalHostID)
+	plane, ctx := testenv.JuneHub.Plane(t), testenv.Context(t)
+	instances := connect(plane, testenv.JuneHub)
+	require.NoError(t, plane.Apply(ctx, `{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance,
+		metadata: {name: old, namespace: default}, spec: {hostType: small, templateID: rhel, externalHostID: host-1, networkClass: flat}}`))
+	require.Equal(t, "host-1", testenv.Must(baremetal.Apply(ctx, instances, instances.config("old"), forced))(t).Spec.ExternalHostID)
 	halted := testenv.Must(baremetal.PowerOff(ctx, instances, "old", metav1.PatchOptions{}))(t)
-	require.Contains(t, fmt.Sprint(halted.ManagedFields), "f:networkClass", "the field that we lack is still there")
+	require.Equal(t, "flat", halted.Spec.NetworkClass)
 
+	testenv.Must(baremetal.PowerOn(ctx, instances, "old", metav1.PatchOptions{}))(t)
 	_, err := baremetal.Restart(ctx, instances, "old", metav1.PatchOptions{})
 	require.ErrorContains(t, err, `unknown field "spec.restartTrigger"`)
-	attached := config("old")
+	attached := instances.config("old")
 	attached.Spec.WithNetworkAttachments(osacac.NetworkAttachment().WithSubnetRef("a"))
 	_, err = baremetal.Apply(ctx, instances, attached, forced)
 	require.ErrorContains(t, err, "spec.networkAttachments")
+}
+
+func TestHostTypeOnANewerHub(t *testing.T) {
+	instances := connect(testenv.NewerHub.Plane(t), testenv.NewerHub)
+	for _, config := range []*osacac.BareMetalInstanceApplyConfiguration{hub{schema: testenv.AugustHub}.config("alone"), instances.config("both")} {
+		config.Spec.WithHostType("small")
+		_, err := baremetal.Apply(testenv.Context(t), instances, config, forced)
+		require.ErrorIs(t, err, baremetal.ErrNoHostType)
+	}
+}
+
+// A field that the Go type lacks would be lost by a Get and an Update.
+func TestTheGoTypeHasEveryFieldOfEverySchema(t *testing.T) {
+	ours := testenv.SchemaFacts(crds.BareMetalInstance())
+	testenv.EachHubSchema(t, func(t *testing.T, schema testenv.HubSchema) {
+		fields := slices.DeleteFunc(testenv.SchemaFacts(schema.CRD(t)), func(fact string) bool { return !strings.Contains(fact, " type: ") })
+		require.Contains(t, fields, `.spec.templateID type: "string"`)
+		require.Subset(t, ours, fields)
+	})
+}
+
+func TestWithSpecRefusesWhatApplyDoes(t *testing.T) {
+	for _, desired := range []osacv1alpha1.BareMetalInstanceSpec{{ExternalHostID: "mine"}, {ExternalHostName: "mine"}, {HostClass: "mine"}, {TemplateParameters: "["}} {
+		result, err := baremetal.WithSpec(fixture.FullInstance(), desired)
+		require.Error(t, err)
+		require.Equal(t, *fixture.FullInstance(), result)
+	}
 }

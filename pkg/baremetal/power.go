@@ -3,6 +3,7 @@ package baremetal
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,6 +13,21 @@ import (
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
 )
+
+// ErrNoReboot is wrapped when the hub would acknowledge a restart without rebooting the host.
+var ErrNoReboot = errors.New("the hub would acknowledge the restart with no reboot")
+
+// CheckRestart says whether a new restartTrigger would reboot the host. If not, the error wraps ErrNoReboot.
+// Restart calls it. Call it yourself before you change the trigger in another way.
+func CheckRestart(instance *osacv1alpha1.BareMetalInstance) error {
+	switch state := StateOf(instance); {
+	case instance.Spec.RunStrategy == osacv1alpha1.RunStrategyHalted:
+		return fmt.Errorf("its runStrategy is Halted, so %w", ErrNoReboot)
+	case state == StateStarting || state == StateStopped:
+		return fmt.Errorf("it is %s, so %w: wait until it is Running", state, ErrNoReboot)
+	}
+	return nil
+}
 
 // PowerOn asks for an instance to be on. It patches runStrategy and nothing else.
 func PowerOn(ctx context.Context, instances osacclient.BareMetalInstanceInterface, name string, options metav1.PatchOptions) (*osacv1alpha1.BareMetalInstance, error) {
@@ -32,11 +48,15 @@ func setRunStrategy(ctx context.Context, instances osacclient.BareMetalInstanceI
 	return instance, nil
 }
 
-// Restart asks for an instance to be restarted, by giving restartTrigger a new value.
+// Restart asks for an instance to be restarted, by giving restartTrigger a new value. If the host is off
+// or its power is changing, the hub would acknowledge that with no reboot, so the error wraps ErrNoReboot.
 func Restart(ctx context.Context, instances osacclient.BareMetalInstanceInterface, name string, options metav1.PatchOptions) (instance *osacv1alpha1.BareMetalInstance, err error) {
 	err = retryStale(func() error {
 		live, err := instances.Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
+			return err
+		}
+		if err := CheckRestart(live); err != nil {
 			return err
 		}
 		// A value that the status already has would look like a finished restart.

@@ -23,8 +23,23 @@ func TestStateOf(t *testing.T) {
 	power := func(status, reason string) string {
 		return fmt.Sprintf("conditions: [{type: PowerSynced, status: %q, reason: %s}]", status, reason)
 	}
+	// jobs is a status at version D whose power is on, as it stays through any provisioning.
+	jobs := func(field string, entries ...string) string {
+		return fmt.Sprintf("status: {phase: Progressing, desiredConfigVersion: D, %s, %s: [{type: provision, %s}]}",
+			power("True", "PowerOn"), field, strings.Join(entries, "}, {"))
+	}
 	for text, want := range map[string]baremetal.State{
-		`metadata: {deletionTimestamp: "2026-01-01T00:00:00Z"}, status: {phase: Failed}`: baremetal.StateDeleting,
+		jobs("provisioningJobs", "state: Succeeded, configVersion: D"):                                                       baremetal.StateRunning,
+		jobs("provisioningJobs", "state: Succeeded, configVersion: C"):                                                       baremetal.StateProvisioning,
+		jobs("provisioningJobs", "state: Pending, configVersion: D"):                                                         baremetal.StateProvisioning,
+		jobs("provisioningJobs", "state: Failed, configVersion: C"):                                                          baremetal.StateProvisioning,
+		jobs("provisioningJobs", "state: Failed, configVersion: D"):                                                          baremetal.StateFailed,
+		jobs("jobs", "state: Canceled, configVersion: D"):                                                                    baremetal.StateFailed,
+		jobs("provisioningJobs", "state: Failed, configVersion: D", "type: provision, state: Running, configVersion: D"):     baremetal.StateProvisioning,
+		jobs("provisioningJobs", "state: Succeeded, configVersion: D", "type: deprovision, state: Failed, configVersion: D"): baremetal.StateRunning,
+		`status: {conditions: [{type: PowerSynced, status: "True"}, {type: ProvisionTemplateComplete, status: "False"}]}`:    baremetal.StateProvisioning,
+		"status: {" + power("False", "PowerSyncRequired") + "}":                                                              baremetal.StateStarting,
+		`metadata: {deletionTimestamp: "2026-01-01T00:00:00Z"}, status: {phase: Failed}`:                                     baremetal.StateDeleting,
 		"status: {phase: Deleting}":                                                    baremetal.StateDeleting,
 		"status: {phase: Failed, " + power("True", "PowerOn") + "}":                    baremetal.StateFailed,
 		"status: {phase: Ready}":                                                       baremetal.StateProvisioning,
@@ -36,7 +51,9 @@ func TestStateOf(t *testing.T) {
 		"spec: {runStrategy: Halted}, status: {" + power("False", "Progressing") + "}": baremetal.StateStopping,
 		"status: {" + power("False", "IronicAPIFailure") + "}":                         baremetal.StateFailed,
 	} {
-		require.Equal(t, want, baremetal.StateOf(testenv.Decode[osacv1alpha1.BareMetalInstance](t, "{"+text+"}")), text)
+		instance := testenv.Decode[osacv1alpha1.BareMetalInstance](t, "{"+text+"}")
+		require.Equal(t, want, baremetal.StateOf(instance), text)
+		require.Equal(t, want == baremetal.StateFailed, baremetal.Failure(instance) != nil, text)
 	}
 }
 
@@ -53,6 +70,8 @@ func TestWaitsIgnoreAStatusFromBeforeTheChange(t *testing.T) {
 		require.ErrorContains(t, err, `"running" is not one of`)
 
 		instance := testenv.Must(baremetal.PowerOff(t.Context(), instances, "full", metav1.PatchOptions{}))(t)
+		_, err = baremetal.WaitRestarted(testenv.Context(t), instances, "full")
+		require.ErrorIs(t, err, baremetal.ErrNoReboot)
 		instance.Status.RestartTrigger = 4
 		instance = testenv.Must(instances.UpdateStatus(t.Context(), instance, metav1.UpdateOptions{}))(t)
 		_, err = baremetal.WaitState(testenv.Context(t), instances, "full", baremetal.StateRunning)
@@ -71,6 +90,33 @@ func TestWaitsIgnoreAStatusFromBeforeTheChange(t *testing.T) {
 		}
 		require.NoError(t, <-done)
 	})
+}
+
+func TestCaughtUpWithAChangeOfParameters(t *testing.T) {
+	with := func(instance *osacv1alpha1.BareMetalInstance, templateID, parameters string) *osacv1alpha1.BareMetalInstance {
+		spec := instance.Spec
+		spec.TemplateID, spec.TemplateParameters = templateID, parameters
+		return new(testenv.Must(baremetal.WithSpec(instance, spec))(t))
+	}
+	first := fixture.FullInstance()
+	template, parameters := first.Spec.TemplateID, first.Spec.TemplateParameters
+	require.True(t, baremetal.CaughtUp(first))
+	changed := with(first, template, `{"a":1}`)
+	require.False(t, baremetal.CaughtUp(changed))
+	require.False(t, baremetal.CaughtUp(with(changed, template, `{"a":2}`)))
+	require.True(t, baremetal.CaughtUp(with(changed, template, parameters)), "it was taken back before the hub saw it")
+	require.False(t, baremetal.CaughtUp(with(first, "other", parameters)))
+
+	first.Spec.TemplateID, first.Status.DesiredConfigVersion, first.Status.ProvisioningJobs = osacv1alpha1.TemplateNoop, "", nil
+	require.True(t, baremetal.CaughtUp(with(first, osacv1alpha1.TemplateNoop, `{"a":1}`)))
+	require.False(t, baremetal.CaughtUp(with(first, template, parameters)))
+}
+
+func TestFailureNamesTheCause(t *testing.T) {
+	instance := testenv.Decode[osacv1alpha1.BareMetalInstance](t, `status: {phase: Failed, conditions: [
+		{type: RestartInProgress, status: "False", reason: Completed},
+		{type: Allocated, status: "False", reason: NoMatchingHosts, message: none is free}]}`)
+	require.EqualError(t, baremetal.Failure(instance), "Allocated is False (NoMatchingHosts): none is free")
 }
 
 func ExampleStableParameters() {

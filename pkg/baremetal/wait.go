@@ -14,16 +14,15 @@ import (
 )
 
 // WaitState waits until the named instance is in a state, and returns it. Running and Stopped count
-// only once the status has caught up with the spec's runStrategy and restartTrigger. It waits through
-// Failed. When ctx ends, the error wraps ctx's and reports the last state seen.
-//
-// The status does not say which templateParameters it is about, so after changing those,
-// wait for StateProvisioning first.
+// only once CaughtUp holds, so a wait after Apply ends when that change has been carried out. It waits
+// through Failed. When ctx ends, the error wraps ctx's and reports the last state seen.
 func WaitState(ctx context.Context, instances osacclient.BareMetalInstanceInterface, name string, state State) (*osacv1alpha1.BareMetalInstance, error) {
 	if known := []State{StateProvisioning, StateStarting, StateRunning, StateStopping, StateStopped, StateFailed, StateDeleting}; !slices.Contains(known, state) {
 		return nil, fmt.Errorf("wait for BareMetalInstance %q: the state %q is not one of %v", name, state, known)
 	}
-	instance, err := waitFor(ctx, instances, name, state)
+	instance, err := await.Object(ctx, instances, name, func(instance *osacv1alpha1.BareMetalInstance) (string, error) {
+		return pending(instance, state)
+	})
 	if err != nil {
 		return nil, fmt.Errorf("wait until BareMetalInstance %q is %s: %w", name, state, err)
 	}
@@ -31,33 +30,40 @@ func WaitState(ctx context.Context, instances osacclient.BareMetalInstanceInterf
 }
 
 // WaitRestarted waits until the hub has acted on the spec's restartTrigger and the power is as the spec says.
+// If it finds the restart pending on a host that is off, the error wraps ErrNoReboot.
 func WaitRestarted(ctx context.Context, instances osacclient.BareMetalInstanceInterface, name string) (*osacv1alpha1.BareMetalInstance, error) {
-	instance, err := waitFor(ctx, instances, name, StateRunning, StateStopped)
+	instance, err := await.Object(ctx, instances, name, func(instance *osacv1alpha1.BareMetalInstance) (string, error) {
+		// A real reboot is Starting too, but leaves status.runStrategy at Always.
+		isOff := instance.Spec.RunStrategy == osacv1alpha1.RunStrategyHalted || instance.Status.RunStrategy == osacv1alpha1.RunStrategyHalted
+		if isOff && instance.Spec.RestartTrigger != instance.Status.RestartTrigger {
+			return "", fmt.Errorf("the host is off, so %w", ErrNoReboot)
+		}
+		return pending(instance, StateRunning, StateStopped)
+	})
 	if err != nil {
 		return nil, fmt.Errorf("wait until BareMetalInstance %q has restarted: %w", name, err)
 	}
 	return instance, nil
 }
 
-func waitFor(ctx context.Context, instances osacclient.BareMetalInstanceInterface, name string, wanted ...State) (*osacv1alpha1.BareMetalInstance, error) {
-	return await.Object(ctx, instances, name, func(instance *osacv1alpha1.BareMetalInstance) (string, error) {
-		state, spec := StateOf(instance), instance.Spec
-		switch settled := state == StateRunning || state == StateStopped; {
-		case settled && spec.RestartTrigger != instance.Status.RestartTrigger:
-			return fmt.Sprintf("%s, with restart %d still to come", state, spec.RestartTrigger), nil
-		case settled && spec.RunStrategy != "" && (state == StateStopped) != (spec.RunStrategy == osacv1alpha1.RunStrategyHalted):
-			return fmt.Sprintf("%s, but the spec says %s", state, spec.RunStrategy), nil
-		case slices.Contains(wanted, state):
-			return "", nil
-		case state == StateDeleting:
-			return "", errors.New("it is being deleted")
+// pending describes an instance that is in none of the wanted states yet, or returns "".
+func pending(instance *osacv1alpha1.BareMetalInstance, wanted ...State) (string, error) {
+	state := StateOf(instance)
+	switch behind := lag(instance, state); {
+	case behind != "":
+		return behind, nil
+	case slices.Contains(wanted, state):
+		return "", nil
+	case state == StateDeleting:
+		return "", errors.New("it is being deleted")
+	case state == StateFailed:
+		return fmt.Sprintf("%s: %v", state, Failure(instance)), nil
+	}
+	description := string(state)
+	for _, condition := range instance.Status.Conditions {
+		if condition.Status == metav1.ConditionFalse {
+			description += fmt.Sprintf(", %s=False (%s: %s)", condition.Type, condition.Reason, condition.Message)
 		}
-		pending := string(state)
-		for _, condition := range instance.Status.Conditions {
-			if condition.Status == metav1.ConditionFalse {
-				pending += fmt.Sprintf(", %s=False (%s: %s)", condition.Type, condition.Reason, condition.Message)
-			}
-		}
-		return pending, nil
-	})
+	}
+	return description, nil
 }

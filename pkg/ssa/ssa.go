@@ -22,6 +22,7 @@ import (
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/await"
+	"github.com/ironpool-dev/ironpool/internal/configversion"
 	"github.com/ironpool-dev/ironpool/internal/convert"
 	"github.com/ironpool-dev/ironpool/internal/served"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
@@ -134,7 +135,13 @@ func (c *Client) applyInstance(ctx context.Context, before, object *unstructured
 	if err != nil {
 		return nil, nil, errors.Unwrap(err) // the caller names the object
 	}
-	after, err = convert.Unstructured(applied)
+	if note, noted := applied.Annotations[configversion.Annotation]; noted && before != nil {
+		// That is baremetal.Apply's own bookkeeping, and no change that the caller asked for.
+		err = unstructured.SetNestedField(before.Object, note, "metadata", "annotations", configversion.Annotation)
+	}
+	if err == nil {
+		after, err = convert.Unstructured(applied)
+	}
 	return before, after, err
 }
 

@@ -1,0 +1,49 @@
+package baremetal
+
+import (
+	"cmp"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/configversion"
+)
+
+// WithSpec returns a copy of stored that has the desired spec and is safe to Update. Assigning the spec
+// yourself, as in controllerutil.CreateOrUpdate, wipes the allocated host with no error.
+//
+// It keeps the operator's fields, the bytes of parameters that are equal as JSON, and the restartTrigger
+// if desired has none. Like Apply, it annotates a change of the template or its parameters for CaughtUp.
+// With an error, the copy is unchanged. It makes no call, and stored may be a new object.
+func WithSpec(stored *osacv1alpha1.BareMetalInstance, desired osacv1alpha1.BareMetalInstanceSpec) (osacv1alpha1.BareMetalInstance, error) {
+	result, has := *stored.DeepCopy(), stored.Spec
+	parameters, err := StableParameters(desired.TemplateParameters, has.TemplateParameters)
+	if err := cmp.Or(err,
+		checkUnchanged("externalHostID", desired.ExternalHostID, has.ExternalHostID),
+		checkUnchanged("externalHostName", desired.ExternalHostName, has.ExternalHostName),
+		checkUnchanged("hostClass", desired.HostClass, has.HostClass),
+	); err != nil {
+		return result, fmt.Errorf("set the spec of BareMetalInstance %q: %w", stored.Name, err)
+	}
+
+	spec := &result.Spec
+	desired.DeepCopyInto(spec)
+	spec.ExternalHostID, spec.ExternalHostName, spec.HostClass = has.ExternalHostID, has.ExternalHostName, has.HostClass
+	spec.TemplateParameters = parameters
+	spec.RestartTrigger = cmp.Or(desired.RestartTrigger, has.RestartTrigger) // going back to 0 would restart the host
+
+	provisionsAgain := spec.TemplateID != has.TemplateID || spec.TemplateParameters != has.TemplateParameters
+	if note := configversion.Note(stored); provisionsAgain && note != "" {
+		metav1.SetMetaDataAnnotation(&result.ObjectMeta, configversion.Annotation, note)
+	}
+	return result, nil
+}
+
+// checkUnchanged accepts an operator's field that is left out, or has the stored value.
+func checkUnchanged(name, asked, stored string) error {
+	if asked != "" && asked != stored {
+		return fmt.Errorf("spec.%s is %q, not %q, and %w", name, stored, asked, ErrOperatorField)
+	}
+	return nil
+}
