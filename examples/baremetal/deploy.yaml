@@ -35,11 +35,22 @@ spec:
                 userDataSecret: {type: string, description: A Secret in this namespace with the key userdata.}
                 templateParameters: {type: object, x-kubernetes-preserve-unknown-fields: true, description: Inputs of the template.}
                 restartTrigger: {type: integer, format: int64, description: Change it to restart the host.}
+                provisionTrigger:
+                  type: integer
+                  format: int64
+                  description: Raise it to let a held edit of the SSH key, parameters or user data provision the host again, which wipes it.
             status:
               type: object
               properties:
                 state: {type: string, description: "Invalid, Pending, Placed, Blocked, or the state of the instance."}
-                message: {type: string, description: "Why the order is Invalid, Pending or Blocked."}
+                message: {type: string, description: "Why the order is Invalid, Pending, Blocked or Failed, or that an edit is held."}
+                binding:
+                  type: object
+                  description: What ties the order to its host. An annotation has a copy, for backups.
+                  properties:
+                    order: {type: string}
+                    id: {type: string}
+                    cluster: {type: string}
                 placement:
                   type: object
                   description: Where and as what the order is fulfilled.
@@ -49,6 +60,11 @@ spec:
                     namespace: {type: string}
                     templateID: {type: string}
                     hostType: {type: string}
+                    selector:
+                      type: object
+                      properties:
+                        hostSelector: {type: object, additionalProperties: {type: string}}
+                    backend: {type: string}
 ---
 apiVersion: v1
 kind: Namespace

@@ -13,6 +13,8 @@ metadata: {name: ironpool-baremetal, namespace: hosts}
 rules:
   - {apiGroups: [osac.openshift.io], resources: [baremetalinstances], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [""], resources: [secrets], verbs: [get, create, update, delete]}
+  # The UID of this one namespace tells this cluster from any other.
+  - {apiGroups: [""], resources: [namespaces], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

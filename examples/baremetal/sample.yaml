@@ -6,7 +6,12 @@ apiVersion: v1
 kind: ConfigMap
 metadata: {name: catalog, namespace: ironpool}
 data:
-  small: "{templateID: osac.rhel_9, hostType: fc430}"
+  small: "{templateID: osac.templates.bm_host_provisioning, hostType: fc430}"
+  # For a newer hub, which has no host types, and whose hosts OpenStack manages.
+  large: |
+    templateID: osac.templates.bm_host_provisioning
+    selector: {hostSelector: {size: large}}
+    backend: openstack
 ---
 apiVersion: v1
 kind: Secret

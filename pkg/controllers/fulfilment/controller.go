@@ -3,7 +3,10 @@ package fulfilment
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,7 +18,6 @@ import (
 
 	"github.com/ironpool-dev/ironpool/internal/await"
 	"github.com/ironpool-dev/ironpool/internal/controller"
-	"github.com/ironpool-dev/ironpool/internal/convert"
 )
 
 // Indexes of orders.
@@ -23,6 +25,7 @@ const (
 	byID       = "id"
 	byHub      = "hub" // "" for an order that is not placed
 	byUserData = "user-data"
+	byPin      = "pin" // the hub and the cluster that it was
 )
 
 type reconciler struct {
@@ -31,8 +34,10 @@ type reconciler struct {
 	queue   controller.Queue[string]
 	secrets cache.TypedSharedIndexInformer[*corev1.Secret]
 	catalog cache.TypedSharedIndexInformer[*corev1.ConfigMap]
-	// hubs is touched only by the front queue's one worker.
+	// hubs and waiting are touched only by the front queue's one worker.
 	hubs map[string]*hub
+	// waiting has the time since when each order that could be placed has waited for a hub to answer.
+	waiting map[string]time.Time
 	// startHub runs a hub's informer and workers for as long as the controller runs.
 	startHub func(*corev1.Secret) *hub
 }
@@ -59,10 +64,11 @@ func (o Options) run(ctx context.Context, env controller.Env) error {
 		secrets: corev1informers.NewTypedSecretInformer(env.Kube, env.Namespace, 0, nil),
 		catalog: corev1informers.NewTypedFilteredConfigMapInformer(env.Kube, env.Namespace, 0, nil,
 			func(options *metav1.ListOptions) { options.FieldSelector = "metadata.name=" + catalogName }),
-		hubs: map[string]*hub{},
+		hubs:    map[string]*hub{},
+		waiting: map[string]time.Time{},
 	}
 	r.startHub = func(record *corev1.Secret) *hub { return newHub(ctx, r, record) }
-	if err := errors.Join(r.watch(), controller.Start(ctx, &running, r.informer, r.secrets, r.catalog)); err != nil {
+	if err := errors.Join(r.watch(ctx), controller.Start(ctx, &running, r.informer, r.secrets, r.catalog)); err != nil {
 		return err
 	}
 	klog.FromContext(ctx).Info("Started")
@@ -74,10 +80,10 @@ func (o Options) run(ctx context.Context, env controller.Env) error {
 	return nil
 }
 
-func (r *reconciler) watch() error {
+func (r *reconciler) watch(ctx context.Context) error {
 	index := func(key func(*order) string) cache.TypedIndexFunc[*unstructured.Unstructured] {
 		return func(content *unstructured.Unstructured) ([]string, error) {
-			o, err := convert.To[order](content)
+			o, err := decodeOrder(content)
 			if err != nil {
 				return nil, err
 			}
@@ -85,14 +91,23 @@ func (r *reconciler) watch() error {
 		}
 	}
 	return errors.Join(
+		r.Health.Require(ctx, "orders", r.informer),
+		r.Health.Require(ctx, "Secrets", r.secrets),
+		r.Health.Require(ctx, "the catalog", r.catalog),
 		r.informer.AddTypedIndexers(cache.TypedIndexers[*unstructured.Unstructured]{
 			byID:       index((*order).id),
-			byHub:      index(func(o *order) string { return o.Status.Placement.Hub }),
+			byHub:      index((*order).hub),
+			byPin:      index(func(o *order) string { return pin(o.hub(), o.bound.Cluster) }),
 			byUserData: index(func(o *order) string { return o.Spec.UserDataSecret }),
 		}),
 		controller.OnChange(r.informer, func(old, current *unstructured.Unstructured) {
 			if current != nil && !stillBlocked(old, current) {
 				r.queue.Add(current.GetName())
+			}
+			if old != nil && current == nil {
+				if o, err := decodeOrder(old); err == nil { // the indexes have reported any error
+					r.wake(byID, o.id()) // its rival
+				}
 			}
 		}),
 		controller.OnObject(r.catalog, func(*corev1.ConfigMap) { r.wake(byHub, "") }),
@@ -113,7 +128,9 @@ func stillBlocked(old, current *unstructured.Unstructured) bool {
 		state, _, err := unstructured.NestedString(o.Object, "status", "state")
 		return err == nil && state == string(stateBlocked)
 	}
-	return old != nil && old.GetUID() == current.GetUID() && old.GetGeneration() == current.GetGeneration() && blocked(old) && blocked(current)
+	return old != nil && old.GetUID() == current.GetUID() && old.GetGeneration() == current.GetGeneration() &&
+		maps.Equal(old.GetAnnotations(), current.GetAnnotations()) && slices.Equal(old.GetFinalizers(), current.GetFinalizers()) &&
+		blocked(old) && blocked(current)
 }
 
 func (r *reconciler) wake(index, value string) {

@@ -2,6 +2,7 @@ package fulfilment
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -21,7 +22,6 @@ import (
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/controlplane"
-	"github.com/ironpool-dev/ironpool/internal/convert"
 	"github.com/ironpool-dev/ironpool/internal/simulate"
 	"github.com/ironpool-dev/ironpool/internal/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
@@ -36,13 +36,15 @@ const (
 // fleet is a real front cluster and two real hubs.
 type fleet struct {
 	*testing.T
-	ctx     context.Context
-	front   *controlplane.Plane
-	kube    kubernetes.Interface
-	orders  dynamic.ResourceInterface
-	hubs    map[string]*controlplane.Plane
-	records map[string]string
-	logs    *logBuffer
+	ctx       context.Context
+	front     *controlplane.Plane
+	kube      kubernetes.Interface
+	orders    dynamic.ResourceInterface
+	hubs      map[string]*controlplane.Plane
+	records   map[string]string
+	operators map[string]*simulate.Hub
+	schema    testenv.HubSchema
+	logs      *logBuffer
 }
 
 type logBuffer struct {
@@ -50,35 +52,62 @@ type logBuffer struct {
 	strings.Builder
 }
 
-func newFleet(t *testing.T) fleet {
-	f := fleet{T: t, ctx: t.Context(), front: testenv.Plane(t), hubs: map[string]*controlplane.Plane{}, records: map[string]string{}, logs: &logBuffer{}}
+// newFleet makes the hubs east and west, with these schemas.
+func newFleet(t *testing.T, east, west testenv.HubSchema) fleet {
+	f := fleet{T: t, ctx: t.Context(), schema: east, logs: &logBuffer{}}
+	f.hubs, f.records, f.operators = map[string]*controlplane.Plane{}, map[string]string{}, map[string]*simulate.Hub{}
+	for hubName, schema := range map[string]testenv.HubSchema{"east": east, "west": west} {
+		f.hubs[hubName] = schema.Plane(t)
+		f.records[hubName] = testenv.Must(f.hubs[hubName].BecomeHub(f.ctx, hubName))(t)
+		f.operators[hubName] = testenv.Must(f.hubs[hubName].StartHubOperator(simulate.HubOptions{Revision: schema.Revision, RunTemplate: runTemplate}))(t)
+	}
+	f.front = testenv.Plane(t)
 	require.NoError(t, f.front.ApplyFile(f.ctx, "examples/baremetal/deploy.yaml"))
 	f.kube, f.orders = kubernetes.NewForConfigOrDie(f.front.Config), dynamic.NewForConfigOrDie(f.front.Config).Resource(orderResource).Namespace(namespace)
-	for _, hubName := range []string{"east", "west"} {
-		f.hubs[hubName] = testenv.Plane(t)
-		f.records[hubName] = testenv.Must(f.hubs[hubName].BecomeHub(f.ctx, hubName))(t)
-		testenv.Must(f.hubs[hubName].StartHubOperator(simulate.HubOptions{}))(t)
-	}
 	return f
 }
 
-// run gives a subtest the fleet as new.
-func (f fleet) run(title string, test func(fleet)) {
+func runTemplate(_, parameters string) error {
+	if strings.Contains(parameters, "broken") {
+		return errors.New("the disk is missing")
+	}
+	return nil
+}
+
+// host asks for a host in the way that east's schema takes.
+func (f fleet) host() string {
+	if f.schema.Revision == simulate.Newer {
+		return "selector: {hostSelector: {size: small}}"
+	}
+	return "hostType: fc430"
+}
+
+// run gives a subtest the fleet as new, with records of the named hubs.
+func (f fleet) run(title string, test func(fleet), hubNames ...string) {
 	f.Run(title, func(t *testing.T) {
 		f.T, f.ctx = t, t.Context()
-		f.setCatalog("{templateID: rhel, hostType: fc430}")
-		f.apply(f.records["east"] + "\n---\n" + f.records["west"])
+		f.setCatalog("{templateID: rhel, " + f.host() + "}")
+		require.NoError(t, f.kube.CoreV1().Secrets(namespace).DeleteCollection(f.ctx, metav1.DeleteOptions{}, metav1.ListOptions{}))
+		for _, hubName := range hubNames {
+			f.apply(f.records[hubName])
+		}
 		test(f)
 	})
 }
 
 // start runs the controller under exactly the roles of deploy.yaml and hub.yaml.
-func (f fleet) start(writes *testenv.Writes) (stop func()) {
+func (f fleet) start(writes *testenv.Writes) (stop func()) { return f.startWith(writes, nil) }
+
+// startWith can also intercept the requests to the hubs.
+func (f fleet) startWith(writes *testenv.Writes, toHubs testenv.Interceptor) (stop func()) {
 	config, _, err := f.front.User("system:serviceaccount:ironpool:ironpool-baremetal")
 	require.NoError(f, err)
 	var hubConfig rest.Config
 	writes.Watch(config)
 	writes.Watch(&hubConfig)
+	if toHubs != nil {
+		testenv.Intercept(&hubConfig, toHubs)
+	}
 	logger := funcr.New(func(_, line string) {
 		f.logs.Lock()
 		defer f.logs.Unlock()
@@ -93,7 +122,8 @@ func (f fleet) apply(manifest string) { require.NoError(f, f.front.Apply(f.ctx, 
 
 func (f fleet) setCatalog(small string) {
 	f.apply(fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {name: catalog, namespace: ironpool},
-		data: {small: %q, typeless: "{templateID: rhel}", hyphenated: "{templateID: a-b, hostType: x}"}}`, small))
+		data: {small: %q, typeless: "{templateID: rhel}", hyphenated: "{templateID: a-b, hostType: x}",
+		spaced: "{templateID: a, selector: {hostSelector: {a b: c}}}", ironic: "{templateID: a, hostType: x, backend: ironic}"}}`, small))
 }
 
 func (f fleet) setUserData(secretName, data string) {
@@ -111,7 +141,7 @@ func (f fleet) patch(orderName, spec string) {
 }
 
 func (f fleet) order(orderName string) *order {
-	return testenv.Must(convert.To[order](testenv.Must(f.orders.Get(f.ctx, orderName, metav1.GetOptions{}))(f)))(f)
+	return testenv.Must(decodeOrder(testenv.Must(f.orders.Get(f.ctx, orderName, metav1.GetOptions{}))(f)))(f)
 }
 
 func (f fleet) is(orderName string, state baremetal.State, message string) error {
@@ -168,4 +198,17 @@ func (f fleet) instances(hubName string) []osacv1alpha1.BareMetalInstance {
 
 func (f fleet) secrets(hubName string) []corev1.Secret {
 	return testenv.Must(kubernetes.NewForConfigOrDie(f.hubs[hubName].Config).CoreV1().Secrets("hosts").List(f.ctx, metav1.ListOptions{}))(f).Items
+}
+
+// instance returns an order's one instance.
+func (f fleet) instance(orderName string) osacv1alpha1.BareMetalInstance {
+	o := f.order(orderName)
+	found := testenv.Must(f.client(o.hub()).List(f.ctx, metav1.ListOptions{LabelSelector: osacv1alpha1.LabelOrderID + "=" + o.id()}))(f).Items
+	require.Len(f, found, 1)
+	return found[0]
+}
+
+// machine says what has really happened to an order's host.
+func (f fleet) machine(orderName string) simulate.Host {
+	return f.operators[f.order(orderName).hub()].Host(f.instance(orderName).UID)
 }

@@ -4,13 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/klog/v2"
 
 	"github.com/ironpool-dev/ironpool/internal/controller"
 )
@@ -19,83 +16,76 @@ import (
 func (r *reconciler) sync(ctx context.Context, orderName string) error {
 	r.refreshHubs()
 	o, err := r.get(orderName)
+	if o == nil || o.DeletionTimestamp != nil {
+		delete(r.waiting, orderName)
+	}
 	if o == nil {
 		return err
 	}
 	held, deleted := slices.Contains(o.Finalizers, finalizer), o.DeletionTimestamp != nil
-	h := r.hubs[o.Status.Placement.Hub]
+	rival, err := r.rival(o)
 	switch {
-	case !held && deleted:
-		return nil
+	case err != nil || (!held && deleted):
+		return err
 	case !held:
 		return r.patchFinalizer(ctx, o, controller.WithFinalizer)
-	case o.Status.Placement.Hub == "" && deleted:
+	case o.damaged != nil:
+		return r.report(ctx, o, stateBlocked, o.damaged)
+	case deleted && (o.hub() == "" || rival != ""):
 		return r.patchFinalizer(ctx, o, controller.WithoutFinalizer)
-	case o.Status.Placement.Hub == "":
+	case rival != "":
+		return r.report(ctx, o, stateBlocked, fmt.Errorf("the order %q has the same host: delete the one that should not", rival))
+	case o.hub() == "":
 		return r.place(ctx, o)
-	case h == nil:
-		return r.withoutHub(ctx, o)
-	case h.refused != nil:
-		return r.report(ctx, o, stateBlocked, h.refused)
 	}
-	h.queue.Add(orderName)
-	return nil
-}
-
-func (r *reconciler) place(ctx context.Context, o *order) error {
-	catalog, err := controller.Cached(r.catalog, r.Namespace, catalogName)
+	written, err := r.save(ctx, o)
 	if err != nil {
 		return err
 	}
-	var item catalogItem
-	if _, err = r.validate(o); err == nil {
-		item, err = lookUp(catalog, o.Spec.CatalogItem)
+	if written {
+		r.queue.Add(orderName)
+		return nil
 	}
-	if err != nil {
-		return r.report(ctx, o, stateInvalid, err) // a change of an input wakes it
-	}
-
-	var best *hub
-	var fewest int
-	reasons := []error{fmt.Errorf("there is no usable Secret with the label %s", labelHub)}
-	for _, hubName := range slices.Sorted(maps.Keys(r.hubs)) {
-		placed, err := r.informer.GetIndexer().IndexKeys(byHub, hubName)
-		if err != nil {
-			return err
-		}
-		if h := r.hubs[hubName]; h.refused != nil {
-			reasons = append(reasons, h.refused)
-		} else if isHub(h.record) && (best == nil || len(placed) < fewest) {
-			best, fewest = h, len(placed)
-		}
-	}
-	if best == nil {
-		return r.report(ctx, o, statePending, errors.Join(reasons...))
-	}
-	// The hub is written to only once this is in the cache, or a crash would leak a host.
-	return r.setStatus(ctx, o, orderStatus{State: statePlaced, Placement: placement{best.record.Name, best.namespace, item}})
+	return r.handOver(ctx, o)
 }
 
-func (r *reconciler) validate(o *order) (request, error) {
+// handOver gives a placed order to its hub's workers, or says why those can do nothing.
+func (r *reconciler) handOver(ctx context.Context, o *order) error {
+	h := r.hubs[o.hub()]
+	switch {
+	case h == nil:
+		return r.report(ctx, o, stateBlocked, fmt.Errorf(
+			`the record of hub %q is gone. If the hub is too, make an empty Secret of that name with the annotation %s: "true"`, o.hub(), annotationDecommissioned))
+	case isDecommissioned(h.record) && o.DeletionTimestamp != nil:
+		return r.abandon(ctx, o)
+	case isDecommissioned(h.record):
+		return r.report(ctx, o, stateBlocked, fmt.Errorf("hub %q is decommissioned", h.name))
+	case h.refused != nil:
+		return r.report(ctx, o, stateBlocked, h.refused)
+	}
+	if fault := h.probe.last().fault; fault != nil {
+		return r.report(ctx, o, stateBlocked, fmt.Errorf("hub %q: %w", h.name, fault))
+	}
+	h.queue.Add(o.Name)
+	return nil
+}
+
+func (r *reconciler) validate(o *order, item catalogItem) (request, error) {
 	userData, err := controller.Cached(r.secrets, r.Namespace, o.Spec.UserDataSecret)
 	if err != nil {
 		return request{}, err
 	}
-	return validate(o, userData)
+	return validate(o, item, userData)
 }
 
-func (r *reconciler) withoutHub(ctx context.Context, o *order) error {
-	gone := fmt.Errorf("the record of hub %q is gone", o.Status.Placement.Hub)
-	if o.DeletionTimestamp == nil {
-		return r.report(ctx, o, stateBlocked, gone)
-	}
+// abandon lets a deleted order go without its instance.
+func (r *reconciler) abandon(ctx context.Context, o *order) error {
 	// Letting go on the word of a stale cache would leak the host.
-	_, err := r.Kube.CoreV1().Secrets(r.Namespace).Get(ctx, o.Status.Placement.Hub, metav1.GetOptions{})
-	if !apierrors.IsNotFound(err) {
-		return errors.Join(errors.New("the hub's record is not in the cache yet"), err)
+	record, err := r.Kube.CoreV1().Secrets(r.Namespace).Get(ctx, o.hub(), metav1.GetOptions{})
+	if err != nil || !isDecommissioned(record) {
+		return errors.Join(errors.New("the cache has an old version of the hub's record"), err)
 	}
-	klog.FromContext(ctx).Info("Taking the hub for decommissioned", "hub", o.Status.Placement.Hub)
-	r.warn(o, "HubDecommissioned", gone.Error()+", so its instance was not deleted")
+	r.warn(o, "HubDecommissioned", fmt.Sprintf("hub %q is decommissioned, so this order's instance was not deleted", o.hub()))
 	return r.patchFinalizer(ctx, o, controller.WithoutFinalizer)
 }
 
@@ -110,7 +100,7 @@ func (r *reconciler) refreshHubs() {
 		}
 	}
 	for hubName, h := range r.hubs {
-		if record := records[hubName]; record != nil && maps.EqualFunc(record.Data, h.record.Data, slices.Equal) {
+		if record := records[hubName]; record != nil && sameConnection(record, h.record) {
 			h.record = record
 			continue
 		}

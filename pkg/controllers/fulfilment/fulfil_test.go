@@ -14,18 +14,30 @@ import (
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/fixture"
+	"github.com/ironpool-dev/ironpool/internal/simulate"
 	"github.com/ironpool-dev/ironpool/internal/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 )
 
 func TestFulfilment(t *testing.T) {
-	f := newFleet(t)
-	f.run("life of an order", testLife)
-	f.run("invalid orders", testInvalidOrders)
-	f.run("refused hubs", testRefusedHubs)
-	f.run("what is on the hub already", testExistingObjects)
-	f.run("killed after every write", testKilled)
-	f.run("a dead hub", testDeadHub)
+	t.Parallel()
+	testenv.EachHubSchema(t, func(t *testing.T, schema testenv.HubSchema) {
+		f := newFleet(t, schema, schema)
+		f.run("life of an order", testLife, "east", "west")
+		f.run("invalid orders", testInvalidOrders, "east", "west")
+		f.run("refused hubs", testRefusedHubs)
+		f.run("what is on the hub already", testExistingObjects, "east")
+		f.run("killed after every write", testKilled, "east", "west")
+		f.run("backup and restore", testRestore, "east", "west")
+		f.run("held edits", testHeldEdits, "east")
+		f.run("OpenStack", testOpenStack, "east")
+		f.run("a failed template", testFailedTemplate, "east")
+		f.run("a record that leads elsewhere", testAnotherCluster, "east")
+		f.run("a record that is made again", testRecordMadeAgain, "east")
+		f.run("an instance that does not decode", testUndecodableInstance, "east")
+		f.run("a stalled hub", testStalledHub, "east")
+		f.run("a dead hub", testDeadHub, "east", "west")
+	})
 }
 
 func testLife(f fleet) {
@@ -35,8 +47,8 @@ func testLife(f fleet) {
 	f.place("a", valid+fmt.Sprintf("userDataSecret: data, sshPublicKey: %q, templateParameters: {z: 1, b: [true]}", fixture.SSHKey))
 	f.await("a", baremetal.StateRunning, "")
 	id, instance := f.order("a").id(), f.instances("east")[0]
-	require.Equal(f, []string{"bmi-" + id, id, "blue", "fc430"},
-		[]string{instance.Name, instance.Labels[osacv1alpha1.LabelOrderID], instance.Annotations[osacv1alpha1.AnnotationTenant], instance.Spec.HostType})
+	require.Equal(f, []string{"bmi-" + id, id, "blue"},
+		[]string{instance.Name, instance.Labels[osacv1alpha1.LabelOrderID], instance.Annotations[osacv1alpha1.AnnotationTenant]})
 	require.Equal(f, fmt.Sprintf(`{"b":[true],"sshPublicKey":%q,"userDataSecret":"%s-user-data","z":1}`, fixture.SSHKey, id), instance.Spec.TemplateParameters)
 	require.Equal(f, instance.UID, f.secrets("east")[0].OwnerReferences[0].UID)
 	onHub := slices.DeleteFunc(writes.Seen(), func(write string) bool { return !strings.Contains(write, "/hosts/") })
@@ -46,7 +58,7 @@ func testLife(f fleet) {
 	stop()
 	var later testenv.Writes
 	f.start(&later)
-	f.setCatalog("{templateID: other, hostType: other}")
+	f.setCatalog("{templateID: other, " + f.host() + "}")
 	f.place("b", valid)
 	f.await("b", baremetal.StateRunning, "")
 	require.Len(f, f.instances("west"), 1, "the hub with the fewest orders")
@@ -57,20 +69,13 @@ func testLife(f fleet) {
 
 	f.patch("a", `{"runStrategy":"Halted"}`)
 	f.await("a", baremetal.StateStopped, "")
-	f.patch("a", `{"runStrategy":"Always","restartTrigger":1}`)
-	f.await("a", baremetal.StateRunning, "")
-	f.setUserData("data", secret+" changed")
-	testenv.Eventually(f, func() error { return testenv.Want(string(f.secrets("east")[0].Data[userDataKey]), secret+" changed") })
-	now := f.instances("east")[0]
-	require.EqualValues(f, 1, now.Status.RestartTrigger)
-	instance.Spec.RestartTrigger = 1
-	require.Equal(f, instance.Spec, now.Spec)
-
-	f.patch("a", `{"userDataSecret":null}`)
-	testenv.Eventually(f, func() error { return testenv.Want(len(f.secrets("east")), 0) })
-	require.NotContains(f, f.instances("east")[0].Spec.TemplateParameters, parameterUserData)
-	f.patch("a", `{"userDataSecret":"data"}`)
-	testenv.Eventually(f, func() error { return testenv.Want(len(f.secrets("east")), 1) })
+	if f.schema.Revision != simulate.June { // which cannot restart
+		f.patch("a", `{"runStrategy":"Always","restartTrigger":1}`) // the hub would acknowledge the two at once with no reboot
+		testenv.Eventually(f, func() error { return testenv.Want(f.machine("a").Reboots, 1) })
+		f.await("a", baremetal.StateRunning, "")
+		instance.Spec.RestartTrigger = 1
+		require.Equal(f, instance.Spec, f.instances("east")[0].Spec)
+	}
 	f.cleanUp()
 }
 
@@ -88,6 +93,8 @@ func testInvalidOrders(f fleet) {
 		{"tenant: blue, catalogItem: huge", `no item "huge"`},
 		{"tenant: blue, catalogItem: typeless", "no hostType"},
 		{"tenant: blue, catalogItem: hyphenated", "templateID"},
+		{"tenant: blue, catalogItem: spaced", "a key with a space"},
+		{"tenant: blue, catalogItem: ironic", "write metal3, bcm or openstack"},
 		{valid + "sshPublicKey: nonsense", "does not parse"},
 		{valid + "userDataSecret: large", "over the limit of 65536"},
 		{valid + "userDataSecret: east", `no key "userdata"`},
@@ -109,7 +116,6 @@ func testRefusedHubs(f fleet) {
 		return fmt.Sprintf(`{apiVersion: v1, kind: Config, current-context: c, contexts: [{name: c, context: {cluster: c, user: u}}],
 			users: [{name: u, user: {%s}}], clusters: [{name: c, cluster: {server: %q, %s}}]}`, user, f.hubs["east"].Config.Host, cluster)
 	}
-	require.NoError(f, f.kube.CoreV1().Secrets(namespace).Delete(f.ctx, "west", metav1.DeleteOptions{}))
 	f.apply(controlplane.HubRecord("east", ""))
 	f.start(&writes)
 	f.place("a", valid)
@@ -144,8 +150,8 @@ func testExistingObjects(f fleet) {
 	older := func(instanceName string) {
 		require.NoError(f, east.Apply(f.ctx, fmt.Sprintf(`{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance,
 			metadata: {name: %s, namespace: hosts, labels: {%s: %s}},
-			spec: {hostType: fc430, templateID: rhel, externalHostID: "", templateParameters: '{ "userDataSecret": "%[3]s-user-data" }'}}`,
-			instanceName, osacv1alpha1.LabelOrderID, id)))
+			spec: {%[4]s, templateID: rhel, externalHostID: "", templateParameters: '{ "userDataSecret": "%[3]s-user-data" }'}}`,
+			instanceName, osacv1alpha1.LabelOrderID, id, f.host())))
 	}
 	older("random-1")
 	older("random-2")
@@ -175,7 +181,19 @@ func testKilled(f fleet) {
 		}
 		return err
 	})
-	require.GreaterOrEqual(f, len(writes), 6*len(names))
+	require.GreaterOrEqual(f, len(writes), 7*len(names))
+
+	// So is an edit that provisions again, with new user data.
+	f.setUserData("data", secret+" changed")
+	for _, orderName := range names {
+		f.patch(orderName, `{"provisionTrigger":1}`)
+	}
+	testenv.OneWriteAtATime(f, f.start, func() (err error) {
+		for _, orderName := range names {
+			err = errors.Join(err, f.is(orderName, baremetal.StateRunning, ""), testenv.Want(f.machine(orderName).Provisions, 2))
+		}
+		return errors.Join(err, testenv.Want(len(f.secrets("east"))+len(f.secrets("west")), len(names)))
+	})
 	var want, got []string
 	for _, orderName := range names {
 		want = append(want, f.order(orderName).Status.Placement.Hub+" "+f.order(orderName).id())
@@ -199,12 +217,14 @@ func testDeadHub(f fleet) {
 		f.await(orderName, baremetal.StateRunning, "")
 	}
 	require.NoError(f, f.hubs["east"].StopAPIServer())
+	for _, orderName := range []string{"west-2", "west-3", "west-4"} { // though east has fewer
+		f.place(orderName, valid)
+		f.await(orderName, baremetal.StateRunning, "")
+	}
 	f.delete("east-1")
 	f.await("east-1", stateBlocked, `hub "east"`)
 	f.patch("west-1", `{"runStrategy":"Halted"}`)
-	f.place("west-2", valid)
 	f.await("west-1", baremetal.StateStopped, "")
-	f.await("west-2", baremetal.StateRunning, "")
 	f.await("east-2", stateBlocked, `hub "east"`) // nothing has woken it
 
 	require.NoError(f, f.hubs["east"].StartAPIServer(f.ctx))
@@ -216,6 +236,8 @@ func testDeadHub(f fleet) {
 	f.delete("east-2")
 	f.await("east-2", stateBlocked, `hub "east"`)
 	require.NoError(f, f.kube.CoreV1().Secrets(namespace).Delete(f.ctx, "east", metav1.DeleteOptions{}))
+	f.await("east-2", stateBlocked, annotationDecommissioned)
+	f.apply(fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: east, namespace: ironpool, annotations: {%s: "true"}}}`, annotationDecommissioned))
 	f.awaitGone("east-2")
 	testenv.Eventually(f, func() error {
 		events := testenv.Must(f.kube.CoreV1().Events(namespace).List(f.ctx, metav1.ListOptions{FieldSelector: "reason=HubDecommissioned"}))(f)

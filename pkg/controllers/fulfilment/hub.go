@@ -1,53 +1,86 @@
 package fulfilment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/metadata/metadatainformer"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
-	"github.com/ironpool-dev/ironpool/clientset/versioned"
-	"github.com/ironpool-dev/ironpool/informers/externalversions"
+	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/controller"
-	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 	"github.com/ironpool-dev/ironpool/pkg/fastclient"
 )
 
 const (
 	// labelHub marks a Secret, with the keys kubeconfig and namespace, as a hub that takes orders.
-	labelHub   = group + "/hub"
+	labelHub = group + "/hub"
+	// annotationDecommissioned, set to "true" on a record, lets the hub's orders be deleted without their instances.
+	annotationDecommissioned = group + "/decommissioned"
+	// annotationConfirmed holds the identity of a cluster that a record is meant to lead to, though its orders were placed on another.
+	annotationConfirmed = group + "/confirmed-cluster"
+
 	hubWorkers = 4
 )
 
 func isHub(secret *corev1.Secret) bool { return secret.Labels[labelHub] == "true" }
 
+func isDecommissioned(record *corev1.Secret) bool {
+	return record.Annotations[annotationDecommissioned] == "true"
+}
+
+// sameConnection says whether a hub that was started from one record may go on under another.
+func sameConnection(a, b *corev1.Secret) bool {
+	return maps.EqualFunc(a.Data, b.Data, slices.Equal) &&
+		a.Annotations[annotationConfirmed] == b.Annotations[annotationConfirmed] && isDecommissioned(a) == isDecommissioned(b)
+}
+
 // hub has its own clients, informer, queue and workers, so that a dead one holds up no other.
 type hub struct {
-	front     *reconciler
-	record    *corev1.Secret
-	namespace string
+	front *reconciler
+	// record is touched only by the front queue's worker.
+	record                     *corev1.Secret
+	name, namespace, confirmed string
 	// refused says why the record cannot be used. The fields below are then unset, but for stop.
 	refused error
 
-	cs        versioned.Interface
-	core      corev1client.CoreV1Interface
-	instances cache.TypedSharedIndexInformer[*osacv1alpha1.BareMetalInstance]
+	client   osacclient.BareMetalInstanceInterface
+	metadata metadata.ResourceInterface
+	core     corev1client.CoreV1Interface
+	// instances has only metadata, so that no instance can fail to decode and stop it.
+	instances cache.TypedSharedIndexInformer[*metav1.PartialObjectMetadata]
+	probe     *probe
 	queue     controller.Queue[string]
 	stop      func()
 }
 
 func newHub(ctx context.Context, front *reconciler, record *corev1.Secret) *hub {
-	h := &hub{front: front, record: record, namespace: strings.TrimSpace(string(record.Data["namespace"])), stop: func() {}}
+	h := &hub{
+		front:     front,
+		record:    record,
+		name:      record.Name,
+		namespace: strings.TrimSpace(string(record.Data["namespace"])),
+		confirmed: record.Annotations[annotationConfirmed],
+		stop:      func() {},
+	}
+	if isDecommissioned(record) {
+		return h
+	}
 	ctx = klog.NewContext(ctx, klog.FromContext(ctx).WithValues("hub", record.Name))
 	if err := h.start(ctx); err != nil {
 		h.refused = fmt.Errorf("hub %q is refused: %w", record.Name, err)
@@ -67,17 +100,24 @@ func (h *hub) start(ctx context.Context) error {
 	}
 	config.QPS = -1
 	config.Wrap(h.front.options.WrapHubTransport)
-	if h.cs, err = fastclient.NewForConfig(config, fastclient.Options{}); err == nil {
-		h.core, err = corev1client.NewForConfig(config)
-	}
-	if err != nil {
+	cs, csErr := fastclient.NewForConfig(config, fastclient.Options{})
+	core, coreErr := corev1client.NewForConfig(config)
+	metadataClient, metadataErr := metadata.NewForConfig(config)
+	if cmp.Or(csErr, coreErr, metadataErr) != nil {
 		return errors.New("no client can be made from its kubeconfig: check the server, certificates and key")
 	}
-	factory := externalversions.NewSharedInformerFactoryWithOptions(h.cs, 0, externalversions.WithNamespace(h.namespace))
-	h.instances = factory.Osac().V1alpha1().BareMetalInstances().TypedInformer()
+	resource := osacv1alpha1.SchemeGroupVersion.WithResource("baremetalinstances")
+	h.client, h.core = cs.OsacV1alpha1().BareMetalInstances(h.namespace), core
+	h.metadata = metadataClient.Resource(resource).Namespace(h.namespace)
+	h.instances = cache.NewTypedSharedIndexInformer[*metav1.PartialObjectMetadata](
+		metadatainformer.NewFilteredMetadataInformer(metadataClient, resource, h.namespace, 0, cache.Indexers{}, nil).Informer())
 	if err := errors.Join(
-		h.instances.AddTypedIndexers(baremetal.Indexers()),
-		controller.OnObject(h.instances, func(instance *osacv1alpha1.BareMetalInstance) {
+		h.instances.AddTypedIndexers(cache.TypedIndexers[*metav1.PartialObjectMetadata]{
+			byID: func(instance *metav1.PartialObjectMetadata) ([]string, error) {
+				return []string{instance.Labels[osacv1alpha1.LabelOrderID]}, nil
+			},
+		}),
+		controller.OnObject(h.instances, func(instance *metav1.PartialObjectMetadata) {
 			h.front.wake(byID, instance.Labels[osacv1alpha1.LabelOrderID])
 		}),
 	); err != nil {
@@ -86,14 +126,12 @@ func (h *hub) start(ctx context.Context) error {
 
 	ctx, cancel := context.WithCancel(ctx)
 	var working sync.WaitGroup
-	h.queue = controller.NewQueue[string](ctx)
+	h.queue, h.probe = controller.NewQueue[string](ctx), newProbe()
 	// The informer only reads, and can take a while to leave a backoff, so stop does not wait for it.
 	h.stop = func() { cancel(); working.Wait() }
-	factory.StartWithContext(ctx)
-	hubName := h.record.Name
-	working.Go(func() {
-		h.queue.Work(ctx, hubWorkers, func(ctx context.Context, orderName string) error { return h.sync(ctx, hubName, orderName) })
-	})
+	go h.instances.RunWithContext(ctx)
+	working.Go(func() { h.watchOver(ctx) })
+	working.Go(func() { h.queue.Work(ctx, hubWorkers, h.sync) })
 	return nil
 }
 

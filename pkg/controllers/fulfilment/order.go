@@ -3,6 +3,7 @@ package fulfilment
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,12 +29,29 @@ const (
 
 var orderResource = schema.GroupVersionResource{Group: group, Version: "v1alpha1", Resource: "orders"}
 
-// order belongs to this example and not to the SDK. Its CRD is in deploy.yaml.
+// errHeld marks the message about an edit that waits for spec.provisionTrigger.
+var errHeld = errors.New("an edit is held")
+
+// order belongs to this controller and not to the SDK. Its CRD is in examples/baremetal/deploy.yaml.
 type order struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              orderSpec   `json:"spec"`
 	Status            orderStatus `json:"status,omitzero"`
+
+	// bound says where the host is. Its placement is empty until there is one.
+	bound savedBinding
+	// damaged is set if that cannot be told.
+	damaged error
+}
+
+func decodeOrder(content *unstructured.Unstructured) (*order, error) {
+	o, err := convert.To[order](content)
+	if err != nil {
+		return nil, err
+	}
+	o.bind()
+	return o, nil
 }
 
 type orderSpec struct {
@@ -44,12 +62,14 @@ type orderSpec struct {
 	UserDataSecret     string                     `json:"userDataSecret,omitempty"`
 	TemplateParameters map[string]json.RawMessage `json:"templateParameters,omitempty"`
 	RestartTrigger     int64                      `json:"restartTrigger,omitempty"`
+	ProvisionTrigger   int64                      `json:"provisionTrigger,omitempty"`
 }
 
 type orderStatus struct {
 	State     baremetal.State `json:"state,omitempty"`
 	Message   string          `json:"message,omitempty"`
 	Placement placement       `json:"placement,omitzero"`
+	Binding   binding         `json:"binding,omitzero"`
 }
 
 // placement is saved before the hub is written to, and never changes.
@@ -67,8 +87,6 @@ const (
 	stateBlocked baremetal.State = "Blocked"
 )
 
-func (o *order) id() string { return string(o.UID) }
-
 // orders reads orders from a cache and writes them to the front cluster.
 type orders struct {
 	controller.Env
@@ -81,40 +99,47 @@ func (s orders) get(orderName string) (*order, error) {
 	if cached == nil {
 		return nil, err
 	}
-	return convert.To[order](cached)
+	return decodeOrder(cached)
 }
 
 // report sets the order's state. A cause becomes its message, and an Event.
 func (s orders) report(ctx context.Context, o *order, state baremetal.State, cause error) error {
-	status := orderStatus{State: state, Placement: o.Status.Placement}
+	message := ""
 	if cause != nil {
-		status.Message = controller.Message(cause)
+		message = controller.Message(cause)
 	}
-	if status == o.Status {
+	if state == o.Status.State && message == o.Status.Message {
 		return nil
 	}
-	if err := s.setStatus(ctx, o, status); err != nil {
+	if err := s.setStatus(ctx, o, state, message); err != nil {
 		return err
 	}
-	if cause != nil {
-		s.warn(o, string(state), status.Message)
+	switch {
+	case errors.Is(cause, errHeld):
+		s.warn(o, "EditHeld", message)
+	case cause != nil:
+		s.warn(o, string(state), message)
 	}
 	return nil
 }
 
 // setStatus carries the order's resourceVersion, so a stale cache cannot place an order twice.
-func (s orders) setStatus(ctx context.Context, o *order, status orderStatus) error {
+func (s orders) setStatus(ctx context.Context, o *order, state baremetal.State, message string) error {
 	changed := *o
-	changed.Status = status
+	changed.Status = orderStatus{State: state, Message: message}
+	if o.hub() != "" {
+		changed.Status.Placement, changed.Status.Binding = o.bound.Placement, o.bound.binding
+	}
 	content, err := convert.To[unstructured.Unstructured](changed)
 	if err != nil {
 		return err
 	}
-	written, err := s.client.UpdateStatus(ctx, content, metav1.UpdateOptions{FieldManager: name})
+	// Strict, since an older CRD would drop the binding and say OK.
+	written, err := s.client.UpdateStatus(ctx, content, metav1.UpdateOptions{FieldManager: name, FieldValidation: metav1.FieldValidationStrict})
 	if err != nil {
 		return fmt.Errorf("write the order's status: %w", err)
 	}
-	klog.FromContext(ctx).Info("State changed", "state", status.State, "hub", status.Placement.Hub, "message", status.Message)
+	klog.FromContext(ctx).Info("State changed", "state", state, "hub", o.hub(), "message", message)
 	return controller.AwaitWrite(ctx, s.informer, written)
 }
 

@@ -14,23 +14,64 @@ import (
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 )
 
-func userDataName(o *order) string { return o.id() + "-user-data" }
+// userDataNames are the two that an order's Secret on the hub takes turns to have. A hub provisions
+// again only for other parameters, so new user data needs a new name.
+func userDataNames(o *order) [2]string {
+	return [2]string{o.id() + "-user-data", o.id() + "-user-data-2"}
+}
+
+// secretFor returns the name for some user data: the one in use, unless that Secret has other data.
+func (h *hub) secretFor(ctx context.Context, o *order, data []byte, inUse string) (string, error) {
+	names := userDataNames(o)
+	i := slices.Index(names[:], inUse)
+	if i < 0 {
+		return names[0], nil
+	}
+	current, err := h.userData(ctx, o, inUse)
+	if err != nil || !current.ours() || current.has(data) {
+		return inUse, err
+	}
+	return names[1-i], nil
+}
+
+// pruneUserData deletes the order's Secrets on the hub but one.
+func (h *hub) pruneUserData(ctx context.Context, o *order, keep string) error {
+	for _, secretName := range userDataNames(o) {
+		if secretName == keep {
+			continue
+		}
+		data, err := h.userData(ctx, o, secretName)
+		if err == nil {
+			err = data.delete(ctx)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // userData is an order's Secret on its hub. It is written by Create and Update, which cannot
 // overwrite a Secret that was not read first.
 type userData struct {
 	client corev1client.SecretInterface
 	order  *order
+	name   string
 	live   *corev1.Secret // nil if there is none
 }
 
-func (h *hub) userData(ctx context.Context, o *order) (*userData, error) {
-	client := h.core.Secrets(o.Status.Placement.Namespace)
-	live, err := client.Get(ctx, userDataName(o), metav1.GetOptions{})
+func (h *hub) userData(ctx context.Context, o *order, secretName string) (*userData, error) {
+	u := &userData{client: h.core.Secrets(h.namespace), order: o, name: secretName}
+	live, err := u.client.Get(ctx, secretName, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		live, err = nil, nil
+		return u, nil
 	}
-	return &userData{client, o, live}, describe("read", o, err)
+	u.live = live
+	return u, u.describe("read", err)
+}
+
+func (u *userData) has(data []byte) bool {
+	return bytes.Equal(u.live.Data[u.order.bound.Placement.userDataKey()], data)
 }
 
 func (u *userData) ours() bool {
@@ -38,19 +79,20 @@ func (u *userData) ours() bool {
 }
 
 func (u *userData) write(ctx context.Context, data []byte) (err error) {
+	content := map[string][]byte{u.order.bound.Placement.userDataKey(): data}
 	switch {
 	case u.live == nil:
 		u.live, err = u.client.Create(ctx, &corev1.Secret{
-			ObjectMeta: metav1.ObjectMeta{Name: userDataName(u.order), Labels: map[string]string{osacv1alpha1.LabelOrderID: u.order.id()}},
-			Data:       map[string][]byte{userDataKey: data},
+			ObjectMeta: metav1.ObjectMeta{Name: u.name, Labels: map[string]string{osacv1alpha1.LabelOrderID: u.order.id()}},
+			Data:       content,
 		}, metav1.CreateOptions{FieldManager: name})
 	case !u.ours():
 		err = fmt.Errorf("it exists without the label %s of this order", osacv1alpha1.LabelOrderID)
-	case !bytes.Equal(u.live.Data[userDataKey], data):
-		u.live.Data = map[string][]byte{userDataKey: data}
+	case !u.has(data):
+		u.live.Data = content
 		u.live, err = u.client.Update(ctx, u.live, metav1.UpdateOptions{FieldManager: name})
 	}
-	return describe("write", u.order, err)
+	return u.describe("write", err)
 }
 
 func (u *userData) giveTo(ctx context.Context, instance *osacv1alpha1.BareMetalInstance) error {
@@ -61,7 +103,7 @@ func (u *userData) giveTo(ctx context.Context, instance *osacv1alpha1.BareMetalI
 		APIVersion: osacv1alpha1.SchemeGroupVersion.String(), Kind: "BareMetalInstance", Name: instance.Name, UID: instance.UID, Controller: new(true),
 	}}
 	_, err := u.client.Update(ctx, u.live, metav1.UpdateOptions{FieldManager: name})
-	return describe("set the owner of", u.order, err)
+	return u.describe("set the owner of", err)
 }
 
 func (u *userData) delete(ctx context.Context) error {
@@ -72,12 +114,12 @@ func (u *userData) delete(ctx context.Context) error {
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
-	return describe("delete", u.order, err)
+	return u.describe("delete", err)
 }
 
-func describe(step string, o *order, err error) error {
+func (u *userData) describe(step string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%s Secret %q: %w", step, userDataName(o), err)
+	return fmt.Errorf("%s Secret %q: %w", step, u.name, err)
 }

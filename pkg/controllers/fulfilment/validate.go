@@ -4,58 +4,87 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
+	"maps"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/yaml"
 
-	"github.com/ironpool-dev/ironpool/api/crds"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 )
 
 const (
-	catalogName = "catalog"
+	// userDataKey is the key of an order's own Secret, whatever the backend.
 	userDataKey = "userdata"
 
 	parameterSSHKey   = "sshPublicKey"
+	parameterSSHKeys  = "sshKeys"
 	parameterUserData = "userDataSecret"
 )
 
+// parameters are the inputs of a template.
+type parameters map[string]json.RawMessage
+
+func (p parameters) set(key string, value any) (err error) {
+	p[key], err = json.Marshal(value)
+	return err
+}
+
 // request is what a valid order asks of a hub.
 type request struct {
-	parameters string
+	// parameters lack the name of the user data's Secret.
+	parameters parameters
 	// userData is nil if the order has none.
 	userData []byte
 }
 
+// text returns the instance's templateParameters, given the name of the Secret on the hub.
+func (r request) text(secretName string) (string, error) {
+	all := maps.Clone(r.parameters)
+	if r.userData != nil {
+		if err := all.set(parameterUserData, secretName); err != nil {
+			return "", err
+		}
+	}
+	text, err := json.Marshal(all)
+	return string(text), err
+}
+
 // validate checks an order, given the Secret that it names, or nil. No error quotes user data.
-func validate(o *order, userData *corev1.Secret) (r request, err error) {
+func validate(o *order, item catalogItem, userData *corev1.Secret) (r request, err error) {
 	if strings.TrimSpace(o.Spec.Tenant) == "" {
 		return r, errors.New("spec.tenant is empty")
 	}
-	parameters := map[string]any{}
-	for key, value := range o.Spec.TemplateParameters {
-		if key == parameterSSHKey || key == parameterUserData {
+	for _, key := range []string{parameterSSHKey, parameterUserData} {
+		if _, set := o.Spec.TemplateParameters[key]; set {
 			return r, fmt.Errorf("spec.templateParameters may not set %s: use spec.%s", key, key)
 		}
-		parameters[key] = value
 	}
+	r.parameters = parameters{}
+	maps.Copy(r.parameters, o.Spec.TemplateParameters)
 	if o.Spec.SSHPublicKey != "" {
-		if err := baremetal.CheckSSHKey(o.Spec.SSHPublicKey); err != nil {
+		if err := r.addKey(strings.TrimSpace(o.Spec.SSHPublicKey), item.Backend); err != nil {
 			return r, fmt.Errorf("spec.sshPublicKey: %w", err)
 		}
-		parameters[parameterSSHKey] = strings.TrimSpace(o.Spec.SSHPublicKey)
 	}
 	if o.Spec.UserDataSecret != "" {
 		if r.userData, err = userDataOf(userData); err != nil {
 			return r, fmt.Errorf("spec.userDataSecret: Secret %q: %w", o.Spec.UserDataSecret, err)
 		}
-		parameters[parameterUserData] = userDataName(o)
 	}
-	text, err := json.Marshal(parameters)
-	r.parameters = string(text)
-	return r, err
+	return r, nil
+}
+
+func (r request) addKey(key string, on backend) error {
+	if err := baremetal.CheckSSHKey(key); err != nil {
+		return err
+	}
+	if on != backendOpenStack {
+		return r.parameters.set(parameterSSHKey, key)
+	}
+	if _, set := r.parameters[parameterSSHKeys]; set {
+		return fmt.Errorf("spec.templateParameters sets %s too: keep one", parameterSSHKeys)
+	}
+	return r.parameters.set(parameterSSHKeys, []string{key})
 }
 
 func userDataOf(secret *corev1.Secret) ([]byte, error) {
@@ -67,32 +96,4 @@ func userDataOf(secret *corev1.Secret) ([]byte, error) {
 		return nil, fmt.Errorf("it has no key %q", userDataKey)
 	}
 	return append([]byte{}, data...), baremetal.CheckUserData(data)
-}
-
-type catalogItem struct {
-	TemplateID string `json:"templateID"`
-	HostType   string `json:"hostType"`
-}
-
-// A placement is for ever, so a template ID that the hub would refuse must not get into one.
-var templateIDPattern = regexp.MustCompile(crds.BareMetalInstance().Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].Properties["templateID"].Pattern)
-
-func lookUp(catalog *corev1.ConfigMap, itemName string) (item catalogItem, err error) {
-	if catalog == nil {
-		return item, fmt.Errorf("ConfigMap %q does not exist", catalogName)
-	}
-	text, found := catalog.Data[itemName]
-	if !found {
-		return item, fmt.Errorf("the catalog has no item %q", itemName)
-	}
-	if err := yaml.UnmarshalStrict([]byte(text), &item); err != nil {
-		return item, fmt.Errorf("catalog item %q: %w", itemName, err)
-	}
-	if item.HostType == "" {
-		return item, fmt.Errorf("catalog item %q has no hostType", itemName)
-	}
-	if !templateIDPattern.MatchString(item.TemplateID) {
-		return item, fmt.Errorf("catalog item %q: templateID %q does not match %s", itemName, item.TemplateID, templateIDPattern)
-	}
-	return item, nil
 }

@@ -137,7 +137,7 @@ func testMachineConfigPoolMustBeOnTheStream(c cluster, p string) {
 		c.awaitInvalid(p, "names no MachineConfigPool for rhel-10")
 		for list, cause := range map[string]string{
 			"rhel-10=worker":             `MachineConfigPool "worker" is on rhel-9`,
-			" rhel-10 = inheriting, ":    `MachineConfigPool "inheriting" is on rhel-9`,
+			"rhel-10 = inheriting, ,":    `MachineConfigPool "inheriting" is on rhel-9`,
 			"rhel-10=missing":            `no MachineConfigPool "missing"`,
 			"rhel-10:worker-10":          "write entries such as",
 			"rhel-10=worker,rhel-10=one": "twice",

@@ -1,0 +1,94 @@
+package fulfilment
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ironpool-dev/ironpool/internal/controller"
+)
+
+// place gives an order to the hub with the fewest, among those that can take it.
+func (r *reconciler) place(ctx context.Context, o *order) error {
+	catalog, err := controller.Cached(r.catalog, r.Namespace, catalogName)
+	if err != nil {
+		return err
+	}
+	var item catalogItem
+	if item, err = lookUp(catalog, o.Spec.CatalogItem); err == nil {
+		_, err = r.validate(o, item)
+	}
+	if err != nil {
+		delete(r.waiting, o.Name)
+		return r.report(ctx, o, stateInvalid, err) // a change of an input wakes it
+	}
+
+	var best *hub
+	var fewest int
+	reasons := []error{fmt.Errorf("no Secret with the label %s is of a hub that can take it", labelHub)}
+	for _, hubName := range slices.Sorted(maps.Keys(r.hubs)) {
+		h := r.hubs[hubName]
+		if !isHub(h.record) || isDecommissioned(h.record) {
+			continue
+		}
+		placed, err := r.informer.GetIndexer().IndexKeys(byHub, hubName)
+		if err != nil {
+			return err
+		}
+		if err := r.canTake(h, item); err != nil {
+			reasons = append(reasons, err)
+		} else if best == nil || len(placed) < fewest {
+			best, fewest = h, len(placed)
+		}
+	}
+	if best == nil {
+		delete(r.waiting, o.Name)
+		return r.report(ctx, o, statePending, errors.Join(reasons...))
+	}
+
+	// A placement is for ever, so the hub must have answered since this order began to wait. Its answer wakes the order.
+	if _, waits := r.waiting[o.Name]; !waits {
+		r.waiting[o.Name] = time.Now()
+	}
+	seen := best.probe.last()
+	if !seen.asked.After(r.waiting[o.Name]) {
+		best.probe.poke()
+		return nil
+	}
+	if r.canTake(best, item) != nil {
+		return nil // the answer has come in since the choice
+	}
+	delete(r.waiting, o.Name)
+	o.bound.Cluster, o.bound.Placement = seen.cluster, placement{best.record.Name, best.namespace, item}
+	// The hub is written to only once this is in the cache, or a crash would leak a host.
+	return r.setStatus(ctx, o, statePlaced, "")
+}
+
+// canTake says why a hub can take no order of this item. One that has not been heard from yet may.
+func (r *reconciler) canTake(h *hub, item catalogItem) error {
+	if h.refused != nil {
+		return h.refused
+	}
+	seen := h.probe.last()
+	if seen.asked.IsZero() {
+		return nil
+	}
+	if err := cmp.Or(seen.fault, seen.schemaFault, seen.schema.accepts(item)); err != nil {
+		return fmt.Errorf("hub %q: %w", h.name, err)
+	}
+	pins := r.informer.GetIndexer().ListIndexFuncValues(byPin)
+	if slices.ContainsFunc(pins, func(p string) bool {
+		cluster, onThisHub := strings.CutPrefix(p, pin(h.name, ""))
+		return onThisHub && cluster != seen.cluster
+	}) {
+		return fmt.Errorf("hub %q: its record is not known to lead to the cluster that its orders are on", h.name)
+	}
+	return nil
+}
+
+func pin(hubName, cluster string) string { return hubName + "/" + cluster }

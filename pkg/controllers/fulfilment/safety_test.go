@@ -1,0 +1,340 @@
+package fulfilment
+
+import (
+	"fmt"
+	"net/http"
+	"os/exec"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+
+	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/convert"
+	"github.com/ironpool-dev/ironpool/internal/fixture"
+	"github.com/ironpool-dev/ironpool/internal/testenv"
+	"github.com/ironpool-dev/ironpool/pkg/baremetal"
+)
+
+// restore creates an order as a backup has it: with its metadata and spec, a new UID and no status.
+func (f fleet) restore(backup *order, orderName string) {
+	restored := order{TypeMeta: backup.TypeMeta, Spec: backup.Spec}
+	restored.Name, restored.Annotations, restored.Finalizers = orderName, backup.Annotations, backup.Finalizers
+	testenv.Must(f.orders.Create(f.ctx, testenv.Must(convert.To[unstructured.Unstructured](restored))(f), metav1.CreateOptions{}))(f)
+}
+
+// lose removes an order as the loss of the front cluster would. The controller must be stopped.
+func (f fleet) lose(orderName string) {
+	testenv.Must(f.orders.Patch(f.ctx, orderName, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{}))(f)
+	f.delete(orderName)
+}
+
+func (f fleet) hostCount() int { return len(f.instances("east")) + len(f.instances("west")) }
+
+func testRestore(f fleet) {
+	stop := f.start(&testenv.Writes{})
+	f.setUserData("data", secret)
+	f.place("first", valid)
+	f.await("first", baremetal.StateRunning, "")
+	f.place("a", valid+"userDataSecret: data")
+	f.await("a", baremetal.StateRunning, "")
+	f.delete("first") // so that a new placement would choose the other hub
+	f.awaitGone("first")
+	backup, before := f.order("a"), f.instance("a")
+	stop()
+
+	f.lose("a")
+	f.restore(backup, "a")
+	f.setCatalog("{templateID: other, " + f.host() + "}")
+	f.start(&testenv.Writes{})
+	f.await("a", baremetal.StateRunning, "")
+	for _, wipe := range [][]string{{`{"status":null}`, "status"}, {`{"metadata":{"annotations":null}}`}} {
+		testenv.Must(f.orders.Patch(f.ctx, "a", types.MergePatchType, []byte(wipe[0]), metav1.PatchOptions{}, wipe[1:]...))(f)
+		f.await("a", baremetal.StateRunning, "")
+		testenv.Eventually(f, func() error { return testenv.Want(f.order("a").Annotations, backup.Annotations) })
+	}
+	require.Equal(f, 1, f.hostCount())
+
+	f.restore(backup, "copy")
+	f.await("copy", baremetal.StateRunning, "")
+	require.Equal(f, 2, f.hostCount())
+	f.delete("copy")
+	f.awaitGone("copy")
+
+	// One whose annotation has been made to fit cannot have the host either.
+	forged := order{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "forged"}}
+	backup.Annotations[annotationBinding] = strings.Replace(backup.Annotations[annotationBinding], backup.digest(), forged.digest(), 1)
+	backup.Spec.RunStrategy = osacv1alpha1.RunStrategyHalted
+	f.restore(backup, "forged")
+	f.await("forged", stateBlocked, `"a" has the same host`)
+	f.delete("forged")
+	f.awaitGone("forged")
+	f.await("a", baremetal.StateRunning, "")
+	require.Equal(f, before, f.instance("a"))
+	f.cleanUp()
+}
+
+func testHeldEdits(f fleet) {
+	f.start(&testenv.Writes{})
+	f.setUserData("data", secret)
+	f.place("a", valid+"userDataSecret: data")
+	f.await("a", baremetal.StateRunning, "")
+	for i, edit := range []func(){
+		func() { f.patch("a", fmt.Sprintf(`{"sshPublicKey":%q}`, fixture.SSHKey)) },
+		func() { f.patch("a", `{"templateParameters":{"disk":"raid1"}}`) },
+		func() { f.setUserData("data", secret+" changed") },
+		func() { f.patch("a", `{"userDataSecret":null}`) },
+	} {
+		before, secrets := f.machine("a"), f.secrets("east")
+		edit()
+		held := fmt.Sprintf("set spec.provisionTrigger to %d", i+1)
+		f.await("a", baremetal.StateRunning, held)
+		f.patch("a", `{"runStrategy":"Halted"}`)
+		f.await("a", baremetal.StateStopped, held)
+		f.patch("a", `{"runStrategy":"Always"}`)
+		f.await("a", baremetal.StateRunning, held)
+		require.Equal(f, before, f.machine("a"))
+		require.Equal(f, secrets, f.secrets("east"))
+
+		f.patch("a", fmt.Sprintf(`{"provisionTrigger":%d}`, i+1))
+		testenv.Eventually(f, func() error { return testenv.Want(f.order("a").Status.Message, "") })
+		f.await("a", baremetal.StateRunning, "")
+		require.Equal(f, before.Provisions+1, f.machine("a").Provisions)
+		require.Equal(f, f.instance("a").Spec.TemplateParameters, f.machine("a").Parameters, "Running means that it is done")
+		if i == 2 {
+			require.Len(f, f.secrets("east"), 1)
+			require.Equal(f, secret+" changed", string(f.secrets("east")[0].Data[userDataKey]))
+			require.Contains(f, f.machine("a").Parameters, `"`+f.secrets("east")[0].Name+`"`)
+		}
+	}
+	require.Empty(f, f.secrets("east"))
+
+	// A lower trigger, as from a backup, is no consent. Nor does an invalid edit stop the power.
+	f.patch("a", `{"provisionTrigger":1,"templateParameters":null}`)
+	f.await("a", baremetal.StateRunning, "to 5")
+	f.patch("a", `{"sshPublicKey":"nonsense","runStrategy":"Halted"}`)
+	f.await("a", stateInvalid, "does not parse")
+	testenv.Eventually(f, func() error { return testenv.Want(f.machine("a").On, false) })
+	require.Equal(f, 5, f.machine("a").Provisions)
+	f.cleanUp()
+}
+
+func testOpenStack(f fleet) {
+	f.setCatalog("{templateID: rhel, backend: openstack, " + f.host() + "}")
+	f.start(&testenv.Writes{})
+	f.setUserData("data", secret)
+	f.place("a", valid+fmt.Sprintf("userDataSecret: data, sshPublicKey: %q", fixture.SSHKey))
+	f.await("a", baremetal.StateRunning, "")
+	require.JSONEq(f, fmt.Sprintf(`{"sshKeys":[%q],"userDataSecret":%q}`, fixture.SSHKey, f.secrets("east")[0].Name), f.machine("a").Parameters)
+	require.Equal(f, map[string][]byte{"user-data": []byte(secret)}, f.secrets("east")[0].Data)
+	f.cleanUp()
+}
+
+func testFailedTemplate(f fleet) {
+	f.start(&testenv.Writes{})
+	f.place("a", valid+"templateParameters: {disk: broken}")
+	f.await("a", baremetal.StateFailed, "the disk is missing")
+	f.patch("a", `{"templateParameters":{"disk":"raid1"},"provisionTrigger":1}`)
+	f.await("a", baremetal.StateRunning, "")
+	f.cleanUp()
+}
+
+// eastLeadingWest is the record of east with the kubeconfig of west.
+func (f fleet) eastLeadingWest() string {
+	return strings.Replace(f.records["west"], "name: west", "name: east", 1)
+}
+
+func testAnotherCluster(f fleet) {
+	var writes testenv.Writes
+	f.start(&writes)
+	for _, orderName := range []string{"kept", "deleted"} {
+		f.place(orderName, valid)
+		f.await(orderName, baremetal.StateRunning, "")
+	}
+	before := len(writes.Seen())
+	f.apply(f.eastLeadingWest())
+	f.await("kept", stateBlocked, "another cluster")
+	f.delete("deleted")
+	f.place("new", valid)
+	f.await("new", statePending, "not known to lead to the cluster")
+	f.await("deleted", stateBlocked, "another cluster")
+	require.NotContains(f, strings.Join(writes.Seen()[before:], " "), "/hosts/")
+
+	f.apply(f.records["east"])
+	f.awaitGone("deleted")
+	f.await("kept", baremetal.StateRunning, "")
+	f.await("new", baremetal.StateRunning, "")
+	require.Empty(f, f.instances("west"))
+	f.delete("new")
+	f.awaitGone("new")
+
+	// A hub that has really been built again is said to be so.
+	f.apply(f.eastLeadingWest())
+	f.await("kept", stateBlocked, annotationConfirmed)
+	message := f.order("kept").Status.Message
+	confirm := fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, annotationConfirmed, message[strings.LastIndex(message, " ")+1:])
+	testenv.Must(f.kube.CoreV1().Secrets(namespace).Patch(f.ctx, "east", types.MergePatchType, []byte(confirm), metav1.PatchOptions{}))(f)
+	f.await("kept", baremetal.StateRunning, "")
+	require.Len(f, f.instances("west"), 1)
+	require.NoError(f, f.client("east").DeleteCollection(f.ctx, metav1.DeleteOptions{}, metav1.ListOptions{}))
+	testenv.Eventually(f, func() error { return testenv.Want(len(f.instances("east")), 0) })
+	f.cleanUp()
+}
+
+func testRecordMadeAgain(f fleet) {
+	f.start(&testenv.Writes{})
+	f.place("a", valid)
+	f.await("a", baremetal.StateRunning, "")
+	require.NoError(f, f.kube.CoreV1().Secrets(namespace).Delete(f.ctx, "east", metav1.DeleteOptions{}))
+	f.await("a", stateBlocked, "is gone")
+	f.delete("a")
+	f.place("barrier", valid)
+	f.await("barrier", statePending, "")
+	f.await("a", stateBlocked, "is gone")
+	f.apply(f.records["east"])
+	f.cleanUp()
+}
+
+func testUndecodableInstance(f fleet) {
+	stop := f.start(&testenv.Writes{})
+	for _, orderName := range []string{"bad", "good"} {
+		f.place(orderName, valid)
+		f.await(orderName, baremetal.StateRunning, "")
+	}
+	stop()
+	bad := f.instance("bad").Name
+	raw := dynamic.NewForConfigOrDie(f.hubs["east"].Config).Resource(osacv1alpha1.SchemeGroupVersion.WithResource("baremetalinstances")).Namespace("hosts")
+	const spoil = `[{"op":"replace","path":"/status/conditions/0/lastTransitionTime","value":"2026-01-01t00:00:00z"}]`
+	testenv.Must(raw.Patch(f.ctx, bad, types.JSONPatchType, []byte(spoil), metav1.PatchOptions{}, "status"))(f)
+
+	f.start(&testenv.Writes{})
+	f.await("bad", stateBlocked, bad)
+	f.patch("good", `{"runStrategy":"Halted"}`)
+	f.place("new", valid)
+	f.await("good", baremetal.StateStopped, "")
+	f.await("new", baremetal.StateRunning, "")
+
+	f.delete("bad")
+	f.await("bad", baremetal.StateDeleting, "")
+	// The hub's operator cannot decode it either, so someone has to let it go.
+	testenv.Must(raw.Patch(f.ctx, bad, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{}))(f)
+	f.cleanUp()
+}
+
+// Four workers that each wait out a timeout would take five minutes over these orders.
+// The test counts the timeouts, so that it does not depend on the clock.
+func testStalledHub(f fleet) {
+	var stalled atomic.Bool
+	var timeouts atomic.Int64
+	f.startWith(&testenv.Writes{}, func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		if !stalled.Load() {
+			return next.RoundTrip(request)
+		}
+		<-request.Context().Done()
+		timeouts.Add(1)
+		return nil, request.Context().Err()
+	})
+	allAre := func(state baremetal.State) func() error {
+		return func() error {
+			count := 0
+			for _, content := range testenv.Must(f.orders.List(f.ctx, metav1.ListOptions{}))(f).Items {
+				if testenv.Must(decodeOrder(&content))(f).Status.State == state {
+					count++
+				}
+			}
+			time.Sleep(200 * time.Millisecond)
+			return testenv.Want(count, 60)
+		}
+	}
+	for i := range 60 {
+		f.place(fmt.Sprint("order-", i), valid)
+	}
+	testenv.Eventually(f, allAre(baremetal.StateRunning))
+	stalled.Store(true)
+	since := time.Now()
+	testenv.Eventually(f, allAre(stateBlocked))
+	f.Logf("60 orders said Blocked after %s", time.Since(since).Round(time.Second))
+	require.Less(f, timeouts.Load(), int64(20), "they did not each wait for a timeout of their own")
+	stalled.Store(false)
+	testenv.Eventually(f, allAre(baremetal.StateRunning))
+	f.cleanUp()
+}
+
+func TestAnOrderGoesToAHubWhoseSchemaTakesIt(t *testing.T) {
+	t.Parallel()
+	testenv.NewerHub.CRD(t) // skips early
+	newFleet(t, testenv.AugustHub, testenv.NewerHub).run("mixed", func(f fleet) {
+		f.apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: catalog, namespace: ironpool}, data: {
+			typed: "{templateID: rhel, hostType: fc430}", selected: "{templateID: rhel, selector: {hostSelector: {size: small}}}"}}`)
+		f.start(&testenv.Writes{})
+		for i, c := range [][2]string{{"selected", "west"}, {"selected", "west"}, {"typed", "east"}, {"typed", "east"}, {"typed", "east"}, {"typed", "east"}} {
+			orderName := fmt.Sprint("order-", i)
+			f.place(orderName, "tenant: blue, catalogItem: "+c[0])
+			f.await(orderName, baremetal.StateRunning, "")
+			require.Equal(f, c[1], f.order(orderName).hub())
+		}
+		f.apply(strings.Replace(f.records["east"], `hub: "true"`, `hub: "false"`, 1))
+		testenv.Eventually(f, func() error {
+			orderName := fmt.Sprint("late-", time.Now().UnixNano())
+			f.place(orderName, "tenant: blue, catalogItem: typed")
+			testenv.Eventually(f, func() error { return testenv.Want(f.order(orderName).Status.State != "", true) })
+			return f.is(orderName, statePending, "give the catalog item a selector")
+		})
+		f.cleanUp()
+	}, "east", "west")
+}
+
+func TestOrdersOfTheReleasedControllerKeepTheirInstances(t *testing.T) {
+	t.Parallel()
+	binary := testenv.BuildReleased(t, "examples/baremetal")
+	newFleet(t, testenv.OurHub, testenv.OurHub).run("upgrade", func(f fleet) {
+		_, kubeconfig, err := f.front.User("system:serviceaccount:ironpool:ironpool-baremetal")
+		require.NoError(f, err)
+		released := exec.CommandContext(f.ctx, binary, "--kubeconfig", kubeconfig, "--namespace", namespace)
+		require.NoError(f, released.Start())
+		f.setUserData("data", secret)
+		specs := map[string]string{
+			"bare": valid,
+			"full": valid + fmt.Sprintf(`userDataSecret: data, sshPublicKey: %q, restartTrigger: 2, templateParameters: {z: "<&>", size: 1.50}`, fixture.SSHKey),
+		}
+		for orderName, spec := range specs {
+			f.place(orderName, spec)
+			f.await(orderName, baremetal.StateRunning, "")
+			testenv.Eventually(f, func() error { return testenv.Want(f.instance(orderName).Status.Phase, osacv1alpha1.PhaseReady) })
+		}
+		require.NoError(f, released.Process.Signal(syscall.SIGTERM))
+		require.NoError(f, released.Wait())
+		instances, secrets := f.instances("east"), f.secrets("east")
+
+		// Even the first thing that the new controller sees may be a wrong record.
+		f.apply(f.eastLeadingWest())
+		var writes testenv.Writes
+		stop := f.start(&writes)
+		f.await("full", stateBlocked, "may lead to another cluster")
+		f.apply(f.records["east"])
+		for orderName := range specs {
+			f.await(orderName, baremetal.StateRunning, "")
+			testenv.Eventually(f, func() error {
+				return testenv.Want(strings.Contains(f.order(orderName).Annotations[annotationBinding], "cluster"), true)
+			})
+		}
+		stop()
+		backup := f.order("full")
+		f.lose("full")
+		f.restore(backup, "full")
+		f.start(&writes)
+		f.patch("full", `{"templateParameters":null}`)
+		f.await("full", baremetal.StateRunning, "an edit is held")
+		f.requireHubsUntouched(&writes)
+		require.Equal(f, instances, f.instances("east"))
+		require.Equal(f, secrets, f.secrets("east"))
+		f.cleanUp()
+	}, "east")
+}
