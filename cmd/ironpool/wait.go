@@ -82,7 +82,7 @@ func unmanagedPending(instance *osacv1alpha1.BareMetalInstance) (string, error) 
 	case configversion.Superseded(instance):
 		return "the status from before the change", nil
 	case baremetal.Failure(instance) != nil:
-		return baremetal.Failure(instance).Error(), nil
+		return baremetal.Failure(instance).Error(), nil //nolint:nilerr // the hub may yet succeed, so this is what is waited for
 	case instance.Status.Phase != osacv1alpha1.PhaseReady || !baremetal.CaughtUp(judged):
 		return fmt.Sprintf("phase %q, %s", instance.Status.Phase, baremetal.StateOf(instance)), nil
 	}

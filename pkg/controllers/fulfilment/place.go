@@ -61,7 +61,7 @@ func (r *reconciler) place(ctx context.Context, o *order) error {
 		return nil
 	}
 	if r.canTake(best, item) != nil {
-		return nil // the answer has come in since the choice
+		return nil //nolint:nilerr // the answer has come in since the choice, and the next pass chooses again
 	}
 	delete(r.waiting, o.Name)
 	o.bound.Cluster, o.bound.Placement = seen.cluster, placement{best.record.Name, best.namespace, item}
