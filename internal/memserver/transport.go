@@ -9,55 +9,117 @@ import (
 	"sync"
 )
 
-// Transport hands requests straight to a handler. It opens no socket.
-type Transport struct{ Handler http.Handler }
+var errClosed = errors.New("the fake cluster is closed")
+
+// transport hands requests straight to a handler. It opens no socket.
+type transport struct {
+	server  *Server
+	handler http.Handler
+}
 
 // RoundTrip implements http.RoundTripper.
-func (t Transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	ctx, cancel := context.WithCancel(request.Context())
-	request = request.WithContext(ctx)
-	if request.Body == nil {
-		request.Body = http.NoBody
+func (t transport) RoundTrip(sent *http.Request) (response *http.Response, err error) {
+	if sent.Body != nil {
+		defer func() { err = errors.Join(err, sent.Body.Close()) }()
 	}
-	if request.URL.Query().Get("watch") != "true" {
-		defer cancel()
+	ctx, finish, err := t.server.begin(sent.Context())
+	if err != nil {
+		return nil, err
+	}
+	received := sent.Clone(ctx)
+	if received.Body == nil {
+		received.Body = http.NoBody
+	}
+	if info, unparsed := Parse(received); unparsed == nil && info.Verb == "watch" {
+		response, err = t.stream(received, finish)
+	} else {
+		defer finish()
 		recorder := httptest.NewRecorder()
-		t.Handler.ServeHTTP(recorder, request)
-		response := recorder.Result()
-		response.Request = request
-		return response, nil
+		t.handler.ServeHTTP(recorder, received)
+		response, err = recorder.Result(), context.Cause(ctx)
 	}
-
-	reader, writer := io.Pipe()
-	s := &stream{PipeWriter: writer, header: http.Header{}, started: make(chan *http.Response, 1)}
-	body := &streamBody{PipeReader: reader, cancel: cancel}
-	body.serving.Go(func() {
-		t.Handler.ServeHTTP(s, request)
-		s.Flush()
-		writer.CloseWithError(nil)
-	})
-	response := <-s.started
-	response.Request, response.Body = request, body
+	if err != nil {
+		return nil, err
+	}
+	response.Request = sent
 	return response, nil
+}
+
+// begin counts a request as running until finish is called. Its context also ends when the server closes.
+func (s *Server) begin(parent context.Context) (ctx context.Context, finish func(), err error) {
+	if err := parent.Err(); err != nil {
+		return nil, nil, err
+	}
+	if !s.serving.TryRLock() {
+		return nil, nil, errClosed
+	}
+	select {
+	case <-s.closing:
+		s.serving.RUnlock()
+		return nil, nil, errClosed
+	default:
+	}
+	ctx, cancel := context.WithCancelCause(parent)
+	forget := s.onClose(func() { cancel(errClosed) })
+	return ctx, func() {
+		forget()
+		cancel(io.EOF)
+		s.serving.RUnlock()
+	}, nil
+}
+
+// stream returns once the handler has sent its headers.
+func (t transport) stream(received *http.Request, finish func()) (*http.Response, error) {
+	ctx, stop := context.WithCancelCause(received.Context())
+	reader, writer := io.Pipe()
+	context.AfterFunc(ctx, func() { writer.CloseWithError(endOfStream(ctx)) })
+	served := &stream{writer: writer, header: http.Header{}, started: make(chan *http.Response, 1)}
+	body := &streamBody{Reader: reader, stop: stop, finished: make(chan struct{})}
+	var early error
+	go func() {
+		defer close(body.finished)
+		defer finish()
+		served.starting = func() { early = context.Cause(ctx) }
+		t.handler.ServeHTTP(served, received.WithContext(ctx))
+		served.Flush()
+	}()
+	response := <-served.started
+	if early != nil {
+		return nil, early
+	}
+	response.Body = body
+	return response, nil
+}
+
+// endOfStream is what the client reads last. To it, a server that closes has ended the watch.
+func endOfStream(ctx context.Context) error {
+	if cause := context.Cause(ctx); !errors.Is(cause, errClosed) {
+		return cause
+	}
+	return io.EOF
 }
 
 // stream is the server's end of a watch.
 type stream struct {
-	*io.PipeWriter
-	header  http.Header
-	once    sync.Once
-	started chan *http.Response
+	writer   io.Writer
+	header   http.Header
+	once     sync.Once
+	starting func()
+	started  chan *http.Response
 }
 
 func (s *stream) Header() http.Header { return s.header }
 
 func (s *stream) WriteHeader(code int) {
-	s.once.Do(func() { s.started <- &http.Response{StatusCode: code, Header: s.header.Clone()} })
+	s.once.Do(func() {
+		s.starting()
+		s.started <- &http.Response{StatusCode: code, Header: s.header.Clone(), ContentLength: -1}
+	})
 }
 
 func (s *stream) Write(data []byte) (int, error) {
 	s.Flush()
-	if n, err := s.PipeWriter.Write(data); !errors.Is(err, io.ErrClosedPipe) {
+	if n, err := s.writer.Write(data); !errors.Is(err, io.ErrClosedPipe) {
 		return n, err
 	}
 	return len(data), nil // the client stopped the watch, which the server need not log
@@ -70,22 +132,13 @@ func (s *stream) CloseNotify() <-chan bool { return nil }
 
 // streamBody is the client's end. Closing it waits for the server's goroutines.
 type streamBody struct {
-	*io.PipeReader
-	cancel  context.CancelFunc
-	serving sync.WaitGroup
-}
-
-func (b *streamBody) Read(data []byte) (int, error) {
-	n, err := b.PipeReader.Read(data)
-	if errors.Is(err, io.ErrClosedPipe) {
-		err = io.EOF // the client stopped the watch
-	}
-	return n, err
+	io.Reader
+	stop     context.CancelCauseFunc
+	finished chan struct{}
 }
 
 func (b *streamBody) Close() error {
-	b.cancel()
-	err := b.PipeReader.Close()
-	b.serving.Wait()
-	return err
+	b.stop(io.EOF)
+	<-b.finished
+	return nil
 }

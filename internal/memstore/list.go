@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/google/btree"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/storage"
 )
@@ -28,55 +28,86 @@ func (s selection) covers(key string) bool {
 	return key == s.key || (s.Recursive && strings.HasPrefix(key, s.key))
 }
 
-// each visits the covered objects in key order, starting at from if it is set.
-func (s selection) each(objects *btree.BTreeG[entry], from string, visit func(entry) bool) {
-	objects.AscendGreaterOrEqual(entry{key: cmp.Or(from, s.key)}, func(e entry) bool { return s.covers(e.key) && visit(e) })
+// each visits the covered records in key order, starting at from if it is set.
+func (s selection) each(records *btree.BTreeG[*Record], from string, visit func(*Record) bool) {
+	records.AscendGreaterOrEqual(&Record{key: cmp.Or(from, s.key)}, func(record *Record) bool { return s.covers(record.key) && visit(record) })
+}
+
+// matches says whether a record, which may be nil, meets a selection's label and field selectors.
+func (st *Storage) matches(selected selection, record *Record) (bool, error) {
+	if record == nil || selected.Predicate.Empty() {
+		return record != nil, nil
+	}
+	object, err := st.peek(record)
+	if err != nil {
+		return false, err
+	}
+	return selected.Predicate.Matches(object)
+}
+
+type unpagedKey struct{}
+
+// Unpaged makes the lists of a request whole. The server deletes a collection page by page, and the
+// deletions would push its next page out of a short history.
+func Unpaged(ctx context.Context) context.Context { return context.WithValue(ctx, unpagedKey{}, true) }
+
+// snapshot returns the records at a revision, or with 0 at the present one, and which revision that is.
+func (s *Store) snapshot(revision int64, notOlderThan string) (*btree.BTreeG[*Record], int64, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.reached(notOlderThan); err != nil {
+		return nil, 0, err
+	}
+	if revision <= 0 {
+		revision = s.revision
+	}
+	records, err := s.at(revision)
+	return records, revision, err
 }
 
 // GetList implements storage.Interface.
-func (st Storage) GetList(ctx context.Context, key string, options storage.ListOptions, out runtime.Object) error {
+func (st *Storage) GetList(ctx context.Context, key string, options storage.ListOptions, out runtime.Object) error {
 	selected := newSelection(key, options)
 	revision, from, err := storage.ValidateListOptions(selected.key, st.Versioner(), options)
 	if err != nil {
 		return err
 	}
-	s := storeOf(ctx)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err := s.reached(options.ResourceVersion); err != nil {
-		return err
-	}
-	revision = cmp.Or(revision, s.revision)
-	objects, err := s.at(revision)
+	records, revision, err := From(ctx).snapshot(revision, options.ResourceVersion)
 	if err != nil {
 		return err
 	}
-
-	list, limit := out.(*unstructured.UnstructuredList), options.Predicate.Limit
-	if options.ResourceVersion == "0" && from == "" {
-		limit = 0 // the server answers from its cache, whole
+	limit := options.Predicate.Limit
+	if (options.ResourceVersion == "0" && from == "") || ctx.Value(unpagedKey{}) != nil {
+		limit = 0 // for version 0 the server answers from its cache, whole
 	}
+
+	var items []runtime.Object
 	var last string
 	var remaining int64
-	selected.each(objects, from, func(e entry) bool {
-		if limit > 0 && int64(len(list.Items)) == limit {
+	selected.each(records, from, func(record *Record) bool {
+		if limit > 0 && int64(len(items)) == limit {
 			remaining++
 			return options.Predicate.Empty() // with a selector the server gives no count
 		}
 		var matches bool
-		if matches, err = options.Predicate.Matches(e.object); matches {
-			list.Items, last = append(list.Items, *e.object.DeepCopy()), e.key
+		if matches, err = st.matches(selected, record); matches {
+			var item runtime.Object
+			item, err = st.read(record, record.Revision)
+			items, last = append(items, item), record.key
 		}
 		return err == nil
 	})
 	if err != nil {
 		return err
 	}
+	if err := meta.SetList(out, items); err != nil {
+		return err
+	}
 	token, count, err := storage.PrepareContinueToken(last, selected.key, revision, limit+remaining, remaining > 0, options)
 	if err != nil {
 		return err
 	}
-	return st.Versioner().UpdateList(list, uint64(revision), token, count)
+	return st.Versioner().UpdateList(out, uint64(revision), token, count)
 }
 
 // reached fails if the store has not got as far as a resourceVersion.

@@ -6,25 +6,19 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// Restamp is for the result of a dry run, which the server makes without the store.
-func (s *Store) Restamp(key string, object metav1.Object) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.restamp(s.get(key), object)
-}
-
-// restamp puts the store's clock in place of the wall clock, which the server's code reads,
-// on the timestamps that are new since old.
-func (s *Store) restamp(old *unstructured.Unstructured, object metav1.Object) {
+// Restamp puts the store's clock, if it has one, in place of the wall clock that the server's code
+// reads, on the timestamps that are new since stored. That is nil for a new object.
+func (s *Store) Restamp(stored runtime.Object, object metav1.Object) {
 	if s.clock == nil {
 		return
 	}
 	now := metav1.NewTime(s.clock.Now()).Rfc3339Copy()
-	if old == nil {
-		old = &unstructured.Unstructured{}
+	old, existed := stored.(metav1.Object)
+	if !existed {
+		old = &metav1.ObjectMeta{}
 		object.SetCreationTimestamp(now)
 	}
 	if old.GetDeletionTimestamp() == nil && object.GetDeletionTimestamp() != nil {

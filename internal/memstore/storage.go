@@ -1,173 +1,228 @@
 package memstore
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"reflect"
-	"slices"
+	"strconv"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/registry/generic"
 	"k8s.io/apiserver/pkg/storage"
+	"k8s.io/apiserver/pkg/storage/storagebackend"
+	"k8s.io/apiserver/pkg/storage/storagebackend/factory"
+	"k8s.io/client-go/tools/cache"
 )
 
-type storeKey struct{}
-
-// WithStore says which store a request is for. That lets every store share one compiled server.
-func WithStore(ctx context.Context, store *Store) context.Context {
-	return context.WithValue(ctx, storeKey{}, store)
-}
-
-func storeOf(ctx context.Context) *Store { return ctx.Value(storeKey{}).(*Store) }
-
-// Storage is the API server's storage for one resource, on the Store in each request's context.
+// Storage is the API server's storage for one version of a resource, on the Store in each request's context.
+// No lock is held while the server's code runs, since admission may make requests of its own.
 type Storage struct {
-	// New returns an empty object with its kind set.
-	New func() runtime.Object
+	resource  schema.GroupResource
+	codec     runtime.Codec
+	newObject func() runtime.Object
 }
 
-var _ storage.Interface = Storage{}
+var _ storage.Interface = &Storage{}
+
+// Options returns what gives a registry of the server its Storage, which keeps a resource in codec's encoding.
+func Options(resource schema.GroupResource, codec runtime.Codec) generic.RESTOptions {
+	return generic.RESTOptions{
+		StorageConfig:           &storagebackend.ConfigForResource{GroupResource: resource, Config: storagebackend.Config{Codec: codec}},
+		ResourcePrefix:          Key(resource, "", ""),
+		EnableGarbageCollection: true,
+		DeleteCollectionWorkers: 1,
+		// For a custom resource the server has wrapped the codec by now, with conversion, pruning and defaults.
+		Decorator: func(config *storagebackend.ConfigForResource, _ string, _ func(runtime.Object) (string, error), newObject, _ func() runtime.Object,
+			_ storage.AttrFunc, _ storage.IndexerFuncs, _ *cache.Indexers,
+		) (storage.Interface, factory.DestroyFunc, error) {
+			return &Storage{resource: resource, codec: config.Codec, newObject: newObject}, func() {}, nil
+		},
+	}
+}
+
+type seedKey struct{}
+
+// WithSeed lets a create set the metadata that the server would otherwise set or clear, such as the UID.
+func WithSeed(ctx context.Context, restore func(metav1.Object)) context.Context {
+	return context.WithValue(ctx, seedKey{}, restore)
+}
+
+// peek returns a record's object, which is shared and has no resourceVersion.
+func (st *Storage) peek(record *Record) (runtime.Object, error) {
+	if cached := record.decoded.Load(); cached != nil && (cached.by == st || cached.by == nil) {
+		return cached.object, nil
+	}
+	object, _, err := st.codec.Decode(record.Data, nil, st.newObject())
+	if err != nil {
+		return nil, err
+	}
+	record.decoded.Store(&decoded{st, object})
+	return object, nil
+}
+
+// read returns a copy of a record's object, at a revision.
+func (st *Storage) read(record *Record, revision int64) (runtime.Object, error) {
+	shared, err := st.peek(record)
+	if err != nil {
+		return nil, err
+	}
+	object := shared.DeepCopyObject()
+	object.(metav1.Object).SetResourceVersion(strconv.FormatInt(revision, 10))
+	return object, nil
+}
+
+func (st *Storage) readInto(out runtime.Object, record *Record, revision int64) error {
+	object, err := st.read(record, revision)
+	if err == nil {
+		reflect.ValueOf(out).Elem().Set(reflect.ValueOf(object).Elem())
+	}
+	return err
+}
+
+func (st *Storage) encode(s *Store, old *Record, object runtime.Object) (*Record, error) {
+	if err := st.Versioner().PrepareObjectForStorage(object); err != nil {
+		return nil, err
+	}
+	if s.clock != nil {
+		var before runtime.Object
+		if old != nil {
+			var err error
+			if before, err = st.peek(old); err != nil {
+				return nil, err
+			}
+		}
+		s.Restamp(before, object.(metav1.Object))
+	}
+	data, err := runtime.Encode(st.codec, object)
+	return NewRecord(st.resource, object.(metav1.Object), data, nil), err
+}
 
 // Create implements storage.Interface.
-func (Storage) Create(ctx context.Context, key string, object, out runtime.Object, _ uint64) error {
-	created := object.(*unstructured.Unstructured).DeepCopy()
-	if created.GetResourceVersion() != "" {
+func (st *Storage) Create(ctx context.Context, key string, object, out runtime.Object, _ uint64) error {
+	if object.(metav1.Object).GetResourceVersion() != "" {
 		return storage.ErrResourceVersionSetOnCreate
 	}
-	s := storeOf(ctx)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.get(key) != nil {
+	if restore, isSeed := ctx.Value(seedKey{}).(func(metav1.Object)); isSeed {
+		restore(object.(metav1.Object))
+	}
+	s := From(ctx)
+	record, err := st.encode(s, nil, object)
+	if err != nil {
+		return err
+	}
+	revision, created := s.swapAt(key, nil, record)
+	if !created {
 		return storage.NewKeyExistsError(key, 0)
 	}
-	s.write(key, nil, created, out)
-	return nil
+	return st.readInto(out, record, revision)
 }
 
 // Get implements storage.Interface.
-func (Storage) Get(ctx context.Context, key string, options storage.GetOptions, out runtime.Object) error {
-	s := storeOf(ctx)
+func (st *Storage) Get(ctx context.Context, key string, options storage.GetOptions, out runtime.Object) error {
+	s := From(ctx)
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err := s.reached(options.ResourceVersion); err != nil {
+	record, err := s.get(key), s.reached(options.ResourceVersion)
+	s.mu.Unlock()
+	switch {
+	case err != nil:
 		return err
-	}
-	switch object := s.get(key); {
-	case object != nil:
-		copyInto(out, object)
-		return nil
+	case record != nil:
+		return st.readInto(out, record, record.Revision)
 	case options.IgnoreNotFound:
 		return runtime.SetZeroValue(out)
 	}
 	return storage.NewKeyNotFoundError(key, 0)
 }
 
-// GuaranteedUpdate implements storage.Interface. The lock is held throughout, so it needs no retry.
-func (st Storage) GuaranteedUpdate(ctx context.Context, key string, out runtime.Object, ignoreNotFound bool,
+// GuaranteedUpdate implements storage.Interface. It tries again whenever another write has come first.
+func (st *Storage) GuaranteedUpdate(ctx context.Context, key string, out runtime.Object, ignoreNotFound bool,
 	preconditions *storage.Preconditions, update storage.UpdateFunc, _ runtime.Object,
 ) error {
-	s := storeOf(ctx)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	old, input := s.get(key), st.New()
-	if old != nil {
-		copyInto(input, old)
-	} else if !ignoreNotFound {
-		return storage.NewKeyNotFoundError(key, 0)
-	}
-	if err := preconditions.Check(key, input); err != nil {
-		return err
-	}
-	result, _, err := update(input, storage.ResponseMeta{})
-	if err != nil {
-		return err
-	}
-	updated := result.(*unstructured.Unstructured).DeepCopy()
-	if old != nil {
-		updated.SetResourceVersion(old.GetResourceVersion())
-	}
-	s.write(key, old, updated, out)
-	return nil
-}
-
-// write commits an object unless it is what is stored already.
-func (s *Store) write(key string, old, object *unstructured.Unstructured, out runtime.Object) {
-	empties := tidyMetadata(object)
-	if old == nil || !reflect.DeepEqual(old.Object, object.Object) || !slices.Equal(s.empties[key], empties) {
-		s.restamp(old, object)
-		s.commit(key, old, object)
-		if len(empties) > 0 {
-			s.empties[key] = empties
+	s := From(ctx)
+	for ctx.Err() == nil {
+		old, input := s.Get(key), st.newObject()
+		var meta storage.ResponseMeta
+		if old != nil {
+			meta.ResourceVersion = uint64(old.Revision)
+			if err := st.readInto(input, old, old.Revision); err != nil {
+				return err
+			}
+		} else if !ignoreNotFound {
+			return storage.NewKeyNotFoundError(key, 0)
+		}
+		if err := preconditions.Check(key, input); err != nil {
+			return err
+		}
+		updated, _, err := update(input, meta)
+		if err != nil {
+			return err
+		}
+		record, err := st.encode(s, old, updated)
+		if err != nil {
+			return err
+		}
+		if old != nil && bytes.Equal(old.Data, record.Data) {
+			return st.readInto(out, old, old.Revision)
+		}
+		if revision, swapped := s.swapAt(key, old, record); swapped {
+			return st.readInto(out, record, revision)
 		}
 	}
-	copyInto(out, object)
-}
-
-// tidyMetadata drops the empty fields that the server drops when it reads, and returns their names.
-func tidyMetadata(object *unstructured.Unstructured) (empties []string) {
-	object.SetSelfLink("")
-	metadata, _ := object.Object["metadata"].(map[string]any)
-	for key, value := range metadata {
-		if v := reflect.ValueOf(value); value == nil || ((v.Kind() == reflect.Map || v.Kind() == reflect.Slice) && v.Len() == 0) {
-			delete(metadata, key)
-			empties = append(empties, key)
-		}
-	}
-	slices.Sort(empties)
-	return empties
+	return ctx.Err()
 }
 
 // Delete implements storage.Interface.
-func (Storage) Delete(ctx context.Context, key string, out runtime.Object, preconditions *storage.Preconditions,
+func (st *Storage) Delete(ctx context.Context, key string, out runtime.Object, preconditions *storage.Preconditions,
 	validate storage.ValidateObjectFunc, _ runtime.Object, _ storage.DeleteOptions,
 ) error {
-	s := storeOf(ctx)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	old := s.get(key)
-	if old == nil {
-		return storage.NewKeyNotFoundError(key, 0)
+	s := From(ctx)
+	for ctx.Err() == nil {
+		old := s.Get(key)
+		if old == nil {
+			return storage.NewKeyNotFoundError(key, 0)
+		}
+		if err := st.readInto(out, old, old.Revision); err != nil {
+			return err
+		}
+		if err := preconditions.Check(key, out); err != nil {
+			return err
+		}
+		if err := validate(ctx, out); err != nil {
+			return err
+		}
+		if revision, swapped := s.swapAt(key, old, nil); swapped {
+			return st.Versioner().UpdateObject(out, uint64(revision))
+		}
 	}
-	last := old.DeepCopy()
-	if err := preconditions.Check(key, last); err != nil {
-		return err
-	}
-	if err := validate(ctx, last); err != nil {
-		return err
-	}
-	s.commit(key, old, nil)
-	last.SetResourceVersion(formatRevision(s.revision))
-	out.(*unstructured.Unstructured).Object = last.Object
-	return nil
-}
-
-func copyInto(out runtime.Object, object *unstructured.Unstructured) {
-	out.(*unstructured.Unstructured).Object = runtime.DeepCopyJSON(object.Object)
+	return ctx.Err()
 }
 
 // Versioner implements storage.Interface.
-func (Storage) Versioner() storage.Versioner { return storage.APIObjectVersioner{} }
+func (*Storage) Versioner() storage.Versioner { return storage.APIObjectVersioner{} }
 
 // Only the server's background loops call the rest, and none of those runs.
 
 // Stats implements storage.Interface.
-func (Storage) Stats(context.Context) (storage.Stats, error) {
+func (*Storage) Stats(context.Context) (storage.Stats, error) {
 	return storage.Stats{}, errors.ErrUnsupported
 }
 
 // ReadinessCheck implements storage.Interface.
-func (Storage) ReadinessCheck() error { return nil }
+func (*Storage) ReadinessCheck() error { return nil }
 
 // RequestWatchProgress implements storage.Interface.
-func (Storage) RequestWatchProgress(context.Context) error { return errors.ErrUnsupported }
+func (*Storage) RequestWatchProgress(context.Context) error { return errors.ErrUnsupported }
 
 // GetCurrentResourceVersion implements storage.Interface.
-func (Storage) GetCurrentResourceVersion(context.Context) (uint64, error) {
+func (*Storage) GetCurrentResourceVersion(context.Context) (uint64, error) {
 	return 0, errors.ErrUnsupported
 }
 
 // EnableResourceSizeEstimation implements storage.Interface.
-func (Storage) EnableResourceSizeEstimation(storage.KeysFunc) error { return errors.ErrUnsupported }
+func (*Storage) EnableResourceSizeEstimation(storage.KeysFunc) error { return errors.ErrUnsupported }
 
 // CompactRevision implements storage.Interface.
-func (Storage) CompactRevision() int64 { return 0 }
+func (*Storage) CompactRevision() int64 { return 0 }

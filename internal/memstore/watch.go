@@ -3,10 +3,12 @@ package memstore
 import (
 	"context"
 	"errors"
+	"strconv"
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/apiserver/pkg/storage"
 )
@@ -14,103 +16,97 @@ import (
 // watcher queues without bound, so a reader that is slow neither loses an event nor holds up a writer.
 type watcher struct {
 	selection
-	after  int64
-	result chan watch.Event
-	wake   chan struct{}
-	stop   func()
+	storage *Storage
+	after   int64
+	result  chan watch.Event
+	wake    chan struct{}
+	stop    func()
 
 	mu      sync.Mutex
-	pending []watch.Event // they share the stored objects until they are sent
+	pending []notice
+}
+
+// notice is a change, or else the end of the initial events, or else the end of the watch.
+type notice struct {
+	change    Change
+	bookmark  int64
+	ends      bool
+	endsInErr error
 }
 
 // Watch implements storage.Interface.
-func (st Storage) Watch(ctx context.Context, key string, options storage.ListOptions) (watch.Interface, error) {
+func (st *Storage) Watch(ctx context.Context, key string, options storage.ListOptions) (watch.Interface, error) {
 	after, err := st.Versioner().ParseResourceVersion(options.ResourceVersion)
 	if err != nil {
 		return nil, err
 	}
-	w := &watcher{selection: newSelection(key, options), result: make(chan watch.Event), wake: make(chan struct{}, 1)}
-	s := storeOf(ctx)
+	w := &watcher{selection: newSelection(key, options), storage: st, result: make(chan watch.Event), wake: make(chan struct{}, 1)}
+	s := From(ctx)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
 	asked := options.SendInitialEvents
 	switch {
 	case (asked == nil && after == 0) || (asked != nil && *asked):
-		w.each(s.objects, "", func(e entry) bool {
-			w.offer(change{key: e.key, revision: s.revision, current: e.object})
+		if err := s.reached(options.ResourceVersion); err != nil {
+			w.push(notice{ends: true, endsInErr: err})
+		}
+		w.each(s.records, "", func(record *Record) bool {
+			w.push(notice{change: Change{Current: record, revision: record.Revision}})
 			return true
 		})
 		if asked != nil && options.Predicate.AllowWatchBookmarks {
-			bookmark := st.New().(*unstructured.Unstructured)
-			bookmark.SetResourceVersion(formatRevision(s.revision))
-			w.fail(storage.AnnotateInitialEventsEndBookmark(bookmark))
-			w.push(watch.Event{Type: watch.Bookmark, Object: bookmark})
+			w.push(notice{bookmark: s.revision})
 		}
 	case after != 0:
 		w.after = int64(after)
 		missed, err := s.since(w.after)
-		w.fail(err)
-		for _, c := range missed {
-			w.offer(c)
+		if err != nil {
+			w.push(notice{ends: true, endsInErr: err})
+		}
+		for _, change := range missed {
+			w.offer(change)
 		}
 	}
 
 	s.watchers[w] = struct{}{}
 	ctx, cancel := context.WithCancel(ctx)
-	var sending sync.WaitGroup
-	w.stop = func() { cancel(); sending.Wait() }
-	sending.Go(func() {
+	stopped := make(chan struct{})
+	w.stop = func() { cancel(); <-stopped }
+	go func() {
+		defer close(stopped)
 		w.send(ctx)
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		delete(s.watchers, w)
-	})
+	}()
 	return w, nil
+}
+
+// EndWatches ends those on a resource, once they have sent what has happened so far.
+func (s *Store) EndWatches(resource schema.GroupResource) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for w := range s.watchers {
+		if w.storage.resource == resource {
+			w.push(notice{ends: true})
+		}
+	}
 }
 
 func (w *watcher) ResultChan() <-chan watch.Event { return w.result }
 
 func (w *watcher) Stop() { w.stop() }
 
-func (w *watcher) offer(c change) {
-	if !w.covers(c.key) || c.revision <= w.after {
-		return
-	}
-	switch was, is := w.matches(c.old), w.matches(c.current); {
-	case was && is:
-		w.push(watch.Event{Type: watch.Modified, Object: c.current})
-	case is:
-		w.push(watch.Event{Type: watch.Added, Object: c.current})
-	case was:
-		last := c.old.DeepCopy()
-		last.SetResourceVersion(formatRevision(c.revision))
-		w.push(watch.Event{Type: watch.Deleted, Object: last})
+func (w *watcher) offer(change Change) {
+	if w.covers(change.key) && change.revision > w.after {
+		w.push(notice{change: change})
 	}
 }
 
-func (w *watcher) matches(object *unstructured.Unstructured) bool {
-	if object == nil {
-		return false
-	}
-	matches, err := w.Predicate.Matches(object)
-	w.fail(err)
-	return matches
-}
-
-// fail ends the watch with an ERROR event, if there is an error.
-func (w *watcher) fail(err error) {
-	if err == nil {
-		return
-	}
-	status := apierrors.NewInternalError(err)
-	errors.As(err, &status)
-	w.push(watch.Event{Type: watch.Error, Object: &status.ErrStatus})
-}
-
-func (w *watcher) push(event watch.Event) {
+func (w *watcher) push(next notice) {
 	w.mu.Lock()
-	w.pending = append(w.pending, event)
+	w.pending = append(w.pending, next)
 	w.mu.Unlock()
 	select {
 	case w.wake <- struct{}{}:
@@ -127,18 +123,53 @@ func (w *watcher) send(ctx context.Context) {
 		case <-w.wake:
 		}
 		w.mu.Lock()
-		events := w.pending
+		notices := w.pending
 		w.pending = nil
 		w.mu.Unlock()
-		for _, event := range events {
-			select {
-			case <-ctx.Done():
-				return
-			case w.result <- *event.DeepCopy():
+		for _, next := range notices {
+			event, err := w.eventFor(next)
+			if err != nil {
+				status := apierrors.NewInternalError(err)
+				errors.As(err, &status)
+				event = watch.Event{Type: watch.Error, Object: &status.ErrStatus}
 			}
-			if event.Type == watch.Error {
+			if event.Type != "" {
+				select {
+				case <-ctx.Done():
+					return
+				case w.result <- event:
+				}
+			}
+			if err != nil || next.ends {
 				return
 			}
 		}
 	}
+}
+
+// eventFor returns an event with no type if the reader is to be told nothing.
+func (w *watcher) eventFor(next notice) (event watch.Event, err error) {
+	if next.ends {
+		return event, next.endsInErr
+	}
+	if next.bookmark != 0 {
+		bookmark := w.storage.newObject()
+		bookmark.(metav1.Object).SetResourceVersion(strconv.FormatInt(next.bookmark, 10))
+		return watch.Event{Type: watch.Bookmark, Object: bookmark}, storage.AnnotateInitialEventsEndBookmark(bookmark)
+	}
+	was, oldErr := w.storage.matches(w.selection, next.change.Old)
+	is, newErr := w.storage.matches(w.selection, next.change.Current)
+	record := next.change.Current
+	switch {
+	case oldErr != nil || newErr != nil || (!was && !is):
+		return event, errors.Join(oldErr, newErr)
+	case was && is:
+		event.Type = watch.Modified
+	case is:
+		event.Type = watch.Added
+	default:
+		event.Type, record = watch.Deleted, next.change.Old
+	}
+	event.Object, err = w.storage.read(record, next.change.revision)
+	return event, err
 }

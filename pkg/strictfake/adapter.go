@@ -1,10 +1,11 @@
 package strictfake
 
 import (
+	"cmp"
 	"context"
-	"net/http"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -22,19 +23,15 @@ import (
 type adapter struct {
 	store  *memstore.Store
 	groups map[string]rest.Interface
+	seeds  seeds
 }
 
-func newAdapter(store *memstore.Store) (*adapter, error) {
-	handler, err := memserver.Handler(store)
+func newAdapter(server *memserver.Server) (*adapter, error) {
+	cs, err := versioned.NewForConfig(server.Config(server))
 	if err != nil {
 		return nil, err
 	}
-	client := &http.Client{Transport: memserver.Transport{Handler: handler}}
-	cs, err := versioned.NewForConfigAndClient(&rest.Config{Host: "http://strictfake.invalid", QPS: -1}, client)
-	if err != nil {
-		return nil, err
-	}
-	a := &adapter{store, map[string]rest.Interface{}}
+	a := &adapter{store: server.Store(), groups: map[string]rest.Interface{}}
 	for _, group := range []rest.Interface{cs.KarpenterV1beta1().RESTClient(), cs.OsacV1alpha1().RESTClient(), cs.MachineconfigurationV1().RESTClient()} {
 		a.groups[group.APIVersion().Group] = group
 	}
@@ -42,7 +39,7 @@ func newAdapter(store *memstore.Store) (*adapter, error) {
 }
 
 // request returns nil for an action that is not on our resources, such as discovery's.
-func (a *adapter) request(action testing.Action) *rest.Request {
+func (a *adapter) request(ctx context.Context, action testing.Action) *rest.Request {
 	group, ours := a.groups[action.GetResource().Group]
 	if !ours {
 		return nil
@@ -66,7 +63,7 @@ func (a *adapter) request(action testing.Action) *rest.Request {
 	case testing.CreateActionImpl:
 		return params(group.Post().Body(action.Object), &action.CreateOptions)
 	case testing.UpdateActionImpl:
-		return params(group.Put().Name(action.Object.(metav1.Object).GetName()).Body(action.Object), &action.UpdateOptions)
+		return params(group.Put().Name(action.Object.(metav1.Object).GetName()).Body(a.seeds.withVersion(action, cmp.Or(memstore.From(ctx), a.store))), &action.UpdateOptions)
 	case testing.PatchActionImpl:
 		return params(group.Patch(action.PatchType).Name(action.Name).Body(action.Patch), &action.PatchOptions)
 	case testing.DeleteActionImpl:
@@ -78,11 +75,15 @@ func (a *adapter) request(action testing.Action) *rest.Request {
 }
 
 func (a *adapter) react(action testing.Action) (handled bool, object runtime.Object, err error) {
-	request := a.request(action)
+	return a.send(context.Background(), action)
+}
+
+func (a *adapter) send(ctx context.Context, action testing.Action) (handled bool, object runtime.Object, err error) {
+	request := a.request(ctx, action)
 	if request == nil {
 		return false, nil, nil
 	}
-	result := request.MaxRetries(0).Do(context.Background())
+	result := request.MaxRetries(0).Do(ctx)
 	switch {
 	case action.GetVerb() == "delete" || action.GetVerb() == "delete-collection":
 		return true, nil, result.Error()
@@ -97,7 +98,12 @@ func (a *adapter) react(action testing.Action) (handled bool, object runtime.Obj
 		return true, nil, err
 	}
 	if written, ok := object.(metav1.Object); ok && request.URL().Query().Has("dryRun") {
-		a.store.Restamp(memserver.Key(action.GetResource().GroupResource(), written.GetNamespace(), written.GetName()), written)
+		// The server answers a dry run without the store, and so without its clock.
+		_, stored, err := a.send(ctx, testing.NewGetAction(action.GetResource(), written.GetNamespace(), written.GetName()))
+		if err != nil && !apierrors.IsNotFound(err) {
+			return true, nil, err
+		}
+		a.store.Restamp(stored, written)
 	}
 	return true, object, nil
 }
@@ -116,7 +122,7 @@ func newObject(action testing.Action) (runtime.Object, error) {
 }
 
 func (a *adapter) reactToWatch(action testing.Action) (bool, watch.Interface, error) {
-	request := a.request(action)
+	request := a.request(context.Background(), action)
 	if request == nil {
 		return false, nil, nil
 	}

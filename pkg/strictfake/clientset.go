@@ -3,8 +3,9 @@
 //
 // It does not do admission (webhooks, policies, the check that a namespace exists), RBAC or garbage
 // collection: an orphaning or foreground delete leaves its finalizer for the test to remove. Like every
-// generated fake it ignores contexts, panics on a selector that does not parse, and holds a lock while
-// a reactor runs, so a reactor must use Tracker and not the clientset.
+// generated fake it panics on a selector that does not parse, and holds a lock while a reactor runs,
+// so a reactor must use Tracker and not the clientset. Only a watch heeds its context.
+// Package fakecluster has none of these limits.
 //
 // Where it differs from the server, that is a bug. Moving closer to the server is not a breaking change.
 package strictfake
@@ -27,7 +28,6 @@ import (
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
 	osacfake "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1/fake"
 	"github.com/ironpool-dev/ironpool/internal/memserver"
-	"github.com/ironpool-dev/ironpool/internal/memstore"
 )
 
 // Options tune a Clientset. The zero value works.
@@ -69,8 +69,7 @@ func New(options Options, objects ...runtime.Object) (*Clientset, error) {
 	if options.History < 0 {
 		return nil, fmt.Errorf("strictfake: History is %d, and may not be negative", options.History)
 	}
-	store := memstore.New(options.Clock, cmp.Or(options.History, 1000))
-	adapter, err := newAdapter(store)
+	adapter, err := newAdapter(memserver.New(memserver.Options{Clock: options.Clock, History: cmp.Or(options.History, 1000), Bare: true}))
 	if err != nil {
 		return nil, fmt.Errorf("strictfake: %w", err)
 	}
@@ -91,7 +90,7 @@ func New(options Options, objects ...runtime.Object) (*Clientset, error) {
 func (c *Clientset) Discovery() discovery.DiscoveryInterfaces { return c.discovery }
 
 // Tracker reaches the objects without recording an action or running a reactor. Its Add seeds one.
-// Its Create, Update and Patch are checked as the server's are, but write the status too.
+// Its Create, Update, Patch and Apply are checked as the server's are, but write the status too, in one change.
 func (c *Clientset) Tracker() testing.ObjectTracker { return c.tracker }
 
 // IsWatchListSemanticsUnSupported makes informers list and then watch, as on the generated fake,
@@ -100,15 +99,15 @@ func (c *Clientset) IsWatchListSemanticsUnSupported() bool { return true }
 
 // KarpenterV1beta1 returns the client for OpenshiftNodePools.
 func (c *Clientset) KarpenterV1beta1() karpenterclient.KarpenterV1beta1Interface {
-	return &karpenterfake.FakeKarpenterV1beta1{Fake: &c.Fake}
+	return karpenterV1beta1{&karpenterfake.FakeKarpenterV1beta1{Fake: &c.Fake}}
 }
 
 // MachineconfigurationV1 returns the client for OSImageStreams.
 func (c *Clientset) MachineconfigurationV1() machineconfigurationclient.MachineconfigurationV1Interface {
-	return &machineconfigurationfake.FakeMachineconfigurationV1{Fake: &c.Fake}
+	return machineconfigurationV1{&machineconfigurationfake.FakeMachineconfigurationV1{Fake: &c.Fake}}
 }
 
 // OsacV1alpha1 returns the client for BareMetalInstances.
 func (c *Clientset) OsacV1alpha1() osacclient.OsacV1alpha1Interface {
-	return &osacfake.FakeOsacV1alpha1{Fake: &c.Fake}
+	return osacV1alpha1{&osacfake.FakeOsacV1alpha1{Fake: &c.Fake}}
 }

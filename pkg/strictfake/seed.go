@@ -3,6 +3,8 @@ package strictfake
 import (
 	"cmp"
 	"fmt"
+	"strconv"
+	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -11,9 +13,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/client-go/testing"
 
 	"github.com/ironpool-dev/ironpool/internal/convert"
 	"github.com/ironpool-dev/ironpool/internal/memserver"
+	"github.com/ironpool-dev/ironpool/internal/memstore"
 	"github.com/ironpool-dev/ironpool/pkg/validation"
 )
 
@@ -45,11 +49,51 @@ func (t *tracker) Add(object runtime.Object) error {
 	if seed.GetDeletionTimestamp() != nil && seed.GetDeletionGracePeriodSeconds() == nil {
 		seed.SetDeletionGracePeriodSeconds(new(int64(0)))
 	}
+	return t.plant(seed, given.GetResourceVersion())
+}
+
+func (t *tracker) plant(seed *unstructured.Unstructured, givenVersion string) error {
+	seed.SetResourceVersion("")
+	data, err := seed.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	var asIs runtime.Object
+	if t.options.AllowInvalidSeeds {
+		asIs = seed
+	}
 	resource, _ := meta.UnsafeGuessKindToResource(seed.GroupVersionKind())
-	if !t.adapter.store.Plant(memserver.Key(resource.GroupResource(), seed.GetNamespace(), seed.GetName()), seed) {
+	revision := t.adapter.store.Plant(memstore.NewRecord(resource.GroupResource(), seed, data, asIs))
+	if revision == 0 {
 		return apierrors.NewAlreadyExists(resource.GroupResource(), seed.GetName())
 	}
+	t.adapter.seeds.add(memstore.Key(resource.GroupResource(), seed.GetNamespace(), seed.GetName()), givenVersion, revision)
 	return nil
+}
+
+// seeds remember the resourceVersion that each seed got, which the test's own copy of it lacks.
+type seeds struct{ versions sync.Map }
+
+type seedVersion struct{ key, given string }
+
+func (s *seeds) add(key, given string, revision int64) {
+	s.versions.Store(seedVersion{key, given}, strconv.FormatInt(revision, 10))
+}
+
+// withVersion returns the object of an update. If that is a seed as the test has it, it stands for the seed as it was stored.
+func (s *seeds) withVersion(action testing.UpdateActionImpl, store *memstore.Store) runtime.Object {
+	given := action.Object.(metav1.Object)
+	key := memstore.Key(action.Resource.GroupResource(), action.Namespace, given.GetName())
+	stored, isSeed := s.versions.Load(seedVersion{key, given.GetResourceVersion()})
+	if !isSeed || action.Subresource == "scale" {
+		return action.Object
+	}
+	if current := store.Get(key); current != nil && strconv.FormatInt(current.Revision, 10) == given.GetResourceVersion() {
+		return action.Object // the seed's own number has since become the real one
+	}
+	object := action.Object.DeepCopyObject()
+	object.(metav1.Object).SetResourceVersion(stored.(string))
+	return object
 }
 
 // locate checks what even a broken seed needs to be found again.

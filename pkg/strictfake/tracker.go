@@ -1,9 +1,10 @@
 package strictfake
 
 import (
+	"context"
 	"encoding/json"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -16,23 +17,36 @@ import (
 )
 
 // tracker is a testing.ObjectTracker. All but Add go through the server. A tracker has no
-// subresources, so Create, Update and Patch write the status too.
+// subresources, so a write is two requests, which show as one change.
 type tracker struct {
 	adapter *adapter
 	options Options
 }
 
-func (t *tracker) do(action testing.Action) (runtime.Object, error) {
-	handled, object, err := t.adapter.react(action)
+func (t *tracker) do(ctx context.Context, action testing.Action) (runtime.Object, error) {
+	handled, object, err := t.adapter.send(ctx, action)
 	if !handled {
 		return nil, &meta.NoResourceMatchError{PartialResource: action.GetResource()}
 	}
 	return object, err
 }
 
-func (t *tracker) write(action testing.Action) error {
-	_, err := t.do(action)
-	return err
+// write sends an action, and then the one that next makes of its answer, if any.
+func (t *tracker) write(dryRun []string, action testing.Action, next func(written runtime.Object) testing.Action) error {
+	return t.adapter.store.Atomically(context.Background(), len(dryRun) > 0, func(ctx context.Context) error {
+		written, err := t.do(ctx, action)
+		if err == nil && next != nil {
+			_, err = t.do(ctx, next(written))
+		}
+		return err
+	})
+}
+
+func hasStatus(object runtime.Object) (bool, error) {
+	given, err := convert.To[struct {
+		Status map[string]json.RawMessage `json:"status"`
+	}](object)
+	return err == nil && len(given.Status) > 0, err
 }
 
 func first[T any](options []T) (option T) {
@@ -43,45 +57,34 @@ func first[T any](options []T) (option T) {
 }
 
 func (t *tracker) Get(resource schema.GroupVersionResource, namespace, name string, options ...metav1.GetOptions) (runtime.Object, error) {
-	return t.do(testing.NewGetActionWithOptions(resource, namespace, name, first(options)))
+	return t.do(context.Background(), testing.NewGetActionWithOptions(resource, namespace, name, first(options)))
 }
 
 func (t *tracker) List(resource schema.GroupVersionResource, kind schema.GroupVersionKind, namespace string, options ...metav1.ListOptions) (runtime.Object, error) {
-	return t.do(testing.NewListActionWithOptions(resource, kind, namespace, first(options)))
+	return t.do(context.Background(), testing.NewListActionWithOptions(resource, kind, namespace, first(options)))
 }
 
 func (t *tracker) Create(resource schema.GroupVersionResource, object runtime.Object, namespace string, options ...metav1.CreateOptions) error {
 	o := first(options)
-	given, err := convert.Unstructured(object)
-	if err != nil {
+	create := testing.NewCreateActionWithOptions(resource, namespace, object, metav1.CreateOptions{FieldManager: o.FieldManager, FieldValidation: o.FieldValidation})
+	if has, err := hasStatus(object); err != nil {
 		return err
+	} else if !has {
+		return t.write(o.DryRun, create, nil)
 	}
-	if given.Object["status"] == nil {
-		return t.write(testing.NewCreateActionWithOptions(resource, namespace, object, o))
-	}
-	// Checked first, so that a bad status leaves no object behind.
-	if _, errs := validate(given); len(errs) > 0 {
-		return apierrors.NewInvalid(given.GroupVersionKind().GroupKind(), given.GetName(), errs)
-	}
-	created, err := t.do(testing.NewCreateActionWithOptions(resource, namespace, object, o))
-	if err != nil || len(o.DryRun) > 0 {
-		return err
-	}
-	return t.write(testing.NewUpdateSubresourceActionWithOptions(resource, "status", namespace, after(created, object), metav1.UpdateOptions{FieldManager: o.FieldManager}))
+	return t.write(o.DryRun, create, func(created runtime.Object) testing.Action {
+		return testing.NewUpdateSubresourceActionWithOptions(resource, "status", namespace, after(created, object), metav1.UpdateOptions{FieldManager: o.FieldManager})
+	})
 }
 
 func (t *tracker) Update(resource schema.GroupVersionResource, object runtime.Object, namespace string, options ...metav1.UpdateOptions) error {
-	o, trial := first(options), first(options)
-	trial.DryRun = []string{metav1.DryRunAll}
-	// Tried first, so that nothing is half written, and written last, since dropping a finalizer may delete.
-	if err := t.write(testing.NewUpdateActionWithOptions(resource, namespace, object, trial)); err != nil {
-		return err
-	}
-	written, err := t.do(testing.NewUpdateSubresourceActionWithOptions(resource, "status", namespace, object, o))
-	if err != nil {
-		return err
-	}
-	return t.write(testing.NewUpdateActionWithOptions(resource, namespace, after(written, object), o))
+	o := first(options)
+	o.DryRun = nil
+	// The status goes first, since dropping a finalizer may delete.
+	status := testing.NewUpdateSubresourceActionWithOptions(resource, "status", namespace, object, o)
+	return t.write(first(options).DryRun, status, func(written runtime.Object) testing.Action {
+		return testing.NewUpdateActionWithOptions(resource, namespace, after(written, object), o)
+	})
 }
 
 // after returns a copy of object for a write that follows the one that returned written.
@@ -110,11 +113,27 @@ func (t *tracker) Apply(resource schema.GroupVersionResource, object runtime.Obj
 	if err != nil {
 		return err
 	}
-	return t.write(testing.NewPatchActionWithOptions(resource, namespace, accessor.GetName(), types.ApplyPatchType, body, first(options)))
+	o := first(options)
+	o.DryRun = nil
+	apply := testing.NewPatchActionWithOptions(resource, namespace, accessor.GetName(), types.ApplyPatchType, body, o)
+	if has, err := hasStatus(object); err != nil {
+		return err
+	} else if !has {
+		return t.write(first(options).DryRun, apply, nil)
+	}
+	// The first request has checked the resourceVersion, and moved it on.
+	withoutVersion, err := jsonpatch.MergePatch(body, []byte(`{"metadata":{"resourceVersion":null}}`))
+	if err != nil {
+		return err
+	}
+	return t.write(first(options).DryRun, apply, func(runtime.Object) testing.Action {
+		return testing.NewPatchSubresourceActionWithOptions(resource, namespace, accessor.GetName(), types.ApplyPatchType, withoutVersion, o, "status")
+	})
 }
 
 func (t *tracker) Delete(resource schema.GroupVersionResource, namespace, name string, options ...metav1.DeleteOptions) error {
-	return t.write(testing.NewDeleteActionWithOptions(resource, namespace, name, first(options)))
+	_, err := t.do(context.Background(), testing.NewDeleteActionWithOptions(resource, namespace, name, first(options)))
+	return err
 }
 
 func (t *tracker) Watch(resource schema.GroupVersionResource, namespace string, options ...metav1.ListOptions) (watch.Interface, error) {

@@ -1,0 +1,112 @@
+package memserver
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	crdserver "k8s.io/apiextensions-apiserver/pkg/apiserver"
+	crdinformers "k8s.io/apiextensions-apiserver/pkg/client/informers/externalversions"
+	"k8s.io/apiextensions-apiserver/pkg/controller/finalizer"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apiserver/pkg/endpoints/request"
+	"k8s.io/apiserver/pkg/registry/generic"
+	"k8s.io/kube-openapi/pkg/validation/spec"
+	"k8s.io/utils/lru"
+
+	"github.com/ironpool-dev/ironpool/internal/builtin"
+	"github.com/ironpool-dev/ironpool/internal/memstore"
+)
+
+const (
+	requestTimeout = time.Minute
+	// keptCompiled is how many CRDs stay compiled for the clusters to come.
+	keptCompiled = 64
+)
+
+// compiled serves the objects of one CRD. It holds schemas and no objects, and runs no goroutine,
+// so every cluster with an equal CRD shares it.
+type compiled struct {
+	crd     *apiextensionsv1.CustomResourceDefinition
+	handler interface {
+		http.Handler
+		finalizer.CRClientGetter
+	}
+}
+
+var compiledByContent = lru.New(keptCompiled)
+
+// compile returns what serves a CRD. The schemas are compiled at the first request.
+func compile(stored *apiextensionsv1.CustomResourceDefinition) (*compiled, error) {
+	crd := &apiextensionsv1.CustomResourceDefinition{
+		ObjectMeta: metav1.ObjectMeta{Name: stored.Name, UID: types.UID(stored.Name)},
+		Spec:       stored.Spec,
+		Status: apiextensionsv1.CustomResourceDefinitionStatus{
+			AcceptedNames: stored.Status.AcceptedNames,
+			// With no time: the handler delays a create for two seconds after it, for other servers' sake.
+			Conditions: []apiextensionsv1.CustomResourceDefinitionCondition{{Type: apiextensionsv1.Established, Status: apiextensionsv1.ConditionTrue}},
+		},
+	}
+	if stored.DeletionTimestamp != nil {
+		crd.Status.Conditions = append(crd.Status.Conditions,
+			apiextensionsv1.CustomResourceDefinitionCondition{Type: apiextensionsv1.Terminating, Status: apiextensionsv1.ConditionTrue})
+	}
+	content, err := json.Marshal(crd)
+	if err != nil {
+		return nil, err
+	}
+	key := sha256.Sum256(content)
+	if known, found := compiledByContent.Get(key); found {
+		return known.(*compiled), nil
+	}
+
+	informer := crdinformers.NewSharedInformerFactory(nil, 0).Apiextensions().V1().CustomResourceDefinitions() // never started
+	if err := informer.Informer().GetStore().Add(crd); err != nil {
+		return nil, err
+	}
+	handler, err := crdserver.NewCustomResourceDefinitionHandler(nil, nil, informer, http.HandlerFunc(notFound), storageOptions{}, admitter{},
+		nil, nil, nil, 1, allowAll, requestTimeout, builtin.MinWatchTimeout, map[string]*spec.Schema{}, builtin.MaxBodyBytes)
+	if err != nil {
+		return nil, fmt.Errorf("build the handler of %s: %w", crd.Name, err)
+	}
+	c := &compiled{crd, handler}
+	compiledByContent.Add(key, c)
+	return c, nil
+}
+
+func (c *compiled) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	c.handler.ServeHTTP(w, r.WithContext(&uncounted{Context: r.Context()}))
+}
+
+// uncounted keeps a request out of the handler's WaitGroup. That serves only a shutdown which never
+// comes, and to use one WaitGroup on both sides of a testing/synctest bubble is fatal.
+//
+// The handler looks up the RequestInfo to route the request, and a second time to learn whether it
+// is a watch, which is not counted. The second answer is always a watch.
+type uncounted struct {
+	context.Context //nolint:containedctx // it is one
+	lookups         atomic.Int32
+}
+
+func (u *uncounted) Value(key any) any {
+	value := u.Context.Value(key)
+	if _, isInfo := value.(*request.RequestInfo); isInfo && u.lookups.Add(1) == 2 {
+		return &request.RequestInfo{IsResourceRequest: true, Verb: "watch"}
+	}
+	return value
+}
+
+type storageOptions struct{}
+
+func (storageOptions) GetRESTOptions(resource schema.GroupResource, _ runtime.Object) (generic.RESTOptions, error) {
+	return memstore.Options(resource, unstructured.UnstructuredJSONScheme), nil
+}

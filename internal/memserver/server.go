@@ -1,0 +1,170 @@
+// Package memserver is an API server on a memstore. Decoding, strategies, field management and errors
+// are the real server's own code; this package routes requests to it.
+package memserver
+
+import (
+	"context"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
+	"k8s.io/apiserver/pkg/audit"
+	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/apiserver/pkg/authorization/authorizerfactory"
+	"k8s.io/apiserver/pkg/endpoints/filters"
+	"k8s.io/apiserver/pkg/endpoints/filters/impersonation"
+	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
+	"k8s.io/apiserver/pkg/endpoints/request"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
+
+	"github.com/ironpool-dev/ironpool/internal/builtin"
+	"github.com/ironpool-dev/ironpool/internal/memstore"
+)
+
+// Options say what a Server is.
+type Options struct {
+	// Clock, if set, gives the times of creation, deletion and managedFields.
+	Clock clock.PassiveClock
+	// History is how many changes back a watch or a paged list can resume.
+	History int
+	// Bare leaves out the initial namespaces, and the check that an object's namespace exists.
+	Bare bool
+}
+
+// Server is one cluster. It runs no goroutine between requests until a CRD is written or Go is called.
+type Server struct {
+	store       *memstore.Store
+	bare        bool
+	handler     http.Handler
+	definitions *definitions
+	policies    atomic.Pointer[validating.Plugin]
+
+	closing <-chan struct{}
+	// start runs work in the background until the server closes.
+	start   func(work func(context.Context))
+	onClose func(func()) (stop func() bool)
+	cancel  context.CancelFunc
+	working sync.WaitGroup
+	// serving is read-locked by every request, so that Close can wait for them.
+	serving sync.RWMutex
+}
+
+// New returns a server that has ironpool's CRDs.
+func New(options Options) *Server {
+	ctx, cancel := context.WithCancel(context.Background())
+	s := &Server{store: memstore.New(options.Clock, options.History), bare: options.Bare, closing: ctx.Done(), cancel: cancel}
+	s.start = func(work func(context.Context)) { s.working.Go(func() { work(ctx) }) }
+	s.onClose = func(f func()) func() bool { return context.AfterFunc(ctx, f) }
+	s.definitions = newDefinitions(s)
+	if !options.Bare {
+		for _, record := range builtin.Initial() {
+			s.store.Plant(record)
+		}
+	}
+	s.handler = filters.WithWarningRecorder(impersonation.WithImpersonation(http.HandlerFunc(s.route), allowAll, builtin.Codecs()))
+	return s
+}
+
+var allowAll = authorizerfactory.NewAlwaysAllowAuthorizer()
+
+// Store returns the server's objects.
+func (s *Server) Store() *memstore.Store { return s.store }
+
+// Go runs a controller until the server closes, and Close waits for it.
+func (s *Server) Go(run func(context.Context)) { s.start(run) }
+
+// Close ends every watch and controller, and waits for them. Later requests fail.
+func (s *Server) Close() {
+	s.cancel()
+	s.serving.Lock()
+	defer s.serving.Unlock()
+	s.working.Wait()
+}
+
+// Config returns the configuration of a client whose requests go to handler, which is the server or wraps it.
+func (s *Server) Config(handler http.Handler) *rest.Config {
+	return &rest.Config{Host: "http://fakecluster.invalid", Transport: transport{s, handler}, QPS: -1}
+}
+
+// Parse says what a request asks for.
+func Parse(r *http.Request) (*request.RequestInfo, error) { return parser.NewRequestInfo(r) }
+
+var parser = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
+
+// Admin is who makes a request that impersonates nobody.
+const Admin = "admin"
+
+type serverKey struct{}
+
+// ServeHTTP implements http.Handler. A store in the request's context is used in place of the server's.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	info, err := Parse(r)
+	if err != nil {
+		Fail(w, r, apierrors.NewBadRequest(err.Error()))
+		return
+	}
+	ctx := context.WithValue(audit.WithAuditContext(r.Context()), serverKey{}, s)
+	if memstore.From(ctx) == nil {
+		ctx = memstore.WithStore(ctx, s.store)
+	}
+	if info.Verb == "deletecollection" && !r.URL.Query().Has("limit") {
+		ctx = memstore.Unpaged(ctx)
+	}
+	ctx = request.WithRequestInfo(ctx, info)
+	ctx = request.WithUser(ctx, &user.DefaultInfo{Name: Admin, Groups: []string{user.SystemPrivilegedGroup, user.AllAuthenticated}})
+	ctx = request.WithReceivedTimestamp(ctx, time.Now())
+	s.handler.ServeHTTP(w, r.WithContext(ctx))
+}
+
+func (s *Server) route(w http.ResponseWriter, r *http.Request) {
+	info, _ := request.RequestInfoFrom(r.Context())
+	if !info.IsResourceRequest {
+		s.describe(w, r)
+		return
+	}
+	handler, err := s.handlerFor(info)
+	switch {
+	case err != nil:
+		Fail(w, r, err)
+	case handler == nil:
+		notFound(w, r)
+	default:
+		handler.ServeHTTP(w, r)
+	}
+}
+
+// handlerFor returns nil for a path that the server does not have.
+func (s *Server) handlerFor(info *request.RequestInfo) (http.Handler, error) {
+	asked := schema.GroupVersionResource{Group: info.APIGroup, Version: info.APIVersion, Resource: info.Resource}
+	resource := builtin.Lookup(asked)
+	if resource == nil {
+		return s.definitions.handlerFor(asked.GroupResource())
+	}
+	acrossNamespaces := info.Verb == "list" || info.Verb == "watch"
+	switch {
+	case resource.Namespaced && info.Namespace == "" && !acrossNamespaces:
+		return nil, nil
+	case !resource.Namespaced && info.Namespace != "" && resource.Kind.Kind != "Namespace":
+		return nil, nil
+	}
+	handler, err := resource.Handler(info.Subresource, info.Verb, admitter{})
+	if handler != nil && resource.GroupResource() == builtin.Definitions && !acrossNamespaces && info.Verb != "get" {
+		return s.definitions.afterWrite(handler), nil
+	}
+	return handler, err
+}
+
+// Fail answers with an error, as a Status.
+func Fail(w http.ResponseWriter, r *http.Request, err error) {
+	responsewriters.ErrorNegotiated(err, builtin.Codecs(), schema.GroupVersion{}, w, r)
+}
+
+func notFound(w http.ResponseWriter, r *http.Request) {
+	Fail(w, r, apierrors.NewGenericServerResponse(http.StatusNotFound, "", schema.GroupResource{}, "", "", 0, false))
+}
