@@ -12,12 +12,12 @@ import (
 const module = "github.com/ironpool-dev/ironpool/"
 
 func TestImportRules(t *testing.T) {
-	bridges := []string{"pkg/karpenter", "pkg/rollout", "pkg/audit", "pkg/controllers/nodepool"}
+	bridges := []string{"pkg/karpenter", "pkg/rollout", "pkg/audit", "pkg/controllers/nodepool", "pkg/fakecluster/simulate"}
 	allowed := map[string][]string{
 		"sigs.k8s.io/karpenter":          bridges,
 		"github.com/awslabs/operatorpkg": bridges,
 		"sigs.k8s.io/controller-runtime": append([]string{"pkg/baremetal/ctrlclient"}, bridges...),
-		"k8s.io/apiserver":               {"pkg/validation", "pkg/strictfake"},
+		"k8s.io/apiserver":               {"pkg/validation", "pkg/strictfake", "pkg/fakecluster"},
 	}
 	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.Name}} {{.ImportPath}} {{join .Deps " "}}`, module+"...").Output()
 	require.NoError(t, err)

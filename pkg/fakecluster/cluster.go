@@ -1,0 +1,104 @@
+// Package fakecluster is a Kubernetes API server inside a test's process. It needs no binary and no etcd,
+// opens no socket, and works in a testing/synctest bubble. Any client runs on its Config.
+//
+// Requests go through the real server's libraries, so custom resources get its schemas, CEL, defaults,
+// server-side apply and errors. Built-in kinds get the same machinery, but only their most used defaults
+// and checks. There is no RBAC and no webhook, and no controller runs but those that Options name.
+//
+// Where it differs from the server, moving closer to the server is not a breaking change.
+package fakecluster
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"testing"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+
+	"github.com/ironpool-dev/ironpool/internal/collector"
+	"github.com/ironpool-dev/ironpool/internal/memserver"
+)
+
+// history is how many changes back a watch or a paged list can resume.
+const history = 5000
+
+// Options say what a cluster starts with. The zero value has the built-in kinds and ironpool's.
+type Options struct {
+	// CRDs are established before New returns. One that is named like a CRD of ironpool's replaces it.
+	CRDs []*apiextensionsv1.CustomResourceDefinition
+	// CRDPaths are files or folders of more CRDs. Other objects in them are ignored.
+	CRDPaths []string
+	// Objects are created with their status, UID and timestamps, and so are the namespaces that they need.
+	// An invalid one is an error. They may be lists.
+	Objects []runtime.Object
+
+	// GarbageCollection deletes or orphans objects with their owners, in the background as on a real cluster.
+	GarbageCollection bool
+	// NamespaceDeletion empties and removes a deleted namespace, which otherwise stays Terminating.
+	NamespaceDeletion bool
+	// AdmissionPolicies enforces ValidatingAdmissionPolicies. Those in Objects hold at once, and later
+	// ones within a second. Requests come from the user "admin", unless the client impersonates another.
+	AdmissionPolicies bool
+	// NoRequestLog leaves Requests empty, so that a cluster which runs for long does not grow.
+	NoRequestLog bool
+}
+
+// Cluster is a running fake cluster. Its methods are safe for concurrent use.
+type Cluster struct {
+	server  *memserver.Server
+	traffic *traffic
+}
+
+// Start is New for a test, which fails if the cluster cannot start. The test's cleanup closes it.
+func Start(t testing.TB, options Options) *Cluster {
+	t.Helper()
+	cluster, err := New(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(cluster.Close)
+	return cluster
+}
+
+// New returns a cluster that is ready for requests. The caller must Close it.
+func New(options Options) (*Cluster, error) {
+	server := memserver.New(memserver.Options{History: history})
+	if err := prepare(server, options); err != nil {
+		server.Close()
+		return nil, fmt.Errorf("fakecluster: %w", err)
+	}
+	return &Cluster{server, &traffic{next: server, keepsLog: !options.NoRequestLog}}, nil
+}
+
+// prepare starts the loops last, so that the order of the seeds does not matter to them.
+func prepare(server *memserver.Server, options Options) error {
+	ctx := context.Background()
+	definitions, err := readCRDs(options.CRDPaths)
+	if err != nil {
+		return err
+	}
+	if err := install(ctx, server, slices.Concat(options.CRDs, definitions)); err != nil {
+		return err
+	}
+	if err := seed(ctx, server, options.Objects); err != nil {
+		return err
+	}
+	if options.AdmissionPolicies {
+		if err := server.EnforcePolicies(); err != nil {
+			return err
+		}
+	}
+	if options.GarbageCollection || options.NamespaceDeletion {
+		return collector.Start(server, collector.Options{Garbage: options.GarbageCollection, Namespaces: options.NamespaceDeletion})
+	}
+	return nil
+}
+
+// Config returns a new configuration for a client of the cluster. It has no rate limit, and works only in this process.
+func (c *Cluster) Config() *rest.Config { return c.server.Config(c.traffic) }
+
+// Close ends the cluster's watches and goroutines. Later requests fail. It may be called again.
+func (c *Cluster) Close() { c.server.Close() }

@@ -1,0 +1,176 @@
+package fakecluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"reflect"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/tools/cache"
+
+	ourscheme "github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
+	"github.com/ironpool-dev/ironpool/internal/builtin"
+	"github.com/ironpool-dev/ironpool/internal/convert"
+	"github.com/ironpool-dev/ironpool/internal/memserver"
+	"github.com/ironpool-dev/ironpool/internal/memstore"
+)
+
+// seeder creates a cluster's first objects, through the API.
+type seeder struct {
+	server *memserver.Server
+	client dynamic.Interface
+	mapper meta.RESTMapper
+}
+
+func seed(ctx context.Context, server *memserver.Server, objects []runtime.Object) (err error) {
+	if len(objects) == 0 {
+		return nil
+	}
+	s := seeder{server: server}
+	if s.client, err = dynamic.NewForConfig(server.Config(server)); err != nil {
+		return err
+	}
+	if s.mapper, err = server.Mapper(); err != nil {
+		return err
+	}
+	seeds, err := s.flatten(objects)
+	if err != nil {
+		return err
+	}
+	for _, object := range withNamespaces(seeds, server.Store()) {
+		if err := s.create(ctx, object); err != nil {
+			return fmt.Errorf("seed %s %s: %w", object.GetKind(), cache.MetaObjectToName(object), err)
+		}
+	}
+	return nil
+}
+
+// flatten returns copies of objects and of the items of lists, each with its kind.
+func (s seeder) flatten(objects []runtime.Object) (seeds []*unstructured.Unstructured, err error) {
+	for _, object := range objects {
+		if object == nil || reflect.ValueOf(object).IsZero() {
+			return nil, errors.New("an entry of Objects is nil")
+		}
+		if meta.IsListType(object) {
+			items, err := meta.ExtractList(object)
+			if err != nil {
+				return nil, err
+			}
+			more, err := s.flatten(items)
+			if err != nil {
+				return nil, err
+			}
+			seeds = append(seeds, more...)
+			continue
+		}
+		kind, err := s.kindOf(object)
+		if err != nil {
+			return nil, err
+		}
+		content, err := convert.To[map[string]any](object)
+		if err != nil {
+			return nil, fmt.Errorf("seed %T: %w", object, err)
+		}
+		copied := &unstructured.Unstructured{Object: *content}
+		copied.SetGroupVersionKind(kind)
+		seeds = append(seeds, copied)
+	}
+	return seeds, nil
+}
+
+// kindOf goes by an object's TypeMeta, or else by the name of its Go type.
+func (s seeder) kindOf(object runtime.Object) (schema.GroupVersionKind, error) {
+	if kind := object.GetObjectKind().GroupVersionKind(); kind.Kind != "" && kind.Version != "" {
+		return kind, nil
+	}
+	for _, scheme := range []*runtime.Scheme{builtin.Scheme(), ourscheme.Scheme} {
+		if kinds, _, err := scheme.ObjectKinds(object); err == nil {
+			return kinds[0], nil
+		}
+	}
+	goType := reflect.TypeOf(object).Elem()
+	kinds, err := s.server.CustomKinds(goType.Name())
+	if len(kinds) > 1 {
+		kinds = slices.DeleteFunc(kinds, func(kind schema.GroupVersionKind) bool { return kind.Version != path.Base(goType.PkgPath()) })
+	}
+	if err != nil || len(kinds) != 1 {
+		return schema.GroupVersionKind{}, cmp.Or(err, fmt.Errorf("cannot tell the kind of the seed %T: give its CRD in CRDs, and set its APIVersion and Kind", object))
+	}
+	return kinds[0], nil
+}
+
+// withNamespaces puts the namespaces first, and adds those that are missing.
+func withNamespaces(seeds []*unstructured.Unstructured, store *memstore.Store) []*unstructured.Unstructured {
+	var namespaces, others []*unstructured.Unstructured
+	kind, needed, given := corev1.SchemeGroupVersion.WithKind("Namespace"), sets.New[string](), sets.New("")
+	for _, object := range seeds {
+		if object.GroupVersionKind() == kind {
+			namespaces = append(namespaces, object)
+			given.Insert(object.GetName())
+		} else {
+			others = append(others, object)
+			needed.Insert(object.GetNamespace())
+		}
+	}
+	for _, name := range sets.List(needed.Difference(given)) {
+		if store.Get(memstore.Key(corev1.Resource("namespaces"), "", name)) == nil {
+			namespace := &unstructured.Unstructured{}
+			namespace.SetGroupVersionKind(kind)
+			namespace.SetName(name)
+			namespaces = append(namespaces, namespace)
+		}
+	}
+	return append(namespaces, others...)
+}
+
+func (s seeder) create(ctx context.Context, given *unstructured.Unstructured) error {
+	mapping, err := s.mapper.RESTMapping(given.GroupVersionKind().GroupKind(), given.GroupVersionKind().Version)
+	if err != nil {
+		return err
+	}
+	var client dynamic.ResourceInterface = s.client.Resource(mapping.Resource)
+	if mapping.Scope.Name() == meta.RESTScopeNameNamespace {
+		client = s.client.Resource(mapping.Resource).Namespace(cmp.Or(given.GetNamespace(), metav1.NamespaceDefault))
+	}
+	if given.GetDeletionTimestamp() != nil && len(given.GetFinalizers()) == 0 {
+		return errors.New("it has a deletionTimestamp and no finalizer, so it would be gone")
+	}
+	given.SetResourceVersion("")
+	created, err := client.Create(memstore.WithSeed(ctx, func(stored metav1.Object) { restore(given, stored) }), given, metav1.CreateOptions{})
+	if apierrors.IsAlreadyExists(err) && given.GetKind() == "Namespace" {
+		created, err = client.Update(ctx, given, metav1.UpdateOptions{}) // such as default
+	}
+	status, _ := given.Object["status"].(map[string]any)
+	if err != nil || len(status) == 0 || reflect.DeepEqual(status, created.Object["status"]) {
+		return err
+	}
+	created.Object["status"] = status
+	// A kind with no status subresource has taken the status already, perhaps with defaults.
+	if _, err := client.UpdateStatus(ctx, created, metav1.UpdateOptions{}); !apierrors.IsNotFound(err) {
+		return err
+	}
+	return nil
+}
+
+// restore puts back the metadata of a seed that the server has replaced.
+func restore(given, stored metav1.Object) {
+	stored.SetUID(cmp.Or(given.GetUID(), stored.GetUID()))
+	stored.SetGeneration(cmp.Or(given.GetGeneration(), stored.GetGeneration()))
+	stored.SetCreationTimestamp(cmp.Or(given.GetCreationTimestamp(), stored.GetCreationTimestamp()))
+	if given.GetDeletionTimestamp() != nil {
+		stored.SetDeletionTimestamp(given.GetDeletionTimestamp())
+		stored.SetDeletionGracePeriodSeconds(cmp.Or(given.GetDeletionGracePeriodSeconds(), new(int64(0))))
+	}
+}
