@@ -24,8 +24,14 @@ func Wipe(t testing.TB, config *rest.Config) {
 // WipeResource removes every object of one resource, whatever finalizers it has.
 func WipeResource(t testing.TB, config *rest.Config, resource schema.GroupVersionResource) {
 	t.Helper()
+	WipeNamespace(t, config, resource, metav1.NamespaceAll)
+}
+
+// WipeNamespace is WipeResource within one namespace.
+func WipeNamespace(t testing.TB, config *rest.Config, resource schema.GroupVersionResource, namespace string) {
+	t.Helper()
 	ctx, all := Context(t), dynamic.NewForConfigOrDie(config).Resource(resource)
-	for _, object := range Must(all.List(ctx, metav1.ListOptions{}))(t).Items {
+	for _, object := range Must(all.Namespace(namespace).List(ctx, metav1.ListOptions{}))(t).Items {
 		client := all.Namespace(object.GetNamespace())
 		if len(object.GetFinalizers()) > 0 {
 			Must(client.Patch(ctx, object.GetName(), types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{}))(t)

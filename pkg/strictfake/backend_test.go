@@ -7,6 +7,7 @@ import (
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -65,7 +66,12 @@ var kinds = []kind{{
 	status:    streams("rhel-9", "rhel-10"), otherStatus: streams("rhel-9", "rhel-11"), invalidStatus: streams("other"),
 }}
 
-func (k kind) new() runtime.Object { return k.newOf(k.gvk.Kind) }
+func (k kind) new() runtime.Object {
+	if !scheme.Scheme.Recognizes(k.gvk) {
+		return &unstructured.Unstructured{}
+	}
+	return k.newOf(k.gvk.Kind)
+}
 
 func (k kind) newOf(name string) runtime.Object {
 	object, err := scheme.Scheme.New(k.gvk.GroupVersion().WithKind(name))

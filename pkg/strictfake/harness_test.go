@@ -19,13 +19,20 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
+	"github.com/ironpool-dev/ironpool/internal/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/convert"
 	"github.com/ironpool-dev/ironpool/internal/testenv"
 )
 
-var shared testenv.Shared
+var shared = testenv.Shared{Setup: func(ctx context.Context, plane *controlplane.Plane) error {
+	if err := plane.ApplyFile(ctx, widgetCRD); err != nil {
+		return err
+	}
+	return plane.Apply(ctx, "{apiVersion: v1, kind: Namespace, metadata: {name: "+configMaps.namespace+"}}")
+}}
 
 func TestMain(m *testing.M) { shared.Main(m) }
 
@@ -41,6 +48,8 @@ type session struct {
 	force   bool
 	// patience is how long an expected event may take.
 	patience time.Duration
+	// prose keeps the words of a validation error, which change between Kubernetes releases.
+	prose bool
 
 	transcript []string
 	tokens     map[string]string
@@ -49,6 +58,20 @@ type session struct {
 func newSession(t testing.TB, k kind, b backend) *session {
 	return &session{t: t, ctx: t.Context(), kind: k, client: b(k), name: k.name, manager: "test", patience: testenv.Patience, tokens: map[string]string{}}
 }
+
+// newSessionOver is a session through a client's configuration, which also writes down the warnings.
+func newSessionOver(t testing.TB, k kind, config *rest.Config, prose bool) *session {
+	var s *session
+	config = rest.CopyConfig(config)
+	config.WarningHandler = warnings(func(text string) { s.transcript = append(s.transcript, "warning: "+text) })
+	s = newSession(t, k, configBackend(config))
+	s.prose = prose
+	return s
+}
+
+type warnings func(text string)
+
+func (w warnings) HandleWarningHeader(_ int, _, text string) { w(text) }
 
 // as, dry, forced and named change the calls that follow.
 func (s *session) as(manager string) *session { s.manager = manager; return s }
@@ -163,7 +186,7 @@ var (
 	versionPattern   = regexp.MustCompile(`"resourceVersion":"\d+"`)
 	timePattern      = regexp.MustCompile(`20(2[6-9]|[3-9]\d)-\d\d-\d\dT\d\d:\d\d:\d\dZ`)
 	generatedPattern = regexp.MustCompile(`gen-[a-z0-9]{5}`)
-	revisionPattern  = regexp.MustCompile(`\(\d+\)|current: \d+`)
+	revisionPattern  = regexp.MustCompile(`\(\d+\)|current: \d+|resourceVersion[\\":]+\d+`)
 )
 
 // note writes down a whole object or error. Values that no two servers share become tokens, which
@@ -173,7 +196,7 @@ func (s *session) note(call string) func(runtime.Object, error) []byte {
 		var text string
 		switch {
 		case err != nil:
-			text = "error " + revisionPattern.ReplaceAllString(describe(err), "N")
+			text = "error " + revisionPattern.ReplaceAllString(describe(err, s.prose), "N")
 		case object != nil:
 			raw = testenv.Must(json.Marshal(object))(s.t)
 			text = string(testenv.Must(json.Marshal(withSortedManagers(s.t, object)))(s.t))
@@ -205,8 +228,7 @@ func withSortedManagers(t testing.TB, object runtime.Object) *unstructured.Unstr
 	return content
 }
 
-// describe leaves out the prose of a validation error, which changes between Kubernetes releases.
-func describe(err error) string {
+func describe(err error, prose bool) string {
 	var answer apierrors.APIStatus
 	if !errors.As(err, &answer) {
 		return err.Error()
@@ -217,6 +239,9 @@ func describe(err error) string {
 		var causes []string
 		for _, cause := range details.Causes {
 			causes = append(causes, string(cause.Type)+" "+cause.Field)
+			if prose {
+				causes[len(causes)-1] += " " + cause.Message
+			}
 		}
 		slices.Sort(causes)
 		text += fmt.Sprintf(" %s %s %s %q", details.Group, details.Kind, details.Name, causes)

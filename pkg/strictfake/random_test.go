@@ -2,17 +2,18 @@ package strictfake_test
 
 import (
 	"flag"
+	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ironpool-dev/ironpool/internal/testenv"
-	"github.com/ironpool-dev/ironpool/pkg/strictfake"
 )
 
-var calls = flag.Int("calls", 600, "how many random calls to compare with the real server")
+var calls = flag.Int("calls", 1000, "how many random calls to compare with the real server")
 
 const callsPerSeed = 100
 
@@ -58,29 +59,42 @@ func randomCall(r *rand.Rand, s *session, seen map[string][]byte) {
 	}
 }
 
+func playRandomly(s *session, seed uint64) []string {
+	watcher := testenv.Must(s.client.watch(s.ctx, s.fromHere(all)))(s.t)
+	defer watcher.Stop()
+	r, seen := rand.New(rand.NewPCG(seed, 0)), map[string][]byte{}
+	for range callsPerSeed {
+		randomCall(r, s, seen)
+	}
+	// A last write marks the end of the events.
+	s.dryRun = nil
+	s.named(s.kind.name).create()
+	s.force = false
+	s.patch("", "metadata: {labels: {end: here}}")
+	for object := s.next(watcher); object != nil && object.(metav1.Object).GetLabels()["end"] == ""; {
+		object = s.next(watcher)
+	}
+	return s.transcript
+}
+
+func requireSameLines(t *testing.T, want, got []string) {
+	t.Helper()
+	for i := range min(len(want), len(got)) {
+		require.Equal(t, want[i], got[i], "line %d, after %q", i, want[max(0, i-2):i])
+	}
+	require.Len(t, got, len(want))
+}
+
 func TestRandomCallsAgreeWithTheServer(t *testing.T) {
 	for seed := range uint64(*calls / callsPerSeed) {
-		k := kinds[seed%3]
-		server, fake := newSession(t, k, emptyServer(t)), newSession(t, k, clientsetBackend(strictfake.NewClientset()))
-		for _, s := range []*session{server, fake} {
-			watcher := testenv.Must(s.client.watch(s.ctx, s.fromHere(all)))(t)
-			r, seen := rand.New(rand.NewPCG(seed, 0)), map[string][]byte{}
-			for range callsPerSeed {
-				randomCall(r, s, seen)
+		k := everyKind[seed%uint64(len(everyKind))]
+		t.Run(fmt.Sprint(seed, "/", k.gvk.Kind), func(t *testing.T) {
+			prose := !serverIsOlder(t)
+			want := playRandomly(newSessionOver(t, k, wipedServer(t, k), prose), seed)
+			requireSameLines(t, want, playRandomly(newSessionOver(t, k, newCluster(t, k), prose), seed))
+			if slices.Contains(kinds, k) {
+				requireSameLines(t, withoutWarnings(want), playRandomly(newStrictSession(t, k, prose), seed))
 			}
-			// A last write marks the end of the events.
-			s.dryRun = nil
-			s.named(k.name).create()
-			s.force = false
-			s.patch("", "metadata: {labels: {end: here}}")
-			for object := s.next(watcher); object != nil && object.(metav1.Object).GetLabels()["end"] == ""; {
-				object = s.next(watcher)
-			}
-			watcher.Stop()
-		}
-		for i, want := range server.transcript {
-			require.Equal(t, want, fake.transcript[i], "seed %d, line %d, after %q", seed, i, server.transcript[max(0, i-2):i])
-		}
-		require.Len(t, fake.transcript, len(server.transcript))
+		})
 	}
 }

@@ -2,6 +2,7 @@ package strictfake_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -271,20 +272,40 @@ func emptyServer(t testing.TB) backend {
 // error differently or lets a status write own labels that it did not change.
 var changedSince134 = []string{"create with a bad owner", "malformed patch", "status ignores spec"}
 
+func serverIsOlder(t testing.TB) bool {
+	return testenv.Must(versioned.NewForConfigOrDie(shared.Plane(t).Config).Discovery().ServerVersion())(t).Minor < "37"
+}
+
+func newStrictSession(t testing.TB, k kind, prose bool) *session {
+	s := newSession(t, k, clientsetBackend(strictfake.NewClientset()))
+	s.prose = prose
+	return s
+}
+
+// withoutWarnings is for the strict fake, which like the generated one has no way to give any.
+func withoutWarnings(transcript []string) []string {
+	return slices.DeleteFunc(slices.Clone(transcript), func(line string) bool { return strings.HasPrefix(line, "warning: ") })
+}
+
 func TestScenariosAgreeWithTheServer(t *testing.T) {
 	require.GreaterOrEqual(t, len(scenarios), 60)
-	server := testenv.Must(versioned.NewForConfigOrDie(shared.Plane(t).Config).Discovery().ServerVersion())(t)
-	older := server.Minor < "37"
+	older := serverIsOlder(t)
 	for name, scenario := range scenarios {
-		for _, k := range kinds {
+		compared := slices.Clone[[]string]
+		if older && slices.Contains(changedSince134, name) {
+			compared = outcomes
+		}
+		for _, k := range everyKind {
+			if k == configMaps && name == "watch too old" {
+				continue // a server that has only just started remembers them from its first revision
+			}
 			t.Run(name+"/"+k.gvk.Kind, func(t *testing.T) {
-				want := play(newSession(t, k, emptyServer(t)), scenario)
+				want := play(newSessionOver(t, k, wipedServer(t, k), !older), scenario)
 				require.NotContains(t, want, "no event")
-				got := play(newSession(t, k, clientsetBackend(strictfake.NewClientset())), scenario)
-				if older && slices.Contains(changedSince134, name) {
-					want, got = outcomes(want), outcomes(got)
+				require.Equal(t, compared(want), compared(play(newSessionOver(t, k, newCluster(t, k), !older), scenario)), "fakecluster")
+				if slices.Contains(kinds, k) {
+					require.Equal(t, compared(withoutWarnings(want)), compared(play(newStrictSession(t, k, !older), scenario)), "strictfake")
 				}
-				require.Equal(t, want, got)
 			})
 		}
 	}
