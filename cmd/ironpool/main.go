@@ -53,7 +53,8 @@ func run(ctx context.Context, args []string, stdin io.Reader, out *console) (exi
 	}
 	a.cluster.CacheDir = nil // nothing is cached
 	a.cluster.AddFlags(root.PersistentFlags())
-	root.AddCommand(a.validateCommand(), a.importCommand(), a.applyCommand(), a.crdsCommand(), a.rolloutCommand(), a.auditCommand(), a.versionCommand())
+	root.AddCommand(a.validateCommand(), a.importCommand(), a.applyCommand(), a.crdsCommand(), a.rolloutCommand(), a.auditCommand())
+	root.AddCommand(a.fakeClusterCommand(), a.versionCommand())
 	root.SetArgs(args)
 	root.SetOut(out.stdout)
 	root.SetErr(out.stderr)
