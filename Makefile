@@ -8,9 +8,9 @@ export BIN := $(CURDIR)/.bin
 
 GENERATORS := $(addprefix .bin/,controller-gen crdgen applyconfiguration-gen client-gen lister-gen informer-gen crd-ref-docs)
 # Packages whose own code runs goroutines.
-CONCURRENT := ./pkg/strictfake/... ./pkg/fastclient/... ./pkg/baremetal/... ./pkg/rollout/... ./internal/controller/... ./pkg/controllers/...
+CONCURRENT := ./pkg/strictfake/... ./pkg/fakecluster/... ./pkg/fastclient/... ./pkg/baremetal/... ./pkg/rollout/... ./internal/controller/... ./pkg/controllers/...
 
-.PHONY: help assets demo demo-baremetal test test-race test-random test-outside bench dist generate verify lint
+.PHONY: help assets demo demo-baremetal test test-race test-random test-suites test-outside bench dist generate verify lint
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -35,6 +35,9 @@ test-race: assets ## Run the concurrent packages under the race detector (needs 
 
 test-random: assets ## Compare the strict fake with the real server on 12,000 random calls
 	go test -timeout 40m ./pkg/strictfake -run TestRandomCalls -count 1 -calls 12000
+
+test-suites: ## Run controller-runtime's and Karpenter's own envtest suites against the fake cluster
+	@hack/suites.sh
 
 test-outside: assets dist ## Use the SDK from a new module, by replace, by git URL and by module zip
 	@hack/outside.sh
