@@ -13,8 +13,8 @@ echo "generating deep copies and CRDs"
 rm -f api/crds/*.yaml
 "$BIN/controller-gen" object "${packages[@]/#/paths=}"
 "$BIN/crdgen" api/crds "${packages[@]}"
-"$BIN/controller-gen" object paths=./internal/simulate/ec2
-"$BIN/crdgen" internal/simulate/ec2 ./internal/simulate/ec2
+"$BIN/controller-gen" object paths=./internal/ec2
+"$BIN/crdgen" internal/ec2 ./internal/ec2
 
 echo "generating apply builders, clients, listers and informers"
 go run ./hack/openapi >"$scratch/openapi.json"

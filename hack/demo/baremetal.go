@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
-	"github.com/ironpool-dev/ironpool/internal/simulate"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 )
 
 func bareMetalDemo(ctx context.Context, s *stage) error {

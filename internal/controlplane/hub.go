@@ -6,7 +6,7 @@ import (
 	"os"
 
 	"github.com/ironpool-dev/ironpool/api/crds"
-	"github.com/ironpool-dev/ironpool/internal/simulate"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 )
 
 // BecomeHub sets the plane up for examples/baremetal, and returns its record for the front cluster.

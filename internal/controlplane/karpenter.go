@@ -12,7 +12,7 @@ import (
 
 	"github.com/ironpool-dev/ironpool/api/crds"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/internal/simulate"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 )
 
 const (

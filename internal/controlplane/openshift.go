@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/internal/simulate"
-	"github.com/ironpool-dev/ironpool/internal/simulate/ec2"
+	"github.com/ironpool-dev/ironpool/internal/ec2"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 )
 
 // Region is the one that BootImages has images for.

@@ -9,7 +9,7 @@ import (
 	"github.com/ironpool-dev/ironpool/api/crds"
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/controlplane"
-	"github.com/ironpool-dev/ironpool/internal/simulate"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 )
 
 // HubSchema is a CRD of BareMetalInstance, with the operator that goes with it.

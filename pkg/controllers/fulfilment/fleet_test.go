@@ -22,9 +22,9 @@ import (
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/controlplane"
-	"github.com/ironpool-dev/ironpool/internal/simulate"
 	"github.com/ironpool-dev/ironpool/internal/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/ironpool-dev/ironpool/internal/simulate/ec2"
+	"github.com/ironpool-dev/ironpool/internal/ec2"
 )
 
 const classHashVersion = "v5"

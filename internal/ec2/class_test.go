@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/ironpool-dev/ironpool/internal/simulate/ec2"
+	"github.com/ironpool-dev/ironpool/internal/ec2"
 	"github.com/ironpool-dev/ironpool/internal/testenv"
 )
 
