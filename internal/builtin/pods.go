@@ -210,7 +210,8 @@ func spendBudget(ctx context.Context, pod *corev1.Pod, dryRun []string) error {
 		}
 		if status.ObservedGeneration < budget.Generation || status.DisruptionsAllowed <= 0 {
 			refusal := apierrors.NewTooManyRequests("Cannot evict pod as it would violate the pod's disruption budget.", 0)
-			refusal.ErrStatus.Details.Causes = []metav1.StatusCause{{Type: policyv1.DisruptionBudgetCause, Message: "The disruption budget " + budget.Name + " allows none"}}
+			why := fmt.Sprintf("The disruption budget %s needs %d healthy pods and has %d currently", budget.Name, status.DesiredHealthy, status.CurrentHealthy)
+			refusal.ErrStatus.Details.Causes = []metav1.StatusCause{{Type: policyv1.DisruptionBudgetCause, Message: why}}
 			return refusal
 		}
 		if status.DisruptionsAllowed--; status.DisruptedPods == nil {

@@ -1,0 +1,99 @@
+package simulate_test
+
+import (
+	"context"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+
+	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/clientset/versioned"
+	"github.com/ironpool-dev/ironpool/internal/fixture"
+	"github.com/ironpool-dev/ironpool/internal/testenv"
+	"github.com/ironpool-dev/ironpool/pkg/controllers/nodepool"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
+	"github.com/ironpool-dev/ironpool/pkg/karpenter"
+	"github.com/ironpool-dev/ironpool/pkg/rollout"
+)
+
+func ec2Class(t *testing.T, name, stream string) *unstructured.Unstructured {
+	t.Helper()
+	class := testenv.Decode[unstructured.Unstructured](t, "{apiVersion: karpenter.k8s.aws/v1, kind: EC2NodeClass, metadata: {name: "+name+"}}")
+	class.Object["spec"] = map[string]any{
+		"amiFamily":        "Custom",
+		"amiSelectorTerms": []any{map[string]any{"id": simulate.AMI(stream, "amd64", 1)}},
+	}
+	return class
+}
+
+// It uses public packages alone, but for two helpers: this is what another project's unit test can do.
+func TestPoolGetsNodesAndRollsOutWithNoBinary(t *testing.T) {
+	cluster := fakecluster.Start(t, fakecluster.Options{
+		CRDs:              simulate.KarpenterCRDs(),
+		Objects:           []runtime.Object{ec2Class(t, "nine", "rhel-9"), ec2Class(t, "ten", "rhel-10")},
+		GarbageCollection: true,
+		AdmissionPolicies: true,
+	})
+	ctx := testenv.Context(t)
+	testenv.Background(t, func(ctx context.Context) error {
+		return simulate.RunKarpenter(ctx, cluster.Config(), simulate.KarpenterOptions{})
+	})
+	testenv.Background(t, func(ctx context.Context) error {
+		return nodepool.Run(ctx, cluster.Config(), nodepool.Options{Release: "5.0.0"})
+	})
+
+	pools := versioned.NewForConfigOrDie(cluster.Config()).KarpenterV1beta1().OpenshiftNodePools()
+	pool := fixture.Pool("general")
+	pool.Spec.Replicas = new(int64(2))
+	pool.Spec.Disruption.Budgets = []karpenterv1beta1.Budget{{Nodes: "100%"}}
+	pool.Spec.Template.Spec.NodeClassRef = karpenterv1beta1.NodeClassReference{Group: "karpenter.k8s.aws", Kind: "EC2NodeClass", Name: "nine"}
+	testenv.Must(pools.Create(ctx, pool, metav1.CreateOptions{}))(t)
+	clients := rollout.Clients{
+		Karpenter: testenv.Must(karpenter.NewForConfig(cluster.Config()))(t),
+		Core:      kubernetes.NewForConfigOrDie(cluster.Config()).CoreV1(),
+	}
+	running := func(osImage string) func() error {
+		return func() error {
+			var images []string
+			for _, node := range testenv.Must(clients.Core.Nodes().List(ctx, metav1.ListOptions{LabelSelector: "karpenter.sh/initialized"}))(t).Items {
+				images = append(images, node.Status.NodeInfo.OSImage)
+			}
+			return testenv.Want(images, []string{osImage, osImage})
+		}
+	}
+	testenv.Eventually(t, running(simulate.OSImageRHEL9))
+
+	before := testenv.Must(rollout.Record(ctx, clients, "general"))(t)
+	toTen := []byte(`{"spec":{"template":{"spec":{"nodeClassRef":{"name":"ten"}}}}}`)
+	testenv.Must(pools.Patch(ctx, "general", types.MergePatchType, toTen, metav1.PatchOptions{}))(t)
+	testenv.Must(rollout.Wait(ctx, clients, before, rollout.Options{}))(t)
+	testenv.Eventually(t, running(simulate.OSImageRHEL10))
+
+	require.NoError(t, pools.Delete(ctx, "general", metav1.DeleteOptions{}))
+	testenv.Eventually(t, func() error {
+		return testenv.Want(len(testenv.Must(clients.Core.Nodes().List(ctx, metav1.ListOptions{}))(t).Items), 0)
+	})
+}
+
+func TestHubProvisionsOnAFakeClock(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cluster := fakecluster.Start(t, fakecluster.Options{Objects: []runtime.Object{fixture.Instance("i")}})
+		hub := testenv.Must(simulate.NewHub(cluster.Config(), simulate.HubOptions{}))(t)
+		testenv.Background(t, hub.Run)
+		time.Sleep(10 * time.Second)
+
+		instances := versioned.NewForConfigOrDie(cluster.Config()).OsacV1alpha1().BareMetalInstances("default")
+		instance := testenv.Must(instances.Get(t.Context(), "i", metav1.GetOptions{}))(t)
+		require.Equal(t, osacv1alpha1.PhaseReady, instance.Status.Phase)
+		require.Equal(t, 1, hub.Host(instance.UID).Provisions)
+	})
+}
