@@ -33,7 +33,7 @@ test: assets ## Run every test, the real-server ones included
 test-race: assets ## Run the concurrent packages under the race detector (needs a C compiler)
 	go test -race -parallel 16 -timeout 40m $(CONCURRENT)
 
-test-random: assets ## Compare the strict fake with the real server on 12,000 random calls
+test-random: assets ## Compare the fakes with the real server on 12,000 random calls
 	go test -timeout 40m ./pkg/strictfake -run TestRandomCalls -count 1 -calls 12000
 
 test-suites: ## Run controller-runtime's and Karpenter's own envtest suites against the fake cluster
@@ -46,6 +46,7 @@ bench: assets ## Measure informers, the strict fake, the node pool controller an
 	go test -timeout 40m -run '^$$' -bench 'Replayed|RealServer' -benchtime 1x ./pkg/fastclient
 	go test -run '^$$' -bench Lookup ./pkg/fastclient
 	go test -run '^$$' -bench 'Ready|Agreement' -benchtime 1x ./pkg/strictfake
+	go test -run '^$$' -bench BesideEnvtest -benchtime 1x ./pkg/fakecluster
 	go test -run '^$$' -bench Cycle ./pkg/strictfake
 	go test -run '^$$' -bench Converge -benchtime 1x ./pkg/controllers/nodepool
 	go test -run '^$$' -bench Read ./pkg/manifest
