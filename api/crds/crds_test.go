@@ -15,8 +15,8 @@ import (
 
 	"github.com/ironpool-dev/ironpool/api/crds"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
-	"github.com/ironpool-dev/ironpool/internal/controlplane"
-	"github.com/ironpool-dev/ironpool/internal/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
+	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 )
 
 func ExampleAll() {

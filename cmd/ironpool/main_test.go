@@ -20,10 +20,10 @@ import (
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	karpenterclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/internal/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/convert"
-	"github.com/ironpool-dev/ironpool/internal/fixture"
-	"github.com/ironpool-dev/ironpool/internal/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
+	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
+	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
@@ -88,7 +88,7 @@ func TestValidate(t *testing.T) {
 	require.Regexp(t, `warning: .*spec.templateParameters: .*\n.*spec.externalHostID: Required value \('ironpool apply' fills it in`, stderr)
 }
 
-// The server's verdict on the same cases is tested in internal/sdktest.
+// The server's verdict on the same cases is tested in test/sdk.
 func TestValidateGivesTheServersVerdicts(t *testing.T) {
 	for _, c := range fixture.Cases() {
 		text := string(testenv.Must(yaml.JSONToYAML(c.Object))(t))

@@ -9,7 +9,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/ironpool-dev/ironpool/api/crds"
-	"github.com/ironpool-dev/ironpool/internal/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 )
 
 func TestBootstrap(t *testing.T) {

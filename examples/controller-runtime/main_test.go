@@ -14,8 +14,8 @@ import (
 	karpenterac "github.com/ironpool-dev/ironpool/applyconfiguration/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
-	"github.com/ironpool-dev/ironpool/internal/fixture"
-	"github.com/ironpool-dev/ironpool/internal/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
+	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 )
 
 func TestOnControllerRuntimesFake(t *testing.T) {

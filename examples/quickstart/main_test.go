@@ -11,7 +11,7 @@ import (
 
 	"github.com/ironpool-dev/ironpool/api/crds"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
-	"github.com/ironpool-dev/ironpool/internal/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 )
 
 func TestOwnControlPlaneAndGivenCluster(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/ironpool-dev/ironpool/internal/await"
-	"github.com/ironpool-dev/ironpool/internal/controlplane"
+	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 )
 
 func main() {

@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"github.com/ironpool-dev/ironpool/internal/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 )
 
 // The time here is synctest's, so it is exact.

@@ -14,7 +14,7 @@ import (
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
-	"github.com/ironpool-dev/ironpool/internal/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 )

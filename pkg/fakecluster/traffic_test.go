@@ -11,8 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
-	"github.com/ironpool-dev/ironpool/internal/fixture"
-	"github.com/ironpool-dev/ironpool/internal/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
+	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/ironpool-dev/ironpool/api/crds"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/internal/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 )
 
 // only returns the facts about the spec that one schema has and another lacks.

@@ -17,10 +17,10 @@ import (
 	karpenterac "github.com/ironpool-dev/ironpool/applyconfiguration/karpenter/v1beta1"
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
-	"github.com/ironpool-dev/ironpool/internal/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/convert"
-	"github.com/ironpool-dev/ironpool/internal/fixture"
-	"github.com/ironpool-dev/ironpool/internal/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
+	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
+	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
 

@@ -15,8 +15,8 @@ import (
 	"github.com/ironpool-dev/ironpool/api/crds"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/clientset/versioned/fake"
-	"github.com/ironpool-dev/ironpool/internal/fixture"
-	"github.com/ironpool-dev/ironpool/internal/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
+	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/strictfake"
 )
 

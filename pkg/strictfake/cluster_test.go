@@ -20,7 +20,7 @@ import (
 
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/internal/convert"
-	"github.com/ironpool-dev/ironpool/internal/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 )
 

@@ -23,8 +23,8 @@ import (
 	machineconfigurationv1 "github.com/ironpool-dev/ironpool/api/machineconfiguration/v1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	osacinformers "github.com/ironpool-dev/ironpool/informers/externalversions/osac/v1alpha1"
-	"github.com/ironpool-dev/ironpool/internal/fixture"
-	"github.com/ironpool-dev/ironpool/internal/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
+	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/strictfake"
 )
 

@@ -21,8 +21,8 @@ import (
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
-	"github.com/ironpool-dev/ironpool/internal/controlplane"
-	"github.com/ironpool-dev/ironpool/internal/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
+	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 )

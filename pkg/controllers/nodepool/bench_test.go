@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/ironpool-dev/ironpool/internal/controlplane"
-	"github.com/ironpool-dev/ironpool/internal/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
+	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 )
 
 // BenchmarkConverge times the controller from its start until every existing pool has a status.

@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/internal/fixture"
+	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 )
 
 func TestOnlyARepeatedRefusalIsLeftToTheBackoff(t *testing.T) {

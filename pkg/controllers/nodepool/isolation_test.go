@@ -19,8 +19,8 @@ import (
 
 	"github.com/ironpool-dev/ironpool/api/crds"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/internal/controlplane"
-	"github.com/ironpool-dev/ironpool/internal/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
+	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 )
 
 func (c cluster) awaitEvent(reason, objectName string) {

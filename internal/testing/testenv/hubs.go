@@ -8,7 +8,7 @@ import (
 
 	"github.com/ironpool-dev/ironpool/api/crds"
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
-	"github.com/ironpool-dev/ironpool/internal/controlplane"
+	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 )
 

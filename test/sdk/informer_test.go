@@ -1,4 +1,4 @@
-package sdktest
+package sdk
 
 import (
 	"context"
@@ -13,8 +13,8 @@ import (
 
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/informers/externalversions"
-	"github.com/ironpool-dev/ironpool/internal/fixture"
-	"github.com/ironpool-dev/ironpool/internal/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
+	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 )
 
 func startInformers(t *testing.T, cs versioned.Interface) externalversions.SharedInformerFactory {

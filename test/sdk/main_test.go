@@ -1,4 +1,4 @@
-package sdktest
+package sdk
 
 import (
 	"testing"
@@ -7,7 +7,7 @@ import (
 
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/clientset/versioned/fake"
-	"github.com/ironpool-dev/ironpool/internal/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/fastclient"
 	"github.com/ironpool-dev/ironpool/pkg/strictfake"
 )

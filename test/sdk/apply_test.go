@@ -1,4 +1,4 @@
-package sdktest
+package sdk
 
 import (
 	"encoding/json"
@@ -13,8 +13,8 @@ import (
 	machineconfigurationac "github.com/ironpool-dev/ironpool/applyconfiguration/machineconfiguration/v1"
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
-	"github.com/ironpool-dev/ironpool/internal/fixture"
-	"github.com/ironpool-dev/ironpool/internal/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
+	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 )
 
 func as(manager string) metav1.ApplyOptions { return metav1.ApplyOptions{FieldManager: manager} }

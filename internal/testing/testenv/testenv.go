@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/ironpool-dev/ironpool/api/crds"
-	"github.com/ironpool-dev/ironpool/internal/controlplane"
+	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 )
 
 // Patience bounds every wait. It is no measure of speed: a busy machine must not fail a test.

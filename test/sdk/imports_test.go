@@ -1,4 +1,4 @@
-package sdktest
+package sdk
 
 import (
 	"os/exec"

@@ -1,2 +1,0 @@
-// Package sdktest tests the generated code as a whole, on a real API server and on the fakes.
-package sdktest
