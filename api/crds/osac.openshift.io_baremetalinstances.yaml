@@ -212,8 +212,8 @@ spec:
                 && size(self.selector.hostSelector) > 0)
             - fieldPath: .hostType
               message: cannot be added or removed
-              rule: (has(self.hostType) && self.hostType != '') == (has(oldSelf.hostType)
-                && oldSelf.hostType != '')
+              rule: (has(self.hostType) && size(self.hostType) > 0) == (has(oldSelf.hostType)
+                && size(oldSelf.hostType) > 0)
           status:
             description: status is written by the hub's operator.
             properties:

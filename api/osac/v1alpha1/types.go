@@ -45,7 +45,7 @@ type BareMetalInstanceList struct {
 // revision of OSAC's schema, so a hub may lack some.
 //
 // +kubebuilder:validation:XValidation:rule="has(self.hostType) || (has(self.selector) && has(self.selector.hostSelector) && size(self.selector.hostSelector) > 0)",message="give a hostType or a selector.hostSelector",fieldPath=".hostType",reason=FieldValueRequired
-// +kubebuilder:validation:XValidation:rule="(has(self.hostType) && self.hostType != ”) == (has(oldSelf.hostType) && oldSelf.hostType != ”)",message="cannot be added or removed",fieldPath=".hostType"
+// +kubebuilder:validation:XValidation:rule="(has(self.hostType) && size(self.hostType) > 0) == (has(oldSelf.hostType) && size(oldSelf.hostType) > 0)",message="cannot be added or removed",fieldPath=".hostType"
 type BareMetalInstanceSpec struct {
 	// hostType is the kind of machine to allocate. It cannot be changed.
 	// An older hub requires it. A newer one has no such field, and requires a selector.
