@@ -1,5 +1,5 @@
 processor:
-  ignoreTypes: ["(OpenshiftNodePool|BareMetalInstance|OSImageStream)List$"]
+  ignoreTypes: ["^github.com/ironpool-dev/.*List$"]
   ignoreFields: ["TypeMeta$"]
 render:
   kubernetesVersion: "1.34"

@@ -4,7 +4,8 @@ set -euo pipefail
 : "${BIN:?run make generate}"
 
 module=github.com/ironpool-dev/ironpool
-groups=(karpenter/v1beta1 osac/v1alpha1 machineconfiguration/v1)
+groups=(api/*/v[0-9]*)
+groups=("${groups[@]#api/}")
 packages=("${groups[@]/#/$module/api/}")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -15,6 +16,9 @@ rm -f api/crds/*.yaml
 "$BIN/crdgen" api/crds "${packages[@]}"
 "$BIN/controller-gen" object paths=./internal/ec2
 "$BIN/crdgen" internal/ec2 ./internal/ec2
+
+echo "generating the table of kinds"
+go run ./hack/kindgen
 
 echo "generating apply builders, clients, listers and informers"
 go run ./hack/openapi >"$scratch/openapi.json"
@@ -29,8 +33,10 @@ rm -rf applyconfiguration clientset listers informers
   --output-dir informers --output-pkg "$module/informers" "${packages[@]}"
 
 echo "generating the fast decoders"
-go run ./hack/decodergen >"$scratch/decode.go"
-cp "$scratch/decode.go" internal/fastjson/zz_generated.decode.go
+for set in ours karpenter; do
+  go run ./hack/decodergen "$set" >"$scratch/decode.go"
+  cp "$scratch/decode.go" "internal/fastjson/$set/zz_generated.decode.go"
+done
 
 echo "generating the API reference"
 "$BIN/crd-ref-docs" --log-level error --source-path api --config hack/api-reference.yaml --renderer markdown --output-path docs/api.md

@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
-	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/await"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 )
 
 const fieldManager = "ironpool"
@@ -47,7 +47,7 @@ func Install(ctx context.Context, config *rest.Config, definitions ...*apiextens
 }
 
 func install(ctx context.Context, client apiextensionsclient.CustomResourceDefinitionInterface, crd *apiextensionsv1.CustomResourceDefinition, version string) error {
-	if crd.Name == karpenterv1beta1.Resource("openshiftnodepools").String() {
+	if kind, _ := kinds.At(schema.ParseGroupResource(crd.Name)); kind.Owned {
 		body, err := json.Marshal(crd)
 		if err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
 )
@@ -21,7 +22,7 @@ func (a *app) admit(files []string) (objects []*unstructured.Unstructured, err e
 			faults = append(faults, document.ErrorAt("kind", fmt.Errorf("ironpool does not apply %s: use kubectl", object.GetKind())))
 			continue
 		}
-		if object.GetKind() != kindInstance {
+		if kind, _ := kinds.Of(object.GroupVersionKind()); !kind.Namespaced {
 			object.SetNamespace("")
 		} else if err := a.placeInNamespace(object); err != nil {
 			faults = append(faults, document.ErrorAt("metadata.namespace", err))

@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
 	"github.com/ironpool-dev/ironpool/internal/convert"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
 	"github.com/ironpool-dev/ironpool/pkg/validation"
 )
@@ -22,10 +22,9 @@ import (
 const (
 	kindPool     = "OpenshiftNodePool"
 	kindInstance = "BareMetalInstance"
-	kindStream   = "OSImageStream"
 )
 
-var errNoneOfOurs = errors.New("found no " + kindPool + ", " + kindInstance + " or " + kindStream)
+var errNoneOfOurs = errors.New("found no " + kindPool + ", " + kindInstance + " or other object of ironpool's kinds")
 
 func (a *app) validateCommand() *cobra.Command {
 	command := &cobra.Command{
@@ -121,7 +120,8 @@ func inOrder(faults manifest.Errors) manifest.Errors {
 }
 
 func isOurs(object *unstructured.Unstructured) bool {
-	return slices.Contains([]string{kindPool, kindInstance, kindStream}, object.GetKind()) && scheme.Scheme.Recognizes(object.GroupVersionKind())
+	_, known := kinds.Of(object.GroupVersionKind())
+	return known
 }
 
 func describe(object *unstructured.Unstructured) string {

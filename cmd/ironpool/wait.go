@@ -27,15 +27,23 @@ func (a *app) wait(ctx context.Context, config *rest.Config, results []ssa.Resul
 	}
 	for _, result := range results {
 		object := result.Object
-		if object.GetKind() == kindStream {
-			continue // it has no readiness
+		var wait func() error
+		switch object.GetKind() {
+		case kindPool:
+			wait = func() error {
+				_, err := nodepool.WaitReady(ctx, cs.KarpenterV1beta1().OpenshiftNodePools(), object.GetName())
+				return err
+			}
+		case kindInstance:
+			wait = func() error {
+				return waitForInstance(ctx, cs.OsacV1alpha1().BareMetalInstances(object.GetNamespace()), result)
+			}
+		default:
+			a.notice("%s has no readiness to wait for", describe(object))
+			continue
 		}
 		a.progress("waiting for %s", describe(object))
-		if object.GetKind() == kindPool {
-			_, err = nodepool.WaitReady(ctx, cs.KarpenterV1beta1().OpenshiftNodePools(), object.GetName())
-		} else {
-			err = waitForInstance(ctx, cs.OsacV1alpha1().BareMetalInstances(object.GetNamespace()), result)
-		}
+		err = wait()
 		if err != nil {
 			return err
 		}

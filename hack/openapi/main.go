@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
-	"github.com/ironpool-dev/ironpool/api"
 	"github.com/ironpool-dev/ironpool/api/crds"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 )
 
 func main() {
@@ -27,8 +27,8 @@ func main() {
 
 func run() error {
 	scheme := runtime.NewScheme()
-	if err := api.AddToScheme(scheme); err != nil {
-		return err
+	for _, kind := range kinds.All() {
+		scheme.AddKnownTypeWithName(kind.GroupVersionKind, kind.New())
 	}
 	definitions := spec.Definitions{}
 	for _, crd := range crds.All() {

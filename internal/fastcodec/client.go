@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/flowcontrol"
+
+	"github.com/ironpool-dev/ironpool/internal/fastjson"
 )
 
 // Options are those of fastclient, which documents them.
@@ -47,11 +49,17 @@ func Connect(config *rest.Config) (*http.Client, error) {
 	return rest.HTTPClientFor(config)
 }
 
-// Client returns a client for one kind. It is built by hand because the generated constructors overwrite the serializer.
-func Client(config *rest.Config, httpClient *http.Client, scheme *runtime.Scheme, kind schema.GroupVersionKind, options Options) (rest.Interface, error) {
+// Types are kinds that have generated decoders.
+type Types struct {
+	Scheme *runtime.Scheme
+	Decode fastjson.Root
+}
+
+// Client returns a client for one version of a group. It is built by hand because the generated constructors overwrite the serializer.
+func Client(config *rest.Config, httpClient *http.Client, types Types, version schema.GroupVersion, options Options) (rest.Interface, error) {
 	own := *config
-	own.GroupVersion, own.APIPath = new(kind.GroupVersion()), "/apis"
+	own.GroupVersion, own.APIPath = &version, "/apis"
 	own.ContentType, own.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
-	own.NegotiatedSerializer = newCodec(scheme, kind, options)
+	own.NegotiatedSerializer = newCodec(types, version, options)
 	return rest.RESTClientForConfigAndClient(&own, httpClient)
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"reflect"
+	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -17,22 +18,22 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/fastjson"
 )
 
-// codec serves one kind. It tries the fast decoder, and leaves what that declines to the stock one.
+// codec serves one version of a group. It tries the fast decoder, and leaves what that declines to the stock one.
 type codec struct {
 	runtime.NegotiatedSerializer
 	Options
 	scheme   *runtime.Scheme
-	kind     schema.GroupVersionKind
+	version  schema.GroupVersion
 	stock    runtime.SerializerInfo
 	decoders sync.Pool
 }
 
-func newCodec(scheme *runtime.Scheme, kind schema.GroupVersionKind, options Options) *codec {
-	codecs := serializer.NewCodecFactory(scheme)
-	c := &codec{NegotiatedSerializer: codecs.WithoutConversion(), Options: options, scheme: scheme, kind: kind}
+func newCodec(types Types, version schema.GroupVersion, options Options) *codec {
+	codecs := serializer.NewCodecFactory(types.Scheme)
+	c := &codec{NegotiatedSerializer: codecs.WithoutConversion(), Options: options, scheme: types.Scheme, version: version}
 	c.stock, _ = runtime.SerializerInfoForMediaType(codecs.SupportedMediaTypes(), runtime.ContentTypeJSON) // every codec factory has JSON
 	c.decoders.New = func() any {
-		decoder := fastjson.NewDecoder()
+		decoder := fastjson.NewDecoder(types.Decode)
 		decoder.SkipManagedFields = options.SkipManagedFields
 		return decoder
 	}
@@ -55,10 +56,10 @@ func (c *codec) decode(data []byte, defaults *schema.GroupVersionKind, into runt
 	switch {
 	case err == nil:
 		return object, kind, c.trim(object)
-	case kind != nil && *kind == c.kind.GroupVersion().WithKind(c.kind.Kind+"List"):
+	case kind != nil && kind.GroupVersion() == c.version && strings.HasSuffix(kind.Kind, "List"):
 		return c.salvage(data, *kind, into, err)
 	}
-	if _, named := c.name(data, err); named != nil {
+	if _, named := c.name(data, kind, err); named != nil {
 		err = named
 	}
 	return nil, kind, err
@@ -73,7 +74,7 @@ func (c *codec) decodeFast(data []byte, into runtime.Object) (kind schema.GroupV
 	defer c.decoders.Put(decoder)
 	if decoder.Decode(data, into) {
 		kind = into.GetObjectKind().GroupVersionKind()
-		if kind.GroupVersion() == c.kind.GroupVersion() && c.scheme.AllKnownTypes()[kind] == target.Elem().Type() {
+		if kind.GroupVersion() == c.version && c.scheme.AllKnownTypes()[kind] == target.Elem().Type() {
 			return kind, true
 		}
 	}
@@ -93,7 +94,7 @@ func (c *codec) trim(object runtime.Object) error {
 }
 
 // name blames an error on the object in data, if at least its identity can be read.
-func (c *codec) name(data []byte, err error) (metav1.ObjectMeta, *DecodeError) {
+func (*codec) name(data []byte, kind *schema.GroupVersionKind, err error) (metav1.ObjectMeta, *DecodeError) {
 	var object struct {
 		Metadata struct {
 			Name            string    `json:"name"`
@@ -102,12 +103,12 @@ func (c *codec) name(data []byte, err error) (metav1.ObjectMeta, *DecodeError) {
 			ResourceVersion string    `json:"resourceVersion"`
 		} `json:"metadata"`
 	}
-	if kjson.UnmarshalCaseSensitivePreserveInts(data, &object) != nil || object.Metadata.Name == "" {
+	if kind == nil || kjson.UnmarshalCaseSensitivePreserveInts(data, &object) != nil || object.Metadata.Name == "" {
 		return metav1.ObjectMeta{}, nil //nolint:nilerr // the caller returns err, with no name
 	}
 	m := object.Metadata
 	return metav1.ObjectMeta{Name: m.Name, Namespace: m.Namespace, UID: m.UID, ResourceVersion: m.ResourceVersion},
-		&DecodeError{Kind: c.kind.Kind, Namespace: m.Namespace, Name: m.Name, Err: err}
+		&DecodeError{Kind: kind.Kind, Namespace: m.Namespace, Name: m.Name, Err: err}
 }
 
 // salvage goes through a list that did not decode item by item, to find the bad ones.
@@ -121,8 +122,9 @@ func (c *codec) salvage(data []byte, kind schema.GroupVersionKind, into runtime.
 		return nil, &kind, cause
 	}
 	var good []json.RawMessage
+	itemKind := c.version.WithKind(strings.TrimSuffix(kind.Kind, "List"))
 	for _, item := range list.Items {
-		object, err := c.scheme.New(c.kind)
+		object, err := c.scheme.New(itemKind)
 		if err != nil {
 			return nil, &kind, errors.Join(cause, err)
 		}
@@ -130,7 +132,7 @@ func (c *codec) salvage(data []byte, kind schema.GroupVersionKind, into runtime.
 			good = append(good, item)
 			continue
 		}
-		switch _, named := c.name(item, err); {
+		switch _, named := c.name(item, &itemKind, err); {
 		case named == nil:
 			return nil, &kind, cause
 		case c.OnDecodeError == nil:

@@ -5,18 +5,19 @@ import (
 	"errors"
 	"io"
 	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
-// The stock client's limits.
 const (
+	// maxEventBytes is the stock client's limit.
 	maxEventBytes = 16 << 20
-	maxEventDepth = 10000
+	readSize      = 64 << 10
 )
 
 var (
 	errNotAnEvent = errors.New("the watch sent something other than an event")
 	errTooLarge   = errors.New("a watch event is over 16 MiB")
-	errTooDeep    = errors.New("a watch event is nested over 10,000 deep")
 )
 
 // eventReader cuts a stream into JSON objects, however they are spaced or split.
@@ -36,41 +37,56 @@ func (r *eventReader) buffered() []byte {
 
 func (r *eventReader) discard(n int) { r.start += n }
 
+// line returns the next line, or nil if an event may be whole without one. It holds until the next call.
+func (r *eventReader) line() []byte {
+	for searched := 0; ; r.fill() {
+		data := r.buffered()
+		if end := bytes.IndexByte(data[searched:], '\n'); end >= 0 {
+			return data[:searched+end]
+		}
+		// Unless the last byte closes something, the sender is in the middle of an event and more will come.
+		if searched = len(data); r.err != nil || searched >= maxEventBytes || bytes.HasSuffix(bytes.TrimSpace(data), []byte("}")) {
+			return nil
+		}
+	}
+}
+
 // next returns the next object as soon as its last byte is there. It holds until the next call.
 func (r *eventReader) next() ([]byte, error) {
-	depth, inString := 0, false
-	for i := 0; ; {
-		data := r.buffered()
-		if len(data) > 0 && data[0] != '{' {
-			return nil, errNotAnEvent
-		}
-		for ; i < len(data); i++ {
-			switch b := data[i]; {
-			case b == '"':
-				inString = !inString
-			case inString && b == '\\':
-				i++
-			case inString:
-			case b == '{' || b == '[':
-				if depth++; depth > maxEventDepth {
-					return nil, errTooDeep
-				}
-			case b == '}' || b == ']':
-				if depth--; depth == 0 {
-					r.discard(i + 1)
-					return data[:i+1], nil
-				}
-			}
-		}
-		switch {
-		case len(data) >= maxEventBytes:
-			return nil, errTooLarge
-		case errors.Is(r.err, io.EOF) && len(data) > 0:
-			return nil, io.ErrUnexpectedEOF
+	decoder := jsontext.NewDecoder(&lookahead{events: r}, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	event, err := decoder.ReadValue()
+	switch {
+	case err == nil && event.Kind() != '{':
+		return nil, errNotAnEvent
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return nil, io.ErrUnexpectedEOF // client-go compares it
+	case err != nil && r.err != nil && errors.Is(err, r.err):
+		return nil, r.err
+	case err != nil:
+		return nil, err
+	}
+	r.discard(int(decoder.InputOffset()))
+	return event, nil
+}
+
+// lookahead reads an eventReader's bytes without using them up.
+type lookahead struct {
+	events *eventReader
+	at     int
+}
+
+func (l *lookahead) Read(into []byte) (int, error) {
+	for r := l.events; ; r.fill() {
+		switch unread := r.buffered()[l.at:]; {
+		case len(unread) > 0:
+			n := copy(into, unread)
+			l.at += n
+			return n, nil
+		case l.at >= maxEventBytes:
+			return 0, errTooLarge
 		case r.err != nil:
-			return nil, r.err
+			return 0, r.err
 		}
-		r.fill()
 	}
 }
 
@@ -78,7 +94,7 @@ func (r *eventReader) fill() {
 	if r.start > 0 {
 		r.buffer, r.start = r.buffer[:copy(r.buffer, r.buffer[r.start:])], 0
 	}
-	r.buffer = slices.Grow(r.buffer, 64<<10)
+	r.buffer = slices.Grow(r.buffer, readSize)
 	var n int
 	n, r.err = r.source.Read(r.buffer[len(r.buffer):min(cap(r.buffer), maxEventBytes)])
 	r.buffer = r.buffer[:len(r.buffer)+n]

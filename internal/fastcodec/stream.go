@@ -1,7 +1,6 @@
 package fastcodec
 
 import (
-	"bytes"
 	"io"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,6 +18,8 @@ type stream struct {
 	io.Closer
 	events  eventReader
 	decoder *fastjson.Decoder
+	// kind is what the watch is on. The first event tells, which the stock decoder reads.
+	kind schema.GroupVersionKind
 
 	eventType string
 	object    runtime.Object
@@ -38,9 +39,8 @@ func (f framer) NewFrameReader(body io.ReadCloser) io.ReadCloser {
 // Read decodes the next event, and returns a frame of one byte that stands for it.
 func (s *stream) Read(frame []byte) (int, error) {
 	// Servers put each event on a line. If that is so here, one pass finds its end and decodes it.
-	buffered := s.events.buffered()
-	if end := bytes.IndexByte(buffered, '\n'); end > 0 && s.decodeFast(buffered[:end]) {
-		s.events.discard(end)
+	if line := s.events.line(); line != nil && s.decodeFast(line) {
+		s.events.discard(len(line))
 		return copy(frame, " "), nil
 	}
 	event, err := s.events.next()
@@ -55,7 +55,7 @@ func (s *stream) Read(frame []byte) (int, error) {
 
 func (s *stream) decodeFast(event []byte) (ok bool) {
 	object, err := s.scheme.New(s.kind)
-	if err != nil {
+	if err != nil { // before the first event
 		return false
 	}
 	s.eventType, ok = s.decoder.DecodeEvent(event, object)
@@ -73,11 +73,16 @@ func (s *stream) decodeStock(data []byte) error {
 		return errNotAnEvent
 	}
 	s.eventType = event.Type
-	if s.object, _, err = s.stock.Serializer.Decode(event.Object.Raw, nil, nil); err == nil {
+	var kind *schema.GroupVersionKind
+	s.object, kind, err = s.stock.Serializer.Decode(event.Object.Raw, nil, nil)
+	if kind != nil && kind.GroupVersion() == s.version && isObject(s.scheme, *kind) {
+		s.kind = *kind
+	}
+	if err == nil {
 		return s.trim(s.object)
 	}
-	identity, named := s.name(event.Object.Raw, err)
-	if named == nil {
+	identity, named := s.name(event.Object.Raw, kind, err)
+	if named == nil || *kind != s.kind {
 		return err
 	}
 	if s.OnDecodeError == nil {
@@ -91,6 +96,11 @@ func (s *stream) decodeStock(data []byte) error {
 		*s.object.(metav1.ObjectMetaAccessor).GetObjectMeta().(*metav1.ObjectMeta) = identity
 	}
 	return err
+}
+
+// isObject tells a kind from its list and from the options that a scheme has beside it.
+func isObject(scheme *runtime.Scheme, kind schema.GroupVersionKind) bool {
+	return scheme.Recognizes(kind.GroupVersion().WithKind(kind.Kind + "List"))
 }
 
 type eventSerializer struct {

@@ -1,4 +1,4 @@
-// Package fastjson decodes the JSON that an API server sends for our types, in one pass.
+// Package fastjson decodes the JSON that an API server sends for generated types, in one pass.
 //
 // It only ever accepts or declines. It declines whatever is malformed or unusual, such as a repeated
 // key, and the caller then asks the stock decoder. So it need not match that one's errors or quirks.
@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kjson "sigs.k8s.io/json"
 )
 
 const (
@@ -25,6 +26,7 @@ type Decoder struct {
 	// SkipManagedFields leaves metadata.managedFields unset.
 	SkipManagedFields bool
 
+	root       Root
 	seed       maphash.Seed
 	strings    [tableSize]string
 	quantities [tableSize / 8]struct {
@@ -33,65 +35,77 @@ type Decoder struct {
 	}
 }
 
-// NewDecoder returns a Decoder.
-func NewDecoder() *Decoder { return &Decoder{seed: maphash.MakeSeed()} }
+// Root reads one value into any of a set of types. It is generated, and calls the Decoder's methods for each token.
+type Root func(d *Decoder, into any)
 
-// Decode reads one whole value into a zero object of one of our types. If it declines, into is spoiled.
+// NewDecoder returns a Decoder for the types of root.
+func NewDecoder(root Root) *Decoder { return &Decoder{root: root, seed: maphash.MakeSeed()} }
+
+// Decode reads one whole value into a zero object of one of the root's types. If it declines, into is spoiled.
 // into keeps no reference to data.
 func (d *Decoder) Decode(data []byte, into any) (accepted bool) {
 	d.reset(data)
-	d.root(into)
+	d.root(d, into)
 	return d.finish()
 }
 
 // DecodeEvent is Decode for a watch event, whose object goes into into.
 func (d *Decoder) DecodeEvent(data []byte, into any) (eventType string, accepted bool) {
 	d.reset(data)
-	if !d.open('{', '}') || string(d.key()) != "type" {
-		d.fail()
+	if !d.Open('{', '}') || string(d.Key()) != "type" {
+		d.Fail()
 	}
-	eventType = d.string()
-	if !d.more('}') || string(d.key()) != "object" {
-		d.fail()
+	eventType = d.String()
+	if !d.More('}') || string(d.Key()) != "object" {
+		d.Fail()
 	}
-	d.root(into)
-	if d.more('}') {
-		d.fail()
+	d.root(d, into)
+	if d.More('}') {
+		d.Fail()
 	}
 	return eventType, d.finish()
 }
 
-// field reports whether there is a value to read. null leaves the field zero.
-func (d *Decoder) field(seen *uint64, index uint) bool {
+// Field reports whether there is a value to read. null leaves the field zero.
+func (d *Decoder) Field(seen *uint64, index uint) bool {
 	if *seen&(1<<index) != 0 {
-		d.fail()
+		d.Fail()
 	}
 	*seen |= 1 << index
-	if d.peek() == 'n' {
-		d.literal("null")
+	return !d.Null()
+}
+
+// Null reads a null, if that is what comes next.
+func (d *Decoder) Null() bool {
+	if d.peek() != 'n' {
 		return false
 	}
+	d.literal("null")
 	return true
 }
 
-func (d *Decoder) unknown(key []byte) {
+// Unknown passes over the value of a field that the type lacks.
+func (d *Decoder) Unknown(key []byte) {
 	// The stock decoder finds an object's type without regard to case.
 	if bytes.EqualFold(key, []byte("kind")) || bytes.EqualFold(key, []byte("apiVersion")) {
-		d.fail()
+		d.Fail()
 	}
 	d.skip(0)
 }
 
-func (d *Decoder) wantsManagedFields() bool {
+// WantsManagedFields passes over the next value, unless it is wanted.
+func (d *Decoder) WantsManagedFields() bool {
 	if d.SkipManagedFields {
 		d.skip(0)
 	}
 	return !d.SkipManagedFields
 }
 
-func (d *Decoder) string() string { return d.intern(d.text()) }
+// String reads a string.
+func (d *Decoder) String() string { return d.Intern(d.text()) }
 
-func (d *Decoder) intern(text []byte) string {
+// Intern returns text as a string, which it shares with a recent equal one.
+func (d *Decoder) Intern(text []byte) string {
 	if len(text) > maxInterned {
 		return string(text)
 	}
@@ -102,21 +116,23 @@ func (d *Decoder) intern(text []byte) string {
 	return *slot
 }
 
-func (d *Decoder) time() metav1.Time {
-	parsed, err := time.Parse(time.RFC3339, d.string())
+// Time reads a timestamp.
+func (d *Decoder) Time() metav1.Time {
+	parsed, err := time.Parse(time.RFC3339, d.String())
 	if err != nil {
-		d.fail()
+		d.Fail()
 	}
 	return metav1.Time{Time: parsed.Local()}
 }
 
-func (d *Decoder) quantity() resource.Quantity {
+// Quantity reads a quantity.
+func (d *Decoder) Quantity() resource.Quantity {
 	raw := d.raw()
 	slot := &d.quantities[maphash.Bytes(d.seed, raw)%uint64(len(d.quantities))]
 	if slot.text != string(raw) {
 		var value resource.Quantity
 		if d.failed || len(raw) > maxInterned || value.UnmarshalJSON(raw) != nil {
-			d.fail()
+			d.Fail()
 			return resource.Quantity{}
 		}
 		slot.text, slot.value = string(raw), value
@@ -124,8 +140,16 @@ func (d *Decoder) quantity() resource.Quantity {
 	return slot.value.DeepCopy()
 }
 
-func (d *Decoder) custom(into json.Unmarshaler) {
+// Custom reads a type that decodes itself.
+func (d *Decoder) Custom(into json.Unmarshaler) {
 	if raw := d.raw(); d.failed || into.UnmarshalJSON(raw) != nil {
-		d.fail()
+		d.Fail()
+	}
+}
+
+// Stock reads any other type, with the decoder that client-go uses.
+func (d *Decoder) Stock(into any) {
+	if raw := d.raw(); d.failed || kjson.UnmarshalCaseSensitivePreserveInts(raw, into) != nil {
+		d.Fail()
 	}
 }

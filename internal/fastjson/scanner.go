@@ -19,7 +19,7 @@ type scanner struct {
 
 func (s *scanner) reset(data []byte) { s.data, s.at, s.failed = data, 0, false }
 
-func (s *scanner) fail() { s.failed, s.at = true, len(s.data) }
+func (s *scanner) Fail() { s.failed, s.at = true, len(s.data) }
 
 func (s *scanner) finish() bool {
 	s.peek()
@@ -46,17 +46,17 @@ func (s *scanner) take(b byte) bool {
 	return true
 }
 
-// open reads the start of an object or array, and reports whether it has a first member.
-func (s *scanner) open(opening, closing byte) bool {
+// Open reads the start of an object or array, and reports whether it has a first member.
+func (s *scanner) Open(opening, closing byte) bool {
 	if !s.take(opening) {
-		s.fail()
+		s.Fail()
 		return false
 	}
 	return !s.take(closing)
 }
 
-// more reads what follows a member, and reports whether there is another.
-func (s *scanner) more(closing byte) bool {
+// More reads what follows a member, and reports whether there is another.
+func (s *scanner) More(closing byte) bool {
 	switch s.peek() {
 	case ',':
 		s.at++
@@ -64,7 +64,7 @@ func (s *scanner) more(closing byte) bool {
 	case closing:
 		s.at++
 	default:
-		s.fail()
+		s.Fail()
 	}
 	return false
 }
@@ -74,10 +74,10 @@ func (s *scanner) literal(word string) {
 		s.at = end
 		return
 	}
-	s.fail()
+	s.Fail()
 }
 
-func (s *scanner) bool() bool {
+func (s *scanner) Bool() bool {
 	if s.peek() == 't' {
 		s.literal("true")
 		return true
@@ -86,15 +86,15 @@ func (s *scanner) bool() bool {
 	return false
 }
 
-// int reads a whole number of up to 18 digits. A fraction fails at the next token.
-func (s *scanner) int(size uint) (n int64) {
+// Int reads a whole number of up to 18 digits. A fraction fails at the next token.
+func (s *scanner) Int(size uint) (n int64) {
 	negative := s.take('-')
 	start := s.at
 	for ; s.at < len(s.data) && s.data[s.at]-'0' <= 9; s.at++ {
 		n = 10*n + int64(s.data[s.at]-'0')
 	}
 	if digits := s.at - start; digits == 0 || digits > 18 || (digits > 1 && s.data[start] == '0') || n>>(size-1) != 0 {
-		s.fail()
+		s.Fail()
 	}
 	if negative {
 		return -n
@@ -102,10 +102,10 @@ func (s *scanner) int(size uint) (n int64) {
 	return n
 }
 
-func (s *scanner) key() []byte {
+func (s *scanner) Key() []byte {
 	key := s.text()
 	if !s.take(':') {
-		s.fail()
+		s.Fail()
 	}
 	return key
 }
@@ -129,7 +129,7 @@ func plainUntil(data []byte, i int) int {
 // text reads a string. The result holds until the next call.
 func (s *scanner) text() []byte {
 	if !s.take('"') {
-		s.fail()
+		s.Fail()
 		return nil
 	}
 	data, start := s.data, s.at
@@ -151,7 +151,7 @@ func (s *scanner) text() []byte {
 		s.unquoted, err = jsontext.AppendUnquote(s.unquoted[:0], data[start-1:end+1])
 	}
 	if s.at = end + 1; end >= len(data) || err != nil {
-		s.fail()
+		s.Fail()
 		return nil
 	}
 	return s.unquoted
@@ -186,14 +186,14 @@ func (s *scanner) raw() []byte {
 func (s *scanner) skip(depth int) {
 	switch b := s.peek(); {
 	case depth > maxDepth:
-		s.fail()
+		s.Fail()
 	case b == '{':
-		for more := s.open('{', '}'); more; more = s.more('}') {
-			s.key()
+		for more := s.Open('{', '}'); more; more = s.More('}') {
+			s.Key()
 			s.skip(depth + 1)
 		}
 	case b == '[':
-		for more := s.open('[', ']'); more; more = s.more(']') {
+		for more := s.Open('[', ']'); more; more = s.More(']') {
 			s.skip(depth + 1)
 		}
 	case b == '"':
@@ -201,14 +201,14 @@ func (s *scanner) skip(depth int) {
 	case b == 'n':
 		s.literal("null")
 	case b == 't' || b == 'f':
-		s.bool()
+		s.Bool()
 	default:
 		start := s.at
 		for s.at < len(s.data) && (s.data[s.at]-'0' <= 9 || s.data[s.at]|0x20 == 'e' || s.data[s.at] == '+' || s.data[s.at]-'-' <= 1) {
 			s.at++
 		}
 		if !jsontext.Value(s.data[start:s.at]).IsValid() {
-			s.fail()
+			s.Fail()
 		}
 	}
 }

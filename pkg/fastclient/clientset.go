@@ -4,22 +4,17 @@
 package fastclient
 
 import (
-	"cmp"
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 
-	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
-	machineconfigurationv1 "github.com/ironpool-dev/ironpool/api/machineconfiguration/v1"
-	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
-	karpenterclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1beta1"
-	machineconfigurationclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/machineconfiguration/v1"
-	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/fastcodec"
+	"github.com/ironpool-dev/ironpool/internal/fastjson/ours"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 )
 
 // Options tune the decoder. The zero value changes nothing but the speed.
@@ -43,8 +38,8 @@ type Options struct {
 type DecodeError = fastcodec.DecodeError
 
 type clientset struct {
-	discovery                             *discovery.DiscoveryClient
-	karpenter, osac, machineconfiguration rest.Interface
+	discovery *discovery.DiscoveryClient
+	groups    map[schema.GroupVersion]rest.Interface
 }
 
 // NewForConfig is versioned.NewForConfig with the faster decoder. It always speaks JSON.
@@ -61,26 +56,17 @@ func newClientset(config *rest.Config, options Options) (*clientset, error) {
 	if err != nil {
 		return nil, err
 	}
-	groupClient := func(kind schema.GroupVersionKind) (rest.Interface, error) {
-		return fastcodec.Client(config, httpClient, scheme.Scheme, kind, fastcodec.Options(options))
+	cs := &clientset{groups: map[schema.GroupVersion]rest.Interface{}}
+	types := fastcodec.Types{Scheme: scheme.Scheme, Decode: ours.Decode}
+	for _, kind := range kinds.All() {
+		if version := kind.GroupVersion(); cs.groups[version] == nil {
+			if cs.groups[version], err = fastcodec.Client(config, httpClient, types, version, fastcodec.Options(options)); err != nil {
+				return nil, err
+			}
+		}
 	}
-	var cs clientset
-	var errs [4]error
-	cs.discovery, errs[0] = discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
-	cs.karpenter, errs[1] = groupClient(karpenterv1beta1.SchemeGroupVersion.WithKind("OpenshiftNodePool"))
-	cs.osac, errs[2] = groupClient(osacv1alpha1.SchemeGroupVersion.WithKind("BareMetalInstance"))
-	cs.machineconfiguration, errs[3] = groupClient(machineconfigurationv1.SchemeGroupVersion.WithKind("OSImageStream"))
-	return &cs, cmp.Or(errs[:]...)
+	cs.discovery, err = discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
+	return cs, err
 }
 
 func (c *clientset) Discovery() discovery.DiscoveryInterfaces { return c.discovery }
-
-func (c *clientset) KarpenterV1beta1() karpenterclient.KarpenterV1beta1Interface {
-	return karpenterclient.New(c.karpenter)
-}
-
-func (c *clientset) OsacV1alpha1() osacclient.OsacV1alpha1Interface { return osacclient.New(c.osac) }
-
-func (c *clientset) MachineconfigurationV1() machineconfigurationclient.MachineconfigurationV1Interface {
-	return machineconfigurationclient.New(c.machineconfiguration)
-}

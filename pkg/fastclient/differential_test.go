@@ -2,7 +2,6 @@ package fastclient_test
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -22,6 +21,8 @@ import (
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
 	"github.com/ironpool-dev/ironpool/internal/fastjson"
+	"github.com/ironpool-dev/ironpool/internal/fastjson/ours"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/fastclient"
@@ -40,26 +41,21 @@ func serving(code int, body []byte) *rest.Config {
 	return replay(code, func(*http.Request) io.Reader { return bytes.NewReader(body) })
 }
 
-type reader[T, L runtime.Object] interface {
-	Get(context.Context, string, metav1.GetOptions) (T, error)
-	List(context.Context, metav1.ListOptions) (L, error)
-	Watch(context.Context, metav1.ListOptions) (watch.Interface, error)
-}
-
 // seen is what a body gives when read in each way. A failure is nil, or ends the events.
 type seen struct {
 	object, list runtime.Object
 	events       []watch.Event
 }
 
-func readAs[T, L runtime.Object](t *testing.T, client reader[T, L]) (s seen) {
-	if object, err := client.Get(t.Context(), "x", metav1.GetOptions{}); err == nil {
+func readAs(t *testing.T, client rest.Interface, kind kinds.Kind) (s seen) {
+	request := func() *rest.Request { return client.Get().Resource(kind.Plural) }
+	if object := kind.New(); request().Name("x").Do(t.Context()).Into(object) == nil {
 		s.object = object
 	}
-	if list, err := client.List(t.Context(), metav1.ListOptions{}); err == nil {
+	if list := kind.NewList(); request().Do(t.Context()).Into(list) == nil {
 		s.list = list
 	}
-	watcher := testenv.Must(client.Watch(t.Context(), metav1.ListOptions{}))(t)
+	watcher := testenv.Must(request().Watch(t.Context()))(t)
 	defer watcher.Stop()
 	for event := range watcher.ResultChan() {
 		if status, ok := event.Object.(*metav1.Status); !ok || !strings.Contains(status.Message, "unable to decode an event") {
@@ -69,8 +65,12 @@ func readAs[T, L runtime.Object](t *testing.T, client reader[T, L]) (s seen) {
 	return s
 }
 
-func read(t *testing.T, cs versioned.Interface) []seen {
-	return []seen{readAs(t, cs.KarpenterV1beta1().OpenshiftNodePools()), readAs(t, cs.OsacV1alpha1().BareMetalInstances("n")), readAs(t, cs.MachineconfigurationV1().OSImageStreams())}
+// read has an entry for each of kinds.All.
+func read(t *testing.T, cs versioned.Interface) (all []seen) {
+	for _, kind := range kinds.All() {
+		all = append(all, readAs(t, fixture.RESTClient(cs, kind), kind))
+	}
+	return all
 }
 
 func dropManagedFields(object runtime.Object) error {
@@ -133,7 +133,7 @@ func TestRandomObjects(t *testing.T) {
 			empty := testenv.Must(scheme.Scheme.New(kind))(t)
 			// Numbers of 19 digits are left to the stock decoder.
 			short := regexp.MustCompile(`(:-?\d{18})\d+`).ReplaceAllString(text, "$1")
-			require.True(t, fastjson.NewDecoder().Decode([]byte(short), empty), "the fast path declined %s", short)
+			require.True(t, fastjson.NewDecoder(ours.Decode).Decode([]byte(short), empty), "the fast path declined %s", short)
 			for _, text := range []string{text, short} {
 				require.NotNil(t, agree(t, []byte(text), 0)[i].object)
 				require.NotNil(t, agree(t, []byte(list(kind.GroupVersion().String(), kind.Kind, text, text)), 0)[i].list)
@@ -156,7 +156,7 @@ func TestStreamsCutOrSplitAtAnyByte(t *testing.T) {
 
 func FuzzAgreement(f *testing.F) {
 	objects := []string{expired, "null", "[]", `{"kind":"OpenshiftNodePool"}`, `{"metadata":{"name":"a"}}`}
-	for _, kind := range []string{"OpenshiftNodePool", "OpenshiftNodePool-static", "BareMetalInstance", "BareMetalInstance-selector", "OSImageStream"} {
+	for _, kind := range fixture.StoredNames() {
 		objects = append(objects, string(fixture.StoredJSON(kind)))
 	}
 	for _, fields := range []string{

@@ -16,6 +16,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/ironpool-dev/ironpool/internal/fastcodec"
+	decoders "github.com/ironpool-dev/ironpool/internal/fastjson/karpenter"
 	"github.com/ironpool-dev/ironpool/pkg/fastclient"
 )
 
@@ -56,8 +57,8 @@ type Interface interface {
 }
 
 type clientset struct {
-	nodePools, nodeClaims rest.Interface
-	parameters            runtime.ParameterCodec
+	client     rest.Interface
+	parameters runtime.ParameterCodec
 }
 
 // NewForConfig returns clients for Karpenter's kinds.
@@ -78,20 +79,19 @@ func NewWithOptions(config *rest.Config, options fastclient.Options) (Interface,
 	if err != nil {
 		return nil, fmt.Errorf("make a Karpenter client: %w", err)
 	}
-	nodePools, poolsErr := fastcodec.Client(config, httpClient, scheme, groupVersion.WithKind(nodePoolKind), fastcodec.Options(options))
-	nodeClaims, claimsErr := fastcodec.Client(config, httpClient, scheme, groupVersion.WithKind("NodeClaim"), fastcodec.Options(options))
-	if err := cmp.Or(poolsErr, claimsErr); err != nil {
+	client, err := fastcodec.Client(config, httpClient, fastcodec.Types{Scheme: scheme, Decode: decoders.Decode}, groupVersion, fastcodec.Options(options))
+	if err != nil {
 		return nil, fmt.Errorf("make a Karpenter client: %w", err)
 	}
-	return clientset{nodePools, nodeClaims, runtime.NewParameterCodec(scheme)}, nil
+	return clientset{client, runtime.NewParameterCodec(scheme)}, nil
 }
 
 func (c clientset) NodePools() NodePoolInterface {
-	return gentype.NewClientWithList("nodepools", c.nodePools, c.parameters, "", empty[karpv1.NodePool], empty[karpv1.NodePoolList])
+	return gentype.NewClientWithList("nodepools", c.client, c.parameters, "", empty[karpv1.NodePool], empty[karpv1.NodePoolList])
 }
 
 func (c clientset) NodeClaims() NodeClaimInterface {
-	return gentype.NewClientWithList("nodeclaims", c.nodeClaims, c.parameters, "", empty[karpv1.NodeClaim], empty[karpv1.NodeClaimList])
+	return gentype.NewClientWithList("nodeclaims", c.client, c.parameters, "", empty[karpv1.NodeClaim], empty[karpv1.NodeClaimList])
 }
 
 func empty[T any]() *T { return new(T) }

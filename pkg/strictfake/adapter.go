@@ -9,12 +9,14 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/testing"
 
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/memserver"
 	"github.com/ironpool-dev/ironpool/internal/memstore"
 )
@@ -22,7 +24,7 @@ import (
 // adapter turns a fake's actions into the requests that the real clientset would send.
 type adapter struct {
 	store  *memstore.Store
-	groups map[string]rest.Interface
+	groups map[schema.GroupVersion]rest.Interface
 	seeds  seeds
 }
 
@@ -31,16 +33,16 @@ func newAdapter(server *memserver.Server) (*adapter, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &adapter{store: server.Store(), groups: map[string]rest.Interface{}}
-	for _, group := range []rest.Interface{cs.KarpenterV1beta1().RESTClient(), cs.OsacV1alpha1().RESTClient(), cs.MachineconfigurationV1().RESTClient()} {
-		a.groups[group.APIVersion().Group] = group
+	a := &adapter{store: server.Store(), groups: map[schema.GroupVersion]rest.Interface{}}
+	for _, group := range restClients(cs) {
+		a.groups[group.APIVersion()] = group
 	}
 	return a, nil
 }
 
 // request returns nil for an action that is not on our resources, such as discovery's.
 func (a *adapter) request(ctx context.Context, action testing.Action) *rest.Request {
-	group, ours := a.groups[action.GetResource().Group]
+	group, ours := a.groups[action.GetResource().GroupVersion()]
 	if !ours {
 		return nil
 	}
@@ -109,16 +111,14 @@ func (a *adapter) send(ctx context.Context, action testing.Action) (handled bool
 }
 
 func newObject(action testing.Action) (runtime.Object, error) {
-	for kind := range scheme.Scheme.KnownTypes(action.GetResource().GroupVersion()) {
-		gvk := action.GetResource().GroupVersion().WithKind(kind)
-		if resource, _ := meta.UnsafeGuessKindToResource(gvk); resource == action.GetResource() {
-			if action.GetVerb() == "list" {
-				gvk.Kind += "List"
-			}
-			return scheme.Scheme.New(gvk)
-		}
+	switch kind, known := kinds.At(action.GetResource().GroupResource()); {
+	case !known:
+		return nil, &meta.NoResourceMatchError{PartialResource: action.GetResource()}
+	case action.GetVerb() == "list":
+		return kind.NewList(), nil
+	default:
+		return kind.New(), nil
 	}
-	return nil, &meta.NoResourceMatchError{PartialResource: action.GetResource()}
 }
 
 func (a *adapter) reactToWatch(action testing.Action) (bool, watch.Interface, error) {

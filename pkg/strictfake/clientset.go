@@ -21,12 +21,6 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
-	karpenterclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1beta1"
-	karpenterfake "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1beta1/fake"
-	machineconfigurationclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/machineconfiguration/v1"
-	machineconfigurationfake "github.com/ironpool-dev/ironpool/clientset/versioned/typed/machineconfiguration/v1/fake"
-	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
-	osacfake "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1/fake"
 	"github.com/ironpool-dev/ironpool/internal/memserver"
 )
 
@@ -86,7 +80,7 @@ func New(options Options, objects ...runtime.Object) (*Clientset, error) {
 	return c, nil
 }
 
-// Discovery lists the three groups and their resources.
+// Discovery lists our groups and their resources.
 func (c *Clientset) Discovery() discovery.DiscoveryInterfaces { return c.discovery }
 
 // Tracker reaches the objects without recording an action or running a reactor. Its Add seeds one.
@@ -96,18 +90,3 @@ func (c *Clientset) Tracker() testing.ObjectTracker { return c.tracker }
 // IsWatchListSemanticsUnSupported makes informers list and then watch, as on the generated fake,
 // so that a reactor on "list" reaches them.
 func (c *Clientset) IsWatchListSemanticsUnSupported() bool { return true }
-
-// KarpenterV1beta1 returns the client for OpenshiftNodePools.
-func (c *Clientset) KarpenterV1beta1() karpenterclient.KarpenterV1beta1Interface {
-	return karpenterV1beta1{&karpenterfake.FakeKarpenterV1beta1{Fake: &c.Fake}}
-}
-
-// MachineconfigurationV1 returns the client for OSImageStreams.
-func (c *Clientset) MachineconfigurationV1() machineconfigurationclient.MachineconfigurationV1Interface {
-	return machineconfigurationV1{&machineconfigurationfake.FakeMachineconfigurationV1{Fake: &c.Fake}}
-}
-
-// OsacV1alpha1 returns the client for BareMetalInstances.
-func (c *Clientset) OsacV1alpha1() osacclient.OsacV1alpha1Interface {
-	return osacV1alpha1{&osacfake.FakeOsacV1alpha1{Fake: &c.Fake}}
-}

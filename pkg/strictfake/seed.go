@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/testing"
 
 	"github.com/ironpool-dev/ironpool/internal/convert"
-	"github.com/ironpool-dev/ironpool/internal/memserver"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/memstore"
 	"github.com/ironpool-dev/ironpool/pkg/validation"
 )
@@ -62,7 +62,8 @@ func (t *tracker) plant(seed *unstructured.Unstructured, givenVersion string) er
 	if t.options.AllowInvalidSeeds {
 		asIs = seed
 	}
-	resource, _ := meta.UnsafeGuessKindToResource(seed.GroupVersionKind())
+	kind, _ := kinds.Of(seed.GroupVersionKind())
+	resource := kind.Resource()
 	revision := t.adapter.store.Plant(memstore.NewRecord(resource.GroupResource(), seed, data, asIs))
 	if revision == 0 {
 		return apierrors.NewAlreadyExists(resource.GroupResource(), seed.GetName())
@@ -98,21 +99,17 @@ func (s *seeds) withVersion(action testing.UpdateActionImpl, store *memstore.Sto
 
 // locate checks what even a broken seed needs to be found again.
 func locate(seed *unstructured.Unstructured) field.ErrorList {
-	for _, list := range memserver.Resources() {
-		resource := list.APIResources[0]
-		switch {
-		case list.GroupVersion != seed.GetAPIVersion() || resource.Kind != seed.GetKind():
-			continue
-		case seed.GetName() == "":
-			return field.ErrorList{field.Required(field.NewPath("metadata", "name"), "")}
-		case resource.Namespaced && seed.GetNamespace() == "":
-			return field.ErrorList{field.Required(field.NewPath("metadata", "namespace"), "")}
-		case !resource.Namespaced:
-			seed.SetNamespace("")
-		}
-		return nil
+	switch kind, known := kinds.Of(seed.GroupVersionKind()); {
+	case !known:
+		return field.ErrorList{field.Invalid(field.NewPath("kind"), seed.GetKind(), "not one of ironpool's kinds")}
+	case seed.GetName() == "":
+		return field.ErrorList{field.Required(field.NewPath("metadata", "name"), "")}
+	case kind.Namespaced && seed.GetNamespace() == "":
+		return field.ErrorList{field.Required(field.NewPath("metadata", "namespace"), "")}
+	case !kind.Namespaced:
+		seed.SetNamespace("")
 	}
-	return field.ErrorList{field.Invalid(field.NewPath("kind"), seed.GetKind(), "not one of ironpool's kinds")}
+	return nil
 }
 
 func validate(given *unstructured.Unstructured) (*unstructured.Unstructured, field.ErrorList) {

@@ -13,6 +13,7 @@ import (
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
 	"github.com/ironpool-dev/ironpool/internal/convert"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/validation"
@@ -87,7 +88,10 @@ func TestRatchetingAndStatus(t *testing.T) {
 
 // The second promise: what a release stored, every later one opens whole.
 func TestStoredObjectsStayValidAndWhole(t *testing.T) {
-	for _, name := range []string{"OpenshiftNodePool", "OpenshiftNodePool-static", "BareMetalInstance", "BareMetalInstance-selector", "OSImageStream"} {
+	for _, kind := range kinds.All() {
+		require.Contains(t, fixture.StoredNames(), kind.Kind, "every kind needs a stored object")
+	}
+	for _, name := range fixture.StoredNames() {
 		stored := testenv.Decode[unstructured.Unstructured](t, string(fixture.StoredJSON(name)))
 		typed := testenv.Must(scheme.Scheme.New(stored.GroupVersionKind()))(t)
 		require.NoError(t, yaml.UnmarshalStrict(fixture.StoredJSON(name), typed))

@@ -2,5 +2,6 @@
 // It has the JSON of Karpenter's NodePool but none of its Go types.
 //
 // +kubebuilder:object:generate=true
+// +ironpool:owns=OpenshiftNodePool
 // +groupName=karpenter.hypershift.openshift.io
 package v1beta1

@@ -1,0 +1,2 @@
+// Package karpenter has the generated decoders of Karpenter's NodePool and NodeClaim.
+package karpenter

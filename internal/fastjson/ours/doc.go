@@ -1,0 +1,2 @@
+// Package ours has the generated decoders of ironpool's kinds.
+package ours
