@@ -19,12 +19,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
-	"github.com/ironpool-dev/ironpool/internal/await"
 	"github.com/ironpool-dev/ironpool/pkg/audit"
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
@@ -104,21 +104,27 @@ func waitRendered(ctx context.Context, config *rest.Config, name string) error {
 	if err != nil {
 		return err
 	}
-	_, err = await.Object(ctx, cs.KarpenterV1beta1().OpenshiftNodePools(), name, func(pool *karpenterv1beta1.OpenshiftNodePool) (string, error) {
+	var pending error
+	err = wait.PollUntilContextCancel(ctx, 200*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+		pool, err := cs.KarpenterV1beta1().OpenshiftNodePools().Get(ctx, name, metav1.GetOptions{})
+		if pending = err; err != nil {
+			return false, nil //nolint:nilerr // the server may be back soon, and pending has the error
+		}
 		ready := meta.FindStatusCondition(pool.Status.Conditions, karpenterv1beta1.ConditionReady)
 		if ready == nil || ready.ObservedGeneration != pool.Generation {
-			return "no verdict on the current spec (is the node pool controller running?)", nil
+			pending = errors.New("no verdict on the current spec (is the node pool controller running?)")
+			return false, nil
 		}
 		switch ready.Reason {
 		case karpenterv1beta1.ReasonNameConflict, karpenterv1beta1.ReasonValidationFailed:
-			return "", errors.New(ready.Message)
+			return false, errors.New(ready.Message)
 		case karpenterv1beta1.ReasonAwaitingRelease, karpenterv1beta1.ReasonNodePoolRefused:
-			return ready.Message, nil
+			pending = errors.New(ready.Message)
 		}
-		return "", nil
+		return pending == nil, nil
 	})
 	if err != nil {
-		return fmt.Errorf("wait until pool %q is rendered: %w", name, err)
+		return fmt.Errorf("wait until pool %q is rendered: %w", name, errors.Join(err, pending))
 	}
 	return nil
 }

@@ -1,52 +1,56 @@
 package main
 
 import (
+	"io"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 
-	"github.com/ironpool-dev/ironpool/api/crds"
-	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+
+	"github.com/ironpool-dev/ironpool/pkg/controllers/nodepool"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 )
 
-func TestBootstrap(t *testing.T) {
-	plane := testenv.Plane(t)
-	controller := testenv.Must(plane.Build(t.Context(), "examples/nodepool"))(t)
-	ctx, classes := testenv.Context(t), kubernetes.NewForConfigOrDie(plane.Config).SchedulingV1().PriorityClasses()
-	var out strings.Builder
-	again := func() string {
-		out.Reset()
-		require.NoError(t, run(ctx, &out, plane.Config))
-		return out.String()
+// start returns a cluster on which the node pool controller runs.
+func start(t *testing.T, objects ...runtime.Object) *rest.Config {
+	t.Helper()
+	config := fakecluster.Start(t, fakecluster.Options{CRDs: simulate.KarpenterCRDs(), Objects: objects}).Config()
+	stopped := make(chan error)
+	go func() { stopped <- nodepool.Run(t.Context(), config, nodepool.Options{}) }()
+	t.Cleanup(func() { require.NoError(t, <-stopped) })
+	return config
+}
+
+func TestSecondRunChangesNothing(t *testing.T) {
+	config := start(t)
+	for _, action := range []string{"created", "unchanged"} {
+		var out strings.Builder
+		require.NoError(t, run(t.Context(), &out, config))
+		require.Regexp(t, `^(\S+ `+action+`\n){3}audit passed`, out.String())
 	}
+}
 
-	done := make(chan error)
-	go func() { done <- run(ctx, &out, plane.Config) }()
-	testenv.Eventually(t, func() error {
-		_, err := classes.Get(ctx, priorityName, metav1.GetOptions{})
-		return err
-	})
-	require.NoError(t, crds.Install(ctx, plane.Config, testenv.EC2NodeClassCRD(t)))
-	require.NoError(t, plane.InstallKarpenterCRDs(ctx))
-	require.NoError(t, plane.Run(controller, "--kubeconfig", plane.Kubeconfig))
-	require.NoError(t, <-done)
-	require.Regexp(t, `^(\S+ created\n){3}audit passed`, out.String())
-
-	first := testenv.Must(classes.Get(ctx, priorityName, metav1.GetOptions{}))(t)
-	require.Regexp(t, `^(\S+ unchanged\n){3}audit passed`, again())
-	require.Equal(t, first, testenv.Must(classes.Get(ctx, priorityName, metav1.GetOptions{}))(t))
-
-	for fields, replaced := range map[string]bool{"value: 5": true, "value: 100000, preemptionPolicy: Never": true, "value: 100000, globalDefault: true": false} {
-		require.NoError(t, classes.Delete(ctx, priorityName, metav1.DeleteOptions{}))
-		require.NoError(t, plane.Apply(ctx, "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: bootstrap-critical}, "+fields+"}"))
-		before := testenv.Must(classes.Get(ctx, priorityName, metav1.GetOptions{}))(t)
-		again()
-		after := testenv.Must(classes.Get(ctx, priorityName, metav1.GetOptions{}))(t)
-		require.Equal(t, replaced, before.UID != after.UID, fields)
-		after.ObjectMeta = first.ObjectMeta
-		require.Equal(t, first, after)
+func TestPriorityClassIsReplacedOnlyForAnImmutableField(t *testing.T) {
+	for old, replaced := range map[*schedulingv1.PriorityClass]bool{
+		{Value: 5}: true,
+		{Value: priorityValue, PreemptionPolicy: new(corev1.PreemptNever)}: true,
+		{Value: priorityValue, GlobalDefault: true}:                        false,
+	} {
+		old.Name, old.UID = priorityName, "old"
+		config := start(t, old)
+		require.NoError(t, run(t.Context(), io.Discard, config))
+		class, err := kubernetes.NewForConfigOrDie(config).SchedulingV1().PriorityClasses().Get(t.Context(), priorityName, metav1.GetOptions{})
+		require.NoError(t, err)
+		require.Equal(t, replaced, class.UID != old.UID)
+		require.EqualValues(t, priorityValue, class.Value)
+		require.False(t, class.GlobalDefault)
 	}
 }

@@ -1,51 +1,137 @@
-// Command controller-runtime uses ironpool's types and apply builders from a controller-runtime
-// manager. It labels every pool with its node class, so that pools can be selected by it.
+// Command controller-runtime is an operator with a CRD of its own. Each Team gets a pool of nodes and one host.
 package main
 
 import (
 	"context"
 	"flag"
+	"fmt"
 	"log"
 	"log/slog"
 
 	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	metav1ac "k8s.io/client-go/applyconfigurations/meta/v1"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/ironpool-dev/ironpool/api"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	karpenterac "github.com/ironpool-dev/ironpool/applyconfiguration/karpenter/v1beta1"
+	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/pkg/baremetal"
+	"github.com/ironpool-dev/ironpool/pkg/baremetal/ctrlclient"
 )
 
-const label = "example.com/node-class"
+const (
+	fieldManager = "team-operator"
+	// A pool is cluster-scoped, so a Team cannot own it. Two annotations lead back, and a finalizer cleans up.
+	teamNamespace = "example.com/team-namespace"
+	teamName      = "example.com/team-name"
+	finalizer     = "example.com/pool"
+)
 
-type labeller struct{ client.Client }
+type reconciler struct{ client.Client }
 
-func (l labeller) Reconcile(ctx context.Context, pool *karpenterv1beta1.OpenshiftNodePool) (ctrl.Result, error) {
-	class := pool.Spec.Template.Spec.NodeClassRef.Name
-	if pool.Labels[label] == class {
-		return ctrl.Result{}, nil
+func (r reconciler) Reconcile(ctx context.Context, team *Team) (ctrl.Result, error) {
+	if team.DeletionTimestamp != nil {
+		return ctrl.Result{}, r.finalize(ctx, team)
 	}
-	// The UID keeps the apply from making a deleted pool again.
-	labelled := karpenterac.OpenshiftNodePool(pool.Name).WithUID(pool.UID).WithLabels(map[string]string{label: class})
-	return ctrl.Result{}, l.Apply(ctx, labelled, client.FieldOwner("labeller"), client.ForceOwnership)
+	// The finalizer comes first, or a crash could leave a pool that nothing deletes.
+	if controllerutil.AddFinalizer(team, finalizer) {
+		if err := r.Update(ctx, team); err != nil {
+			return ctrl.Result{}, err
+		}
+	}
+	if err := r.applyPool(ctx, team); err != nil {
+		return ctrl.Result{}, err
+	}
+	return ctrl.Result{}, r.applyHost(ctx, team)
 }
 
-func run(ctx context.Context, config *rest.Config) error {
-	scheme := runtime.NewScheme()
-	if err := api.AddToScheme(scheme); err != nil {
-		return err
+// poolName has part of the UID, since Teams in two namespaces may share a name.
+func poolName(team *Team) string { return fmt.Sprintf("%.40s-%.8s", team.Name, team.UID) }
+
+// applyPool sends every field that this operator cares about, each time. What it leaves out is removed.
+func (r reconciler) applyPool(ctx context.Context, team *Team) error {
+	class := karpenterac.NodeClassReference().WithGroup("karpenter.k8s.aws").WithKind("EC2NodeClass").WithName("default")
+	spec := karpenterac.OpenshiftNodePoolSpec().
+		WithLimits(corev1.ResourceList{corev1.ResourceCPU: *resource.NewQuantity(team.Spec.CPUs, resource.DecimalSI)}).
+		WithTemplate(karpenterac.NodeClaimTemplate().WithSpec(karpenterac.NodeClaimTemplateSpec().WithNodeClassRef(class)))
+	pool := karpenterac.OpenshiftNodePool(poolName(team)).
+		WithAnnotations(map[string]string{teamNamespace: team.Namespace, teamName: team.Name}).
+		WithSpec(spec)
+	return r.Apply(ctx, pool, client.FieldOwner(fieldManager), client.ForceOwnership)
+}
+
+// applyHost goes through baremetal.Apply. A plain forced apply would wipe the host that the hub has allocated.
+func (r reconciler) applyHost(ctx context.Context, team *Team) error {
+	owner := metav1ac.OwnerReference().
+		WithAPIVersion(groupVersion.String()).WithKind("Team").WithName(team.Name).WithUID(team.UID).WithController(true)
+	instance := osacac.BareMetalInstance(team.Name+"-database", team.Namespace).
+		WithOwnerReferences(owner).
+		WithSpec(osacac.BareMetalInstanceSpec().WithHostType(team.Spec.HostType).WithTemplateID("rhel"))
+	instances := ctrlclient.Instances(r.Client, team.Namespace)
+	_, err := baremetal.Apply(ctx, instances, instance, metav1.ApplyOptions{FieldManager: fieldManager, Force: true})
+	return err
+}
+
+// finalize keeps the Team until its pool, and so its nodes, are gone. The garbage collector takes the host.
+func (r reconciler) finalize(ctx context.Context, team *Team) error {
+	err := r.Delete(ctx, &karpenterv1beta1.OpenshiftNodePool{ObjectMeta: metav1.ObjectMeta{Name: poolName(team)}})
+	if !apierrors.IsNotFound(err) {
+		return err // once the pool is gone, its last event brings the Team back here
 	}
-	manager, err := ctrl.NewManager(config, ctrl.Options{Scheme: scheme, Metrics: server.Options{BindAddress: "0"}})
+	if controllerutil.RemoveFinalizer(team, finalizer) {
+		return client.IgnoreNotFound(r.Update(ctx, team))
+	}
+	return nil
+}
+
+func teamOf(_ context.Context, pool client.Object) []ctrl.Request {
+	key := client.ObjectKey{Namespace: pool.GetAnnotations()[teamNamespace], Name: pool.GetAnnotations()[teamName]}
+	if key.Name == "" {
+		return nil
+	}
+	return []ctrl.Request{{NamespacedName: key}}
+}
+
+func newScheme() (*runtime.Scheme, error) {
+	scheme := runtime.NewScheme()
+	scheme.AddKnownTypes(groupVersion, &Team{}, &TeamList{})
+	metav1.AddToGroupVersion(scheme, groupVersion)
+	return scheme, api.AddToScheme(scheme)
+}
+
+func run(ctx context.Context, restConfig *rest.Config) error {
+	scheme, err := newScheme()
 	if err != nil {
 		return err
 	}
-	reconciler := reconcile.AsReconciler(manager.GetClient(), labeller{manager.GetClient()})
-	if err := ctrl.NewControllerManagedBy(manager).For(&karpenterv1beta1.OpenshiftNodePool{}).Complete(reconciler); err != nil {
+	manager, err := ctrl.NewManager(restConfig, ctrl.Options{
+		Scheme:     scheme,
+		Metrics:    server.Options{BindAddress: "0"},
+		Controller: config.Controller{SkipNameValidation: new(true)}, // so that each test can run one
+	})
+	if err != nil {
+		return err
+	}
+	err = ctrl.NewControllerManagedBy(manager).
+		For(&Team{}).
+		Owns(&osacv1alpha1.BareMetalInstance{}).
+		Watches(&karpenterv1beta1.OpenshiftNodePool{}, handler.EnqueueRequestsFromMapFunc(teamOf)).
+		Complete(reconcile.AsReconciler(manager.GetClient(), reconciler{manager.GetClient()}))
+	if err != nil {
 		return err
 	}
 	return manager.Start(ctx)

@@ -1,48 +1,55 @@
 package main
 
 import (
-	"context"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
-	"github.com/ironpool-dev/ironpool/api/crds"
-	"github.com/ironpool-dev/ironpool/applyconfiguration"
-	karpenterac "github.com/ironpool-dev/ironpool/applyconfiguration/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/clientset/versioned"
-	"github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
-	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
-	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 )
 
-func TestOnControllerRuntimesFake(t *testing.T) {
-	pool := fixture.Pool("p")
-	c := fake.NewClientBuilder().WithScheme(scheme.Scheme).WithTypeConverters(applyconfiguration.NewTypeConverter(scheme.Scheme)).
-		WithReturnManagedFields().Build()
-	require.NoError(t, c.Create(t.Context(), pool))
-	testenv.Must(labeller{c}.Reconcile(t.Context(), pool))(t)
+// The test runs in a synctest bubble, where this minute passes as soon as the operator is idle.
+func settle() { time.Sleep(time.Minute) }
 
-	require.NoError(t, c.Get(t.Context(), client.ObjectKeyFromObject(pool), pool))
-	own := testenv.Must(karpenterac.ExtractOpenshiftNodePool(pool, "labeller"))(t)
-	require.Equal(t, map[string]string{label: "default"}, own.Labels)
-	require.Equal(t, fixture.Pool("p").Spec, pool.Spec)
-}
+func TestTeamGetsAPoolAndAHostUntilItIsDeleted(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx := t.Context()
+		cluster := fakecluster.Start(t, fakecluster.Options{CRDPaths: []string{"crd.yaml"}, GarbageCollection: true})
+		stopped := make(chan error)
+		go func() { stopped <- run(ctx, cluster.Config()) }()
+		t.Cleanup(func() { require.NoError(t, <-stopped) })
+		types, err := newScheme()
+		require.NoError(t, err)
+		c, err := client.New(cluster.Config(), client.Options{Scheme: types})
+		require.NoError(t, err)
 
-func TestManagerOnARealServer(t *testing.T) {
-	plane := testenv.Plane(t)
-	ctx, cancel := context.WithCancel(testenv.Context(t))
-	require.NoError(t, crds.Install(ctx, plane.Config))
-	done := make(chan error)
-	go func() { done <- run(ctx, plane.Config) }()
+		team := &Team{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "payments"}, Spec: TeamSpec{CPUs: 8, HostType: "small"}}
+		require.NoError(t, c.Create(ctx, team))
+		settle()
+		pool := &karpenterv1beta1.OpenshiftNodePool{}
+		require.NoError(t, c.Get(ctx, client.ObjectKey{Name: poolName(team)}, pool))
+		require.Equal(t, "8", pool.Spec.Limits.Cpu().String())
 
-	pools := versioned.NewForConfigOrDie(plane.Config).KarpenterV1beta1().OpenshiftNodePools()
-	testenv.Must(pools.Create(ctx, fixture.Pool("p"), metav1.CreateOptions{}))(t)
-	testenv.Eventually(t, func() error {
-		return testenv.Want(testenv.Must(pools.Get(ctx, "p", metav1.GetOptions{}))(t).Labels[label], "default")
+		// The hub allocates a host, which the operator's next apply must leave alone.
+		host, hostKey := &osacv1alpha1.BareMetalInstance{}, client.ObjectKey{Namespace: "default", Name: "payments-database"}
+		require.NoError(t, c.Get(ctx, hostKey, host))
+		host.Spec.ExternalHostID = "host-1"
+		require.NoError(t, c.Update(ctx, host))
+		settle()
+		require.NoError(t, c.Get(ctx, hostKey, host))
+		require.Equal(t, "host-1", host.Spec.ExternalHostID)
+
+		require.NoError(t, c.Delete(ctx, team))
+		settle()
+		for _, object := range []client.Object{team, pool, host} {
+			require.True(t, apierrors.IsNotFound(c.Get(ctx, client.ObjectKeyFromObject(object), object)), "%T is left", object)
+		}
 	})
-	cancel()
-	require.NoError(t, <-done)
 }

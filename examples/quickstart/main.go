@@ -1,12 +1,11 @@
 // Command quickstart applies one object of each kind and watches them arrive.
 //
-// It starts a throwaway control plane. Given --kubeconfig it uses that cluster and only dry-runs
+// It runs on a fake cluster. Given --kubeconfig it uses that cluster and only dry-runs
 // its writes, which would order real machines. It never uses the current context by itself.
 package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -18,13 +17,12 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/ironpool-dev/ironpool/api/crds"
-	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 )
 
 func main() {
 	flags := flag.NewFlagSet("quickstart", flag.ExitOnError)
-	kubeconfig := flags.String("kubeconfig", "", "dry-run against this cluster instead of starting one")
+	kubeconfig := flags.String("kubeconfig", "", "dry-run against this cluster instead of a fake one")
 	file := flags.String("f", "", "read the pool from this YAML file instead of building it")
 	_ = flags.Parse(os.Args[1:]) // exits on error
 	if flags.NArg() > 0 {
@@ -40,7 +38,7 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, out io.Writer, kubeconfig, file string) (err error) {
+func run(ctx context.Context, out io.Writer, kubeconfig, file string) error {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
 	defer cancel()
 	pool, err := loadPool(file)
@@ -56,16 +54,13 @@ func run(ctx context.Context, out io.Writer, kubeconfig, file string) (err error
 		return tour(ctx, out, config, pool, true)
 	}
 
-	fmt.Fprintln(out, "Starting a throwaway kube-apiserver and etcd, and installing the CRDs.")
-	plane, err := controlplane.Start(ctx)
+	fmt.Fprintln(out, "Using a fake cluster in this process.")
+	cluster, err := fakecluster.New(fakecluster.Options{})
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, plane.Stop()) }()
-	if err := crds.Install(ctx, plane.Config); err != nil {
-		return err
-	}
-	return tour(ctx, out, plane.Config, pool, false)
+	defer cluster.Close()
+	return tour(ctx, out, cluster.Config(), pool, false)
 }
 
 // loadConfig reads that file alone. clientcmd's usual loaders fall back to the pod's own cluster.

@@ -7,38 +7,43 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/ironpool-dev/ironpool/api/crds"
-	"github.com/ironpool-dev/ironpool/clientset/versioned"
-	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"net/http/httptest"
+	"net/http/httputil"
+
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 )
 
-func TestOwnControlPlaneAndGivenCluster(t *testing.T) {
-	ctx, cluster := testenv.Context(t), testenv.Plane(t)
-	t.Setenv("KUBECONFIG", cluster.Kubeconfig)
-	t.Setenv("USE_EXISTING_CLUSTER", "true")
-
+func TestTourOfAFakeCluster(t *testing.T) {
 	var out strings.Builder
-	require.ErrorContains(t, run(ctx, &out, cluster.Kubeconfig, ""), "does the cluster have the CRD?")
-	require.NoError(t, crds.Install(ctx, cluster.Config))
-
-	out.Reset()
-	require.NoError(t, run(ctx, &out, "", "pool.yaml"))
+	require.NoError(t, run(t.Context(), &out, "", "pool.yaml"))
 	for _, want := range []string{"added OpenshiftNodePool batch", "added BareMetalInstance", "added OSImageStream", `conflict with "quickstart"`, "expireAfter=168h"} {
 		require.Contains(t, out.String(), want)
 	}
+}
 
-	out.Reset()
-	require.NoError(t, run(ctx, &out, cluster.Kubeconfig, ""))
+func TestGivenClusterGetsOnlyDryRuns(t *testing.T) {
+	cluster := fakecluster.Start(t, fakecluster.Options{})
+	var out strings.Builder
+	require.NoError(t, run(t.Context(), &out, kubeconfigOf(t, cluster), ""))
 	require.Contains(t, out.String(), "expireAfter=720h consolidateAfter=0s")
-
-	cs, all := versioned.NewForConfigOrDie(cluster.Config), metav1.ListOptions{}
-	require.Empty(t, testenv.Must(cs.KarpenterV1beta1().OpenshiftNodePools().List(ctx, all))(t).Items)
-	require.Empty(t, testenv.Must(cs.OsacV1alpha1().BareMetalInstances("").List(ctx, all))(t).Items)
-	require.Empty(t, testenv.Must(cs.MachineconfigurationV1().OSImageStreams().List(ctx, all))(t).Items)
+	require.NotEmpty(t, cluster.Requests())
+	for _, request := range cluster.Requests() {
+		require.True(t, request.Verb == "get" || request.Query.Has("dryRun"), "%s %s", request.Verb, request.Resource)
+	}
 
 	empty := filepath.Join(t.TempDir(), "empty")
 	require.NoError(t, os.WriteFile(empty, nil, 0o600))
-	require.ErrorContains(t, run(ctx, &out, empty, ""), "read kubeconfig")
+	require.ErrorContains(t, run(t.Context(), &out, empty, ""), "read kubeconfig")
+}
+
+// kubeconfigOf serves a fake cluster on loopback, for code that takes the path of a kubeconfig.
+func kubeconfigOf(t *testing.T, cluster *fakecluster.Cluster) string {
+	t.Helper()
+	server := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(*httputil.ProxyRequest) {}, Transport: cluster.Config().Transport})
+	t.Cleanup(server.Close)
+	path := filepath.Join(t.TempDir(), "kubeconfig")
+	text := `{current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: "` + server.URL + `"}}]}`
+	require.NoError(t, os.WriteFile(path, []byte("---\n"+text), 0o600))
+	return path
 }

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"testing"
+	"testing/synctest"
+
+	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/clientset/versioned"
+	"github.com/ironpool-dev/ironpool/clientset/versioned/fake"
+	"github.com/ironpool-dev/ironpool/pkg/strictfake"
+)
+
+// start creates the pool "general" of a team, and returns a controller whose cache has it.
+func start(t *testing.T, client versioned.Interface, team string) *controller {
+	t.Helper()
+	pool := &karpenterv1beta1.OpenshiftNodePool{ObjectMeta: metav1.ObjectMeta{Name: "general", Annotations: map[string]string{teamKey: team}}}
+	pool.Spec.Template.Spec.NodeClassRef = karpenterv1beta1.NodeClassReference{Group: "karpenter.k8s.aws", Kind: "EC2NodeClass", Name: "default"}
+	_, err := client.KarpenterV1beta1().OpenshiftNodePools().Create(t.Context(), pool, metav1.CreateOptions{})
+	require.NoError(t, err)
+	c, err := newController(t.Context(), client)
+	require.NoError(t, err)
+	return c
+}
+
+// In a synctest bubble, Wait returns once the controller has nothing left to do. So the test never sleeps or polls.
+func TestLabelFollowsTheAnnotationOnTheGeneratedFake(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client := fake.NewClientset()
+		c := start(t, client, "payments")
+		go c.work(t.Context())
+		synctest.Wait()
+		pool, err := c.pools.Get("general")
+		require.NoError(t, err)
+		require.Equal(t, "payments", pool.Labels[teamKey])
+
+		pool = pool.DeepCopy()
+		pool.Annotations = nil
+		_, err = client.KarpenterV1beta1().OpenshiftNodePools().Update(t.Context(), pool, metav1.UpdateOptions{})
+		require.NoError(t, err)
+		synctest.Wait()
+		pool, err = c.pools.Get("general")
+		require.NoError(t, err)
+		require.Empty(t, pool.Labels)
+	})
+}
+
+// An annotation may have a space and a label may not. The generated fake checks nothing, so it hides that mistake.
+func TestOnlyTheStrictFakeRefusesABadLabel(t *testing.T) {
+	require.NoError(t, start(t, fake.NewClientset(), "Data Platform").sync(t.Context(), "general"))
+
+	err := start(t, strictfake.NewClientset(), "Data Platform").sync(t.Context(), "general")
+	require.True(t, apierrors.IsInvalid(err), "%v", err)
+	require.ErrorContains(t, err, "metadata.labels")
+}
