@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 )
@@ -59,12 +60,13 @@ func (h *Health) Require(ctx context.Context, resource string, informer cache.Sh
 	})
 }
 
-func serveHealth(ctx context.Context, address string, health *Health) (stop func(), err error) {
+func serveHealth(ctx context.Context, address string, health *Health, metrics *Metrics) (stop func(), err error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("serve /healthz: %w", err)
 	}
 	mux := http.NewServeMux()
+	mux.Handle("/metrics", promhttp.HandlerFor(metrics.registry, promhttp.HandlerOpts{}))
 	mux.HandleFunc("/healthz", func(w http.ResponseWriter, _ *http.Request) {
 		if err := health.check(); err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)

@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/dynamic/dynamicinformer"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
 )
 
 // OnChange calls changed for every event. old is nil for a new object, and current for a deleted one.
@@ -67,7 +68,8 @@ func AwaitWrite(ctx context.Context, informer cache.SharedInformer, written meta
 	err := wait.PollUntilContextTimeout(ctx, 2*time.Millisecond, 5*time.Second, true, func(context.Context) (bool, error) {
 		seen := informer.GetStore().LastStoreSyncResourceVersion()
 		if seen == "" {
-			return true, nil // this store does not keep track
+			klog.FromContext(ctx).Info("Not waiting for the cache, which does not keep track of resourceVersions")
+			return true, nil
 		}
 		order, err := resourceversion.CompareResourceVersion(seen, written.GetResourceVersion())
 		return order >= 0, err

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
@@ -40,4 +41,16 @@ func Message(err error) string {
 		return strings.ToValidUTF8(text[:limit], "") + "…"
 	}
 	return err.Error()
+}
+
+// StillStuck says that an update left an object stuck, and changed nothing that could free it.
+// Such an update is the controller's own status write, and a sync for it would defeat the backoff.
+func StillStuck[T interface {
+	comparable
+	metav1.Object
+}](old, current T, stuck func(T) bool) bool {
+	var none T
+	return old != none && old.GetUID() == current.GetUID() && old.GetGeneration() == current.GetGeneration() &&
+		maps.Equal(old.GetAnnotations(), current.GetAnnotations()) && slices.Equal(old.GetFinalizers(), current.GetFinalizers()) &&
+		stuck(old) && stuck(current)
 }

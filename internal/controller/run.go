@@ -22,7 +22,7 @@ type Settings struct {
 	Name string
 	// Namespace holds its Lease and inputs. Empty means default.
 	Namespace string
-	// HealthAddress is where /healthz is served. Empty means nowhere.
+	// HealthAddress is where /healthz and /metrics are served. Empty means nowhere.
 	HealthAddress string
 	// OnePerCluster keeps it from working beside one in another namespace.
 	OnePerCluster bool
@@ -35,6 +35,7 @@ type Env struct {
 	Namespace string
 	Events    record.EventRecorder
 	Health    *Health
+	Metrics   *Metrics
 }
 
 // RunFunc runs a controller until ctx ends, and returns when all its work has stopped.
@@ -48,9 +49,9 @@ func Run(ctx context.Context, config *rest.Config, settings Settings, run RunFun
 	if err != nil {
 		return err
 	}
-	health := &Health{}
+	health, metrics := &Health{}, newMetrics()
 	if settings.HealthAddress != "" {
-		stopHealth, err := serveHealth(ctx, settings.HealthAddress, health)
+		stopHealth, err := serveHealth(ctx, settings.HealthAddress, health, metrics)
 		if err != nil {
 			return err
 		}
@@ -63,6 +64,7 @@ func Run(ctx context.Context, config *rest.Config, settings Settings, run RunFun
 		Config:    config,
 		Kube:      kube,
 		Health:    health,
+		Metrics:   metrics,
 		Namespace: cmp.Or(settings.Namespace, metav1.NamespaceDefault),
 		// Events are given references, so the recorder needs to know no type.
 		Events: broadcaster.NewRecorder(runtime.NewScheme(), corev1.EventSource{Component: settings.Name}),

@@ -3,8 +3,6 @@ package fulfilment
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -73,7 +71,7 @@ func (o Options) run(ctx context.Context, env controller.Env) error {
 	}
 	klog.FromContext(ctx).Info("Started")
 	// One worker, so that each placement counts the last. It never waits for a hub.
-	r.queue.Work(ctx, 1, r.sync)
+	r.queue.Work(ctx, 1, controller.Measured(r.Metrics, r.sync))
 	for _, h := range r.hubs {
 		h.stop()
 	}
@@ -124,13 +122,10 @@ func (r *reconciler) watch(ctx context.Context) error {
 
 // stillBlocked spots our own report of another failed try. Acting on it would skip the queue's delay.
 func stillBlocked(old, current *unstructured.Unstructured) bool {
-	blocked := func(o *unstructured.Unstructured) bool {
+	return controller.StillStuck(old, current, func(o *unstructured.Unstructured) bool {
 		state, _, err := unstructured.NestedString(o.Object, "status", "state")
 		return err == nil && state == string(stateBlocked)
-	}
-	return old != nil && old.GetUID() == current.GetUID() && old.GetGeneration() == current.GetGeneration() &&
-		maps.Equal(old.GetAnnotations(), current.GetAnnotations()) && slices.Equal(old.GetFinalizers(), current.GetFinalizers()) &&
-		blocked(old) && blocked(current)
+	})
 }
 
 func (r *reconciler) wake(index, value string) {

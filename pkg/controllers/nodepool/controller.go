@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -113,7 +112,7 @@ func (o Options) run(ctx context.Context, env controller.Env) error {
 	}
 	klog.FromContext(ctx).Info("Started")
 	running.Go(func() { r.classes.queue.Work(ctx, 1, r.classes.tend) })
-	r.queue.Work(ctx, workers, r.sync)
+	r.queue.Work(ctx, workers, controller.Measured(r.Metrics, r.sync))
 	return nil
 }
 
@@ -145,11 +144,9 @@ func (r *reconciler) watch(ctx context.Context) error {
 
 // stillRefused spots our own report of another failed try. Acting on it would skip the queue's delay.
 func stillRefused(old, current *karpenterv1beta1.OpenshiftNodePool) bool {
-	refused := func(pool *karpenterv1beta1.OpenshiftNodePool) bool {
+	return controller.StillStuck(old, current, func(pool *karpenterv1beta1.OpenshiftNodePool) bool {
 		return readyReason(pool) == karpenterv1beta1.ReasonNodePoolRefused
-	}
-	return old != nil && old.UID == current.UID && old.Generation == current.Generation &&
-		maps.Equal(old.Annotations, current.Annotations) && refused(old) && refused(current)
+	})
 }
 
 func poolOf[T interface{ GetLabels() map[string]string }](object T) ([]string, error) {
