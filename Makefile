@@ -5,12 +5,15 @@ VERSION ?= v0.1.0
 # The commit whose Go API must keep working.
 export API_BASE ?= $(shell cat hack/api-base)
 export BIN := $(CURDIR)/.bin
+# The Kubernetes minor of the test server: 1.34, from conda-forge, or 1.37, built from source. KUBEBUILDER_ASSETS overrides it.
+export K8S_SERVER ?= $(if $(shell command -v micromamba),1.34,1.37)
+REAL := -tags realserver
 
 GENERATORS := $(addprefix .bin/,controller-gen crdgen applyconfiguration-gen client-gen lister-gen informer-gen crd-ref-docs)
 # Packages whose own code runs goroutines.
 CONCURRENT := ./pkg/strictfake/... ./pkg/fakecluster/... ./pkg/fastclient/... ./pkg/baremetal/... ./pkg/rollout/... ./internal/controller/... ./pkg/controllers/...
 
-.PHONY: help assets demo demo-baremetal test test-race test-random test-suites test-outside bench dist generate verify lint
+.PHONY: help assets demo demo-baremetal test-quick test test-race test-random test-suites test-examples test-outside bench dist generate verify lint
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -19,37 +22,43 @@ assets: ## Get etcd, kube-apiserver and kube-controller-manager into .bin, once
 	@hack/assets.sh
 
 demo: assets ## Show the SDK on a throwaway control plane
-	@go build -o .bin/ ./examples/quickstart ./hack/demo
+	@go build $(REAL) -o .bin/ ./examples/quickstart ./hack/demo
 	@.bin/quickstart
 	@.bin/demo nodepool
 
 demo-baremetal: assets ## Show one bare metal order going from placed to gone
-	@go build -o .bin/ ./hack/demo
+	@go build $(REAL) -o .bin/ ./hack/demo
 	@.bin/demo baremetal
 
-test: assets ## Run every test, the real-server ones included
-	go test -parallel 16 -timeout 40m ./...
+test-quick: ## Run the tests that need no binary, as plain go test ./... does
+	go test ./...
+
+test: assets ## Run every test, on a real server of the version in K8S_SERVER
+	go test $(REAL) -parallel 16 -timeout 40m ./...
 
 test-race: assets ## Run the concurrent packages under the race detector (needs a C compiler)
-	go test -race -parallel 16 -timeout 40m $(CONCURRENT)
+	go test $(REAL) -race -parallel 16 -timeout 40m $(CONCURRENT)
 
 test-random: assets ## Compare the fakes with the real server on 12,000 random calls
-	go test -timeout 40m ./pkg/strictfake -run TestRandomCalls -count 1 -calls 12000
+	go test $(REAL) -timeout 40m ./pkg/strictfake -run TestRandomCalls -count 1 -calls 12000
 
 test-suites: ## Run controller-runtime's and Karpenter's own envtest suites against the fake cluster
 	@hack/suites.sh
+
+test-examples: ## Copy each example into a module of its own, and test it there
+	@hack/examples.sh
 
 test-outside: assets dist ## Use the SDK from a new module, by replace, by git URL and by module zip
 	@hack/outside.sh
 
 bench: assets ## Measure informers, the strict fake, the node pool controller and the manifest reader
-	go test -timeout 40m -run '^$$' -bench 'Replayed|RealServer' -benchtime 1x ./pkg/fastclient
-	go test -run '^$$' -bench Lookup ./pkg/fastclient
-	go test -run '^$$' -bench 'Ready|Agreement' -benchtime 1x ./pkg/strictfake
-	go test -run '^$$' -bench BesideEnvtest -benchtime 1x ./pkg/fakecluster
-	go test -run '^$$' -bench Cycle ./pkg/strictfake
-	go test -run '^$$' -bench Converge -benchtime 1x ./pkg/controllers/nodepool
-	go test -run '^$$' -bench Read ./pkg/manifest
+	go test $(REAL) -timeout 40m -run '^$$' -bench 'Replayed|RealServer' -benchtime 1x ./pkg/fastclient
+	go test $(REAL) -run '^$$' -bench Lookup ./pkg/fastclient
+	go test $(REAL) -run '^$$' -bench 'Ready|Agreement' -benchtime 1x ./pkg/strictfake
+	go test $(REAL) -run '^$$' -bench BesideEnvtest -benchtime 1x ./pkg/fakecluster
+	go test $(REAL) -run '^$$' -bench Cycle ./pkg/strictfake
+	go test $(REAL) -run '^$$' -bench Converge -benchtime 1x ./pkg/controllers/nodepool
+	go test $(REAL) -run '^$$' -bench Read ./pkg/manifest
 
 dist: ## Write HEAD as a module zip to dist/, which works as a GOPROXY; set VERSION to name it
 	go -C hack/tools run ./dist $(CURDIR) $(VERSION)
@@ -63,7 +72,9 @@ verify: $(GENERATORS) .bin/apidiff ## Check generated files, go.mod files and AP
 
 lint: .bin/golangci-lint ## Run go vet and golangci-lint
 	go vet ./...
-	.bin/golangci-lint run ./...
+	go vet $(REAL) ./...
+	.bin/golangci-lint run --build-tags realserver ./...
+	.bin/golangci-lint run ./internal/testing/controlplane
 	cd hack/tools && go vet ./... && ../../.bin/golangci-lint run ./...
 
 .bin/golangci-lint: hack/lint/go.mod

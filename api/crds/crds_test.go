@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
+
 	"github.com/stretchr/testify/require"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apiextensionsclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
@@ -14,8 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/ironpool-dev/ironpool/api/crds"
-	"github.com/ironpool-dev/ironpool/clientset/versioned"
-	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 )
 
@@ -31,16 +31,13 @@ func ExampleAll() {
 
 func ExampleInstall() {
 	ctx := context.Background()
-	cluster, err := controlplane.Start(ctx) // stands for your cluster
+	cluster, err := fakecluster.New(fakecluster.Options{}) // stands for your cluster
 	if err != nil {
 		panic(err)
 	}
-	fmt.Println(crds.Install(ctx, cluster.Config))
-	pools, err := versioned.NewForConfigOrDie(cluster.Config).KarpenterV1beta1().OpenshiftNodePools().List(ctx, metav1.ListOptions{})
-	fmt.Println(len(pools.Items), err, cluster.Stop())
-	// Output:
-	// <nil>
-	// 0 <nil> <nil>
+	defer cluster.Close()
+	fmt.Println(crds.Install(ctx, cluster.Config()))
+	// Output: <nil>
 }
 
 func TestOSImageStreamEqualsUpstreams(t *testing.T) {

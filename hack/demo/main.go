@@ -1,3 +1,5 @@
+//go:build realserver
+
 // Command demo runs an example controller on throwaway control planes and narrates what happens.
 // Its machines and hubs are simulated, so it cannot be pointed at a cluster.
 package main

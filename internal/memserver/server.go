@@ -5,6 +5,8 @@ package memserver
 import (
 	"context"
 	"net/http"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -165,6 +167,14 @@ func Fail(w http.ResponseWriter, r *http.Request, err error) {
 	responsewriters.ErrorNegotiated(err, builtin.Codecs(), schema.GroupVersion{}, w, r)
 }
 
+// notFound answers as the real server does: with a Status inside a built-in group, and elsewhere with plain text.
 func notFound(w http.ResponseWriter, r *http.Request) {
+	inGroup := func(resource *builtin.Resource) bool {
+		return strings.HasPrefix(r.URL.Path, builtin.PathOf(resource.Kind.GroupVersion())+"/")
+	}
+	if !slices.ContainsFunc(builtin.Resources(), inGroup) {
+		http.NotFound(w, r)
+		return
+	}
 	Fail(w, r, apierrors.NewGenericServerResponse(http.StatusNotFound, "", schema.GroupResource{}, "", "", 0, false))
 }

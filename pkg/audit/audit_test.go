@@ -3,7 +3,14 @@ package audit_test
 import (
 	"context"
 	"fmt"
+	"strings"
 	"testing"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
+	"github.com/ironpool-dev/ironpool/pkg/manifest"
 
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -27,18 +34,20 @@ func ExamplePolicy_Validate() {
 
 func ExampleRun() {
 	ctx := context.Background()
-	cluster, err := controlplane.Start(ctx) // stands for your cluster
+	documents, err := manifest.Read("pool.yaml", strings.NewReader(`{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: general},
+		spec: {template: {spec: {requirements: [], nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: fips}}}}}`))
 	if err != nil {
 		panic(err)
 	}
-	fmt.Println(cluster.InstallKarpenterCRDs(ctx), cluster.Apply(ctx, `{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: general},
-		spec: {template: {spec: {requirements: [], nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: fips}}}}}`))
+	cluster, err := fakecluster.New(fakecluster.Options{CRDs: simulate.KarpenterCRDs(), Objects: []runtime.Object{documents[0].Object}}) // stands for your cluster
+	if err != nil {
+		panic(err)
+	}
+	defer cluster.Close()
 
-	report, err := audit.Run(ctx, cluster.Config, audit.Policy{ImageIDs: []string{"ami-0123456789abcdef0"}})
-	fmt.Println(report.Passed(), report.Pools, err, cluster.Stop())
-	// Output:
-	// <nil> <nil>
-	// false [{general EC2NodeClass.karpenter.k8s.aws/fips [the node class does not exist]}] <nil> <nil>
+	report, err := audit.Run(ctx, cluster.Config(), audit.Policy{ImageIDs: []string{"ami-0123456789abcdef0"}})
+	fmt.Println(report.Passed(), report.Pools, err)
+	// Output: false [{general EC2NodeClass.karpenter.k8s.aws/fips [the node class does not exist]}] <nil>
 }
 
 func TestAudit(t *testing.T) {
@@ -91,6 +100,9 @@ func TestAudit(t *testing.T) {
 		require.Contains(t, fmt.Sprint(got.Findings), want[got.Name], got.Name)
 	}
 
+	if !controlplane.Real {
+		return // the rest is about RBAC
+	}
 	require.NoError(t, plane.Apply(ctx, `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: r},
 		rules: [{apiGroups: ["", karpenter.sh], resources: [nodes, nodepools], verbs: [list]}]}`+"\n---\n"+
 		`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: r},

@@ -42,7 +42,8 @@ func ExampleApply() {
 	if _, err := baremetal.Apply(ctx, instances, database, options); err != nil {
 		panic(err)
 	}
-	if err := allocate(ctx, instances, "database"); err != nil { // as the hub's operator would
+	allocation := []byte(`{"spec":{"externalHostID":"host-1"}}`) // as the hub's operator would
+	if _, err := instances.Patch(ctx, "database", types.MergePatchType, allocation, metav1.PatchOptions{FieldManager: "operator"}); err != nil {
 		panic(err)
 	}
 	instance, err := baremetal.Apply(ctx, instances, database, options)

@@ -1,3 +1,5 @@
+//go:build realserver
+
 package fakecluster_test
 
 import (

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
+
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,8 +26,12 @@ var (
 )
 
 func ExampleNewForConfig() {
-	config := serving(200, []byte(poolList(bad, good))) // a server with one object that does not decode
-	cs, err := fastclient.NewForConfig(config, fastclient.Options{
+	cluster, err := fakecluster.New(fakecluster.Options{}) // stands for your cluster
+	if err != nil {
+		panic(err)
+	}
+	defer cluster.Close()
+	cs, err := fastclient.NewForConfig(cluster.Config(), fastclient.Options{
 		SkipManagedFields: true,
 		OnDecodeError:     func(err *fastclient.DecodeError) { fmt.Println("skipping", err.Name) },
 	})
@@ -33,10 +39,19 @@ func ExampleNewForConfig() {
 		panic(err)
 	}
 	pools, err := cs.KarpenterV1beta1().OpenshiftNodePools().List(context.Background(), metav1.ListOptions{})
-	fmt.Println(len(pools.Items), pools.Items[0].Name, pools.ResourceVersion, err)
-	// Output:
-	// skipping bad
-	// 1 good 9 <nil>
+	fmt.Println(len(pools.Items), err)
+	// Output: 0 <nil>
+}
+
+func TestListLeavesOutWhatDoesNotDecode(t *testing.T) {
+	var skipped []string
+	cs := testenv.Must(fastclient.NewForConfig(serving(200, []byte(poolList(bad, good))), fastclient.Options{
+		OnDecodeError: func(err *fastclient.DecodeError) { skipped = append(skipped, err.Name) },
+	}))(t)
+	pools := testenv.Must(cs.KarpenterV1beta1().OpenshiftNodePools().List(t.Context(), metav1.ListOptions{}))(t)
+	require.Equal(t, []string{"bad"}, skipped)
+	require.Len(t, pools.Items, 1)
+	require.Equal(t, "9", pools.ResourceVersion)
 }
 
 func watchAll(t *testing.T, body io.Reader, options fastclient.Options) (events []watch.Event) {

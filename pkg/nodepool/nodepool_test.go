@@ -30,7 +30,9 @@ func judged(name string, status metav1.ConditionStatus, generation int64) *karpe
 }
 
 func ExampleWaitReady() {
-	pools := fake.NewClientset(judged("general", metav1.ConditionFalse, 2)).KarpenterV1beta1().OpenshiftNodePools()
+	pool := &karpenterv1beta1.OpenshiftNodePool{ObjectMeta: metav1.ObjectMeta{Name: "general"}}
+	pool.Status.Conditions = []metav1.Condition{{Type: "Ready", Status: "False", Reason: "NodeClassNotFound", Message: "no such class"}}
+	pools := fake.NewClientset(pool).KarpenterV1beta1().OpenshiftNodePools()
 	ctx, cancel := context.WithTimeout(context.Background(), 100*time.Millisecond)
 	defer cancel()
 	_, err := nodepool.WaitReady(ctx, pools, "general")
@@ -39,9 +41,11 @@ func ExampleWaitReady() {
 }
 
 func ExampleIndexers() {
-	other := judged("outdated", metav1.ConditionTrue, 1)
-	other.Spec.Template.Spec.NodeClassRef.Kind = "OtherKind"
-	factory := externalversions.NewSharedInformerFactory(fake.NewClientset(judged("general", metav1.ConditionTrue, 2), other), 0)
+	general := &karpenterv1beta1.OpenshiftNodePool{ObjectMeta: metav1.ObjectMeta{Name: "general"}}
+	general.Status.Conditions = []metav1.Condition{{Type: "Ready", Status: "True"}}
+	other := general.DeepCopy()
+	other.Name, other.Generation, other.Spec.Template.Spec.NodeClassRef.Kind = "outdated", 2, "OtherKind"
+	factory := externalversions.NewSharedInformerFactory(fake.NewClientset(general, other), 0)
 	informer := factory.Karpenter().V1beta1().OpenshiftNodePools().TypedInformer()
 	if err := informer.AddTypedIndexers(nodepool.Indexers()); err != nil {
 		panic(err)

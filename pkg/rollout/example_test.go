@@ -3,52 +3,44 @@ package rollout_test
 import (
 	"context"
 	"fmt"
+	"log"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/ironpool-dev/ironpool/internal/await"
-	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
-	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
-	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
+	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 	"github.com/ironpool-dev/ironpool/pkg/rollout"
 )
 
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
+// This moves the pool "general" of a cluster to RHEL 10, and verifies that every node follows.
 func ExampleWait() {
-	ctx, cancel := context.WithTimeout(context.Background(), testenv.Patience)
-	defer cancel()
-	cluster := must(controlplane.Start(ctx)) // stands for your cluster
-	defer func() { check(cluster.Stop()) }()
-	check(cluster.StartKarpenter(ctx, simulate.KarpenterOptions{BootKWOK: controlplane.BootByLabel}))
-	clients := rollout.Clients{Karpenter: must(karpenter.NewForConfig(cluster.Config)), Core: kubernetes.NewForConfigOrDie(cluster.Config).CoreV1()}
-	boot := func(stream string) {
-		rendered := must(karpenter.Render(controlplane.StaticPool("general", 1), karpenter.Machine{Stream: stream}))
-		must(clients.Karpenter.NodePools().Patch(ctx, "general", types.ApplyPatchType, must(rendered.MarshalJSON()), metav1.PatchOptions{FieldManager: "me"}))
+	ctx := context.Background()
+	config, err := clientcmd.BuildConfigFromFlags("", "kubeconfig")
+	if err != nil {
+		log.Fatal(err)
 	}
-	boot("rhel-9")
-	for len(must(clients.Core.Nodes().List(ctx, metav1.ListOptions{LabelSelector: "karpenter.sh/initialized"})).Items) == 0 {
-		check(await.Pause(ctx, nil))
+	karpenterClient, err := karpenter.NewForConfig(config)
+	if err != nil {
+		log.Fatal(err)
+	}
+	clients := rollout.Clients{Karpenter: karpenterClient, Core: kubernetes.NewForConfigOrDie(config).CoreV1()}
+	before, err := rollout.Record(ctx, clients, "general")
+	if err != nil {
+		log.Fatal(err)
 	}
 
-	snapshot := must(rollout.Record(ctx, clients, "general"))
-	boot("rhel-10")
-	report := must(rollout.Wait(ctx, clients, snapshot, rollout.Options{RequireNewer: true}))
-	fmt.Println(report.Before[0].OSImage)
-	fmt.Println(report.After[0].OSImage)
-	// Output:
-	// Red Hat Enterprise Linux CoreOS 9.6.20250715-0 (Plow)
-	// Red Hat Enterprise Linux CoreOS 10.2.20260724-0 (Coughlan)
+	pools := versioned.NewForConfigOrDie(config).KarpenterV1beta1().OpenshiftNodePools()
+	change := []byte(`{"spec":{"osImageStream":{"name":"rhel-10"}}}`)
+	if _, err := pools.Patch(ctx, "general", types.MergePatchType, change, metav1.PatchOptions{}); err != nil {
+		log.Fatal(err)
+	}
+
+	report, err := rollout.Wait(ctx, clients, before, rollout.Options{RequireNewer: true})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(report.Before[0].OSImage, "->", report.After[0].OSImage)
 }

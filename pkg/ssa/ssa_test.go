@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
+
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,7 +20,6 @@ import (
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/internal/convert"
-	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
@@ -32,11 +33,12 @@ func as(manager string) metav1.ApplyOptions { return metav1.ApplyOptions{FieldMa
 
 func ExampleClient_Apply() {
 	ctx := context.Background()
-	cluster, err := controlplane.Start(ctx) // stands for your cluster
+	cluster, err := fakecluster.New(fakecluster.Options{}) // stands for your cluster
 	if err != nil {
 		panic(err)
 	}
-	client, err := ssa.NewForConfig(cluster.Config)
+	defer cluster.Close()
+	client, err := ssa.NewForConfig(cluster.Config())
 	if err != nil {
 		panic(err)
 	}
@@ -44,12 +46,10 @@ func ExampleClient_Apply() {
 		result, err := client.Apply(ctx, corev1ac.ConfigMap("settings", "default").WithData(map[string]string{"size": size}), metav1.ApplyOptions{FieldManager: "my-script"})
 		fmt.Printf("%s %s %v\n", result.Action, result.Changes, err)
 	}
-	fmt.Println(cluster.Stop())
 	// Output:
 	// created [] <nil>
 	// unchanged [] <nil>
 	// configured [{data.size "small" "large"}] <nil>
-	// <nil>
 }
 
 func TestDryRunConflictAndOwnership(t *testing.T) {

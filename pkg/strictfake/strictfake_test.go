@@ -85,7 +85,7 @@ func TestInjectedClock(t *testing.T) {
 	require.Equal(t, start, dry.CreationTimestamp.UTC())
 	testenv.Must(pools.Create(ctx, fixture.FullPool(), metav1.CreateOptions{FieldManager: "first"}))(t)
 	clock.Step(time.Hour)
-	require.NoError(t, pools.Delete(ctx, "full", now))
+	require.NoError(t, pools.Delete(ctx, "full", metav1.DeleteOptions{}))
 	pool := testenv.Must(pools.Patch(ctx, "full", types.MergePatchType, []byte(`{"spec":{"weight":2}}`), metav1.PatchOptions{FieldManager: "second"}))(t)
 	require.Equal(t, []time.Time{start, start, clock.Now(), clock.Now()},
 		[]time.Time{pool.CreationTimestamp.UTC(), pool.ManagedFields[0].Time.UTC(), pool.ManagedFields[1].Time.UTC(), pool.DeletionTimestamp.UTC()})
@@ -136,7 +136,7 @@ func TestInformerLosesNoEventWhileStarting(t *testing.T) {
 		}))(t)
 		var running sync.WaitGroup
 		running.Go(func() { informer.RunWithContext(ctx) })
-		require.NoError(t, instances.Delete(ctx, "old", now))
+		require.NoError(t, instances.Delete(ctx, "old", metav1.DeleteOptions{}))
 		testenv.Must(instances.Create(ctx, fixture.Instance("new"), metav1.CreateOptions{}))(t)
 		select {
 		case <-last:

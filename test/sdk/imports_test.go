@@ -17,7 +17,7 @@ func TestImportRules(t *testing.T) {
 		"sigs.k8s.io/karpenter":          bridges,
 		"github.com/awslabs/operatorpkg": bridges,
 		"sigs.k8s.io/controller-runtime": append([]string{"pkg/baremetal/ctrlclient"}, bridges...),
-		"k8s.io/apiserver":               {"pkg/validation", "pkg/strictfake", "pkg/fakecluster"},
+		"k8s.io/apiserver":               {"pkg/validation", "pkg/strictfake", "pkg/fakecluster", "pkg/fakecluster/simulate"},
 	}
 	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.Name}} {{.ImportPath}} {{join .Deps " "}}`, module+"...").Output()
 	require.NoError(t, err)

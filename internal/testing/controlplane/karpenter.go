@@ -61,13 +61,7 @@ func (p *Plane) StartKarpenter(ctx context.Context, options simulate.KarpenterOp
 		return err
 	}
 
-	// Each has the identity that it has on a cluster, since the admission policy tells them apart.
-	_, collector, err := p.User("system:serviceaccount:kube-system:generic-garbage-collector", "system:masters")
-	if err != nil {
-		return err
-	}
-	if err := p.runAsset("kube-controller-manager", "--kubeconfig="+collector, "--controllers=garbagecollector",
-		"--leader-elect=false", "--secure-port=0", "--kube-api-qps=200", "--kube-api-burst=400"); err != nil {
+	if err := p.startGarbageCollector(); err != nil {
 		return err
 	}
 	karpenter, _, err := p.User("system:serviceaccount:karpenter:karpenter", "system:masters")

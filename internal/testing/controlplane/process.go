@@ -10,24 +10,6 @@ import (
 	"syscall"
 )
 
-// program finds a binary in KUBEBUILDER_ASSETS, or else where make puts it.
-func program(name string) (string, error) {
-	var dirs []string
-	if assets := os.Getenv("KUBEBUILDER_ASSETS"); assets != "" {
-		dirs = append(dirs, assets)
-	}
-	root, rootErr := checkout()
-	if rootErr == nil {
-		dirs = append(dirs, filepath.Join(root, ".bin"))
-	}
-	for _, dir := range dirs {
-		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
-			return path, nil
-		}
-	}
-	return "", errors.Join(fmt.Errorf("%s is not in %v: run `make assets` in the checkout, or set KUBEBUILDER_ASSETS", name, dirs), rootErr)
-}
-
 // checkout finds the module that the working directory is in.
 func checkout() (string, error) {
 	dir, err := os.Getwd()
@@ -50,14 +32,6 @@ func (p *Plane) Build(ctx context.Context, program string) (string, error) {
 		return "", fmt.Errorf("build %s: %w\n%s", program, err, out)
 	}
 	return path, nil
-}
-
-func (p *Plane) runAsset(name string, args ...string) error {
-	path, err := program(name)
-	if err != nil {
-		return err
-	}
-	return p.Run(path, args...)
 }
 
 // Run starts a program as a client of the plane. It is killed when the plane stops.

@@ -1,0 +1,86 @@
+//go:build !realserver
+
+package controlplane
+
+import (
+	"context"
+	"path/filepath"
+
+	apiextensionsclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/ironpool-dev/ironpool/api/crds"
+	"github.com/ironpool-dev/ironpool/internal/loopback"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
+)
+
+// Real says that a Plane is a real kube-apiserver.
+const Real = false
+
+type server struct{}
+
+func (p *Plane) startServer(ctx context.Context) error {
+	cluster, err := fakecluster.New(fakecluster.Options{GarbageCollection: true, NoRequestLog: true})
+	if err != nil {
+		return err
+	}
+	p.stops = append(p.stops, func() error { cluster.Close(); return nil })
+	if err := removeOurCRDs(ctx, cluster.Config()); err != nil {
+		return err
+	}
+	p.Kubeconfig = filepath.Join(p.dir, "kubeconfig")
+	serving := make(chan error, 2)
+	p.Go(func(ctx context.Context) error {
+		err := loopback.Serve(ctx, cluster.Config().Transport, p.Kubeconfig, func(string) { serving <- nil })
+		serving <- err
+		return err
+	})
+	if err := <-serving; err != nil {
+		return err
+	}
+	p.Config, _, err = p.User("admin")
+	return err
+}
+
+// removeOurCRDs makes the fake cluster start as a real one does.
+func removeOurCRDs(ctx context.Context, config *rest.Config) error {
+	client := apiextensionsclient.NewForConfigOrDie(config).CustomResourceDefinitions()
+	watcher, err := client.Watch(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	defer watcher.Stop()
+	if err := client.DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{}); err != nil {
+		return err
+	}
+	for left := len(crds.All()); left > 0 && ctx.Err() == nil; {
+		if event := <-watcher.ResultChan(); event.Type == watch.Deleted {
+			left--
+		}
+	}
+	return ctx.Err()
+}
+
+// startGarbageCollector has nothing to do: the fake cluster's runs from the start.
+func (*Plane) startGarbageCollector() error { return nil }
+
+// User returns a config, and the path of a kubeconfig, for a user. There is no RBAC, so it has every right.
+func (p *Plane) User(name string, groups ...string) (*rest.Config, string, error) {
+	file, err := clientcmd.LoadFromFile(p.Kubeconfig)
+	if err != nil {
+		return nil, "", err
+	}
+	for _, user := range file.AuthInfos {
+		user.Impersonate, user.ImpersonateGroups = name, groups
+	}
+	config, err := clientcmd.NewDefaultClientConfig(*file, nil).ClientConfig()
+	if err != nil {
+		return nil, "", err
+	}
+	config.QPS = -1
+	path := filepath.Join(p.dir, name+".kubeconfig")
+	return config, path, clientcmd.WriteToFile(*file, path)
+}
