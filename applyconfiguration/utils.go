@@ -3,12 +3,14 @@
 package applyconfiguration
 
 import (
+	v1 "github.com/ironpool-dev/ironpool/api/karpenter/v1"
 	v1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
-	v1 "github.com/ironpool-dev/ironpool/api/machineconfiguration/v1"
+	machineconfigurationv1 "github.com/ironpool-dev/ironpool/api/machineconfiguration/v1"
 	v1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	internal "github.com/ironpool-dev/ironpool/applyconfiguration/internal"
+	karpenterv1 "github.com/ironpool-dev/ironpool/applyconfiguration/karpenter/v1"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/applyconfiguration/karpenter/v1beta1"
-	machineconfigurationv1 "github.com/ironpool-dev/ironpool/applyconfiguration/machineconfiguration/v1"
+	applyconfigurationmachineconfigurationv1 "github.com/ironpool-dev/ironpool/applyconfiguration/machineconfiguration/v1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
 	runtime "k8s.io/apimachinery/pkg/runtime"
 	schema "k8s.io/apimachinery/pkg/runtime/schema"
@@ -19,7 +21,33 @@ import (
 // apply configuration type exists for the given GroupVersionKind.
 func ForKind(kind schema.GroupVersionKind) interface{} {
 	switch kind {
-	// Group=karpenter.hypershift.openshift.io, Version=v1beta1
+	// Group=karpenter.hypershift.openshift.io, Version=v1
+	case v1.SchemeGroupVersion.WithKind("BlockDevice"):
+		return &karpenterv1.BlockDeviceApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("BlockDeviceMapping"):
+		return &karpenterv1.BlockDeviceMappingApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("CapacityReservation"):
+		return &karpenterv1.CapacityReservationApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("CapacityReservationSelectorTerm"):
+		return &karpenterv1.CapacityReservationSelectorTermApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("MetadataOptions"):
+		return &karpenterv1.MetadataOptionsApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("OpenshiftEC2NodeClass"):
+		return &karpenterv1.OpenshiftEC2NodeClassApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("OpenshiftEC2NodeClassSpec"):
+		return &karpenterv1.OpenshiftEC2NodeClassSpecApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("OpenshiftEC2NodeClassStatus"):
+		return &karpenterv1.OpenshiftEC2NodeClassStatusApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("SecurityGroup"):
+		return &karpenterv1.SecurityGroupApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("SecurityGroupSelectorTerm"):
+		return &karpenterv1.SecurityGroupSelectorTermApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("Subnet"):
+		return &karpenterv1.SubnetApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("SubnetSelectorTerm"):
+		return &karpenterv1.SubnetSelectorTermApplyConfiguration{}
+
+		// Group=karpenter.hypershift.openshift.io, Version=v1beta1
 	case v1beta1.SchemeGroupVersion.WithKind("Budget"):
 		return &karpenterv1beta1.BudgetApplyConfiguration{}
 	case v1beta1.SchemeGroupVersion.WithKind("ConfigMapReference"):
@@ -48,14 +76,14 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &karpenterv1beta1.TemplateMetadataApplyConfiguration{}
 
 		// Group=machineconfiguration.openshift.io, Version=v1
-	case v1.SchemeGroupVersion.WithKind("OSImageStream"):
-		return &machineconfigurationv1.OSImageStreamApplyConfiguration{}
-	case v1.SchemeGroupVersion.WithKind("OSImageStreamSpec"):
-		return &machineconfigurationv1.OSImageStreamSpecApplyConfiguration{}
-	case v1.SchemeGroupVersion.WithKind("OSImageStreamStatus"):
-		return &machineconfigurationv1.OSImageStreamStatusApplyConfiguration{}
-	case v1.SchemeGroupVersion.WithKind("Stream"):
-		return &machineconfigurationv1.StreamApplyConfiguration{}
+	case machineconfigurationv1.SchemeGroupVersion.WithKind("OSImageStream"):
+		return &applyconfigurationmachineconfigurationv1.OSImageStreamApplyConfiguration{}
+	case machineconfigurationv1.SchemeGroupVersion.WithKind("OSImageStreamSpec"):
+		return &applyconfigurationmachineconfigurationv1.OSImageStreamSpecApplyConfiguration{}
+	case machineconfigurationv1.SchemeGroupVersion.WithKind("OSImageStreamStatus"):
+		return &applyconfigurationmachineconfigurationv1.OSImageStreamStatusApplyConfiguration{}
+	case machineconfigurationv1.SchemeGroupVersion.WithKind("Stream"):
+		return &applyconfigurationmachineconfigurationv1.StreamApplyConfiguration{}
 
 		// Group=osac.openshift.io, Version=v1alpha1
 	case v1alpha1.SchemeGroupVersion.WithKind("BareMetalInstance"):
@@ -64,8 +92,16 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &osacv1alpha1.BareMetalInstanceSpecApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("BareMetalInstanceStatus"):
 		return &osacv1alpha1.BareMetalInstanceStatusApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("BareMetalPool"):
+		return &osacv1alpha1.BareMetalPoolApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("BareMetalPoolSpec"):
+		return &osacv1alpha1.BareMetalPoolSpecApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("BareMetalPoolStatus"):
+		return &osacv1alpha1.BareMetalPoolStatusApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("Hardware"):
 		return &osacv1alpha1.HardwareApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("HostSet"):
+		return &osacv1alpha1.HostSetApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("Job"):
 		return &osacv1alpha1.JobApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("NetworkAttachment"):
@@ -74,6 +110,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &osacv1alpha1.NetworkAttachmentStatusApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("NIC"):
 		return &osacv1alpha1.NICApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("PoolProfile"):
+		return &osacv1alpha1.PoolProfileApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("Selector"):
 		return &osacv1alpha1.SelectorApplyConfiguration{}
 

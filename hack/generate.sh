@@ -3,17 +3,13 @@
 set -euo pipefail
 : "${BIN:?run make generate}"
 
-module=github.com/ironpool-dev/ironpool
-groups=(api/*/v[0-9]*)
-groups=("${groups[@]#api/}")
-packages=("${groups[@]/#/$module/api/}")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 echo "generating deep copies and CRDs"
 rm -f api/crds/*.yaml
-"$BIN/controller-gen" object "${packages[@]/#/paths=}"
-"$BIN/crdgen" api/crds "${packages[@]}"
+"$BIN/controller-gen" object paths=./api/...
+"$BIN/crdgen" api/crds ./api/*/v[0-9]*
 "$BIN/controller-gen" object paths=./internal/ec2
 "$BIN/crdgen" internal/ec2 ./internal/ec2
 
@@ -22,15 +18,7 @@ go run ./hack/kindgen
 
 echo "generating apply builders, clients, listers and informers"
 go run ./hack/openapi >"$scratch/openapi.json"
-rm -rf applyconfiguration clientset listers informers
-"$BIN/applyconfiguration-gen" --openapi-schema "$scratch/openapi.json" \
-  --output-dir applyconfiguration --output-pkg "$module/applyconfiguration" "${packages[@]}"
-"$BIN/client-gen" --clientset-name versioned --input-base "$module/api" "${groups[@]/#/--input=}" \
-  --apply-configuration-package "$module/applyconfiguration" \
-  --output-dir clientset --output-pkg "$module/clientset"
-"$BIN/lister-gen" --output-dir listers --output-pkg "$module/listers" "${packages[@]}"
-"$BIN/informer-gen" --versioned-clientset-package "$module/clientset/versioned" --listers-package "$module/listers" \
-  --output-dir informers --output-pkg "$module/informers" "${packages[@]}"
+hack/generate-clients.sh "$scratch/openapi.json"
 
 echo "generating the fast decoders"
 for set in ours karpenter; do

@@ -26,7 +26,21 @@ var osimagestreams string
 // OSImageStream returns a new copy of our CRD for the kind, which another project owns.
 func OSImageStream() *apiextensionsv1.CustomResourceDefinition { return decode(osimagestreams) }
 
+//go:embed osac.openshift.io_baremetalpools.yaml
+var baremetalpools string
+
+// BareMetalPool returns a new copy of our CRD for the kind, which another project owns.
+func BareMetalPool() *apiextensionsv1.CustomResourceDefinition { return decode(baremetalpools) }
+
+//go:embed karpenter.hypershift.openshift.io_openshiftec2nodeclasses.yaml
+var openshiftec2nodeclasses string
+
+// OpenshiftEC2NodeClass returns a new copy of our CRD for the kind, which another project owns.
+func OpenshiftEC2NodeClass() *apiextensionsv1.CustomResourceDefinition {
+	return decode(openshiftec2nodeclasses)
+}
+
 // All returns new copies of all the CRDs.
 func All() []*apiextensionsv1.CustomResourceDefinition {
-	return []*apiextensionsv1.CustomResourceDefinition{OpenshiftNodePool(), BareMetalInstance(), OSImageStream()}
+	return []*apiextensionsv1.CustomResourceDefinition{OpenshiftNodePool(), BareMetalInstance(), OSImageStream(), BareMetalPool(), OpenshiftEC2NodeClass()}
 }

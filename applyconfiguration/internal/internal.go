@@ -23,6 +23,258 @@ func Parser() *typed.Parser {
 var parserOnce sync.Once
 var parser *typed.Parser
 var schemaYAML = typed.YAMLObject(`types:
+- name: com.github.ironpool-dev.ironpool.api.karpenter.v1.OpenshiftEC2NodeClass
+  map:
+    fields:
+    - name: apiVersion
+      type:
+        scalar: string
+    - name: kind
+      type:
+        scalar: string
+    - name: metadata
+      type:
+        namedType: io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta
+    - name: spec
+      type:
+        map:
+          fields:
+          - name: blockDeviceMappings
+            type:
+              list:
+                elementType:
+                  map:
+                    fields:
+                    - name: deviceName
+                      type:
+                        scalar: string
+                    - name: ebs
+                      type:
+                        map:
+                          fields:
+                          - name: deleteOnTermination
+                            type:
+                              scalar: string
+                          - name: encrypted
+                            type:
+                              scalar: string
+                          - name: iops
+                            type:
+                              scalar: numeric
+                          - name: kmsKeyID
+                            type:
+                              scalar: string
+                          - name: snapshotID
+                            type:
+                              scalar: string
+                          - name: throughput
+                            type:
+                              scalar: numeric
+                          - name: volumeSizeGiB
+                            type:
+                              scalar: numeric
+                          - name: volumeType
+                            type:
+                              scalar: string
+                    - name: rootVolume
+                      type:
+                        scalar: string
+                elementRelationship: atomic
+          - name: capacityReservationSelectorTerms
+            type:
+              list:
+                elementType:
+                  map:
+                    fields:
+                    - name: id
+                      type:
+                        scalar: string
+                    - name: instanceMatchCriteria
+                      type:
+                        scalar: string
+                    - name: ownerID
+                      type:
+                        scalar: string
+                    - name: tags
+                      type:
+                        map:
+                          elementType:
+                            scalar: string
+                elementRelationship: atomic
+          - name: instanceStorePolicy
+            type:
+              scalar: string
+          - name: ipAddressAssociation
+            type:
+              scalar: string
+          - name: kubelet
+            type:
+              scalar: untyped
+              list:
+                elementType:
+                  namedType: __untyped_atomic_
+                elementRelationship: atomic
+              map:
+                elementType:
+                  namedType: __untyped_deduced_
+                elementRelationship: separable
+          - name: metadataOptions
+            type:
+              map:
+                fields:
+                - name: access
+                  type:
+                    scalar: string
+                - name: httpIPProtocol
+                  type:
+                    scalar: string
+                - name: httpPutResponseHopLimit
+                  type:
+                    scalar: numeric
+                - name: httpTokens
+                  type:
+                    scalar: string
+          - name: monitoring
+            type:
+              scalar: string
+          - name: securityGroupSelectorTerms
+            type:
+              list:
+                elementType:
+                  map:
+                    fields:
+                    - name: id
+                      type:
+                        scalar: string
+                    - name: name
+                      type:
+                        scalar: string
+                    - name: tags
+                      type:
+                        map:
+                          elementType:
+                            scalar: string
+                elementRelationship: atomic
+          - name: subnetSelectorTerms
+            type:
+              list:
+                elementType:
+                  map:
+                    fields:
+                    - name: id
+                      type:
+                        scalar: string
+                    - name: tags
+                      type:
+                        map:
+                          elementType:
+                            scalar: string
+                elementRelationship: atomic
+          - name: tags
+            type:
+              map:
+                elementType:
+                  scalar: string
+          - name: version
+            type:
+              scalar: string
+    - name: status
+      type:
+        map:
+          fields:
+          - name: capacityReservations
+            type:
+              list:
+                elementType:
+                  map:
+                    fields:
+                    - name: availabilityZone
+                      type:
+                        scalar: string
+                    - name: endTime
+                      type:
+                        scalar: untyped
+                    - name: id
+                      type:
+                        scalar: string
+                    - name: instanceMatchCriteria
+                      type:
+                        scalar: string
+                    - name: instanceType
+                      type:
+                        scalar: string
+                    - name: ownerID
+                      type:
+                        scalar: string
+                    - name: reservationType
+                      type:
+                        scalar: string
+                    - name: state
+                      type:
+                        scalar: string
+                elementRelationship: atomic
+          - name: conditions
+            type:
+              list:
+                elementType:
+                  map:
+                    fields:
+                    - name: lastTransitionTime
+                      type:
+                        scalar: untyped
+                    - name: message
+                      type:
+                        scalar: string
+                    - name: observedGeneration
+                      type:
+                        scalar: numeric
+                    - name: reason
+                      type:
+                        scalar: string
+                    - name: status
+                      type:
+                        scalar: string
+                    - name: type
+                      type:
+                        scalar: string
+                elementRelationship: associative
+                keys:
+                - type
+          - name: releaseImage
+            type:
+              scalar: string
+          - name: securityGroups
+            type:
+              list:
+                elementType:
+                  map:
+                    fields:
+                    - name: id
+                      type:
+                        scalar: string
+                    - name: name
+                      type:
+                        scalar: string
+                elementRelationship: atomic
+          - name: subnets
+            type:
+              list:
+                elementType:
+                  map:
+                    fields:
+                    - name: id
+                      type:
+                        scalar: string
+                    - name: zone
+                      type:
+                        scalar: string
+                    - name: zoneID
+                      type:
+                        scalar: string
+                elementRelationship: atomic
+          - name: version
+            type:
+              scalar: string
 - name: com.github.ironpool-dev.ironpool.api.karpenter.v1beta1.OpenshiftNodePool
   map:
     fields:
@@ -613,6 +865,129 @@ var schemaYAML = typed.YAMLObject(`types:
           - name: runStrategy
             type:
               scalar: string
+- name: com.github.ironpool-dev.ironpool.api.osac.v1alpha1.BareMetalPool
+  map:
+    fields:
+    - name: apiVersion
+      type:
+        scalar: string
+    - name: kind
+      type:
+        scalar: string
+    - name: metadata
+      type:
+        namedType: io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta
+    - name: spec
+      type:
+        map:
+          fields:
+          - name: hostSets
+            type:
+              list:
+                elementType:
+                  map:
+                    fields:
+                    - name: hostType
+                      type:
+                        scalar: string
+                    - name: replicas
+                      type:
+                        scalar: numeric
+                elementRelationship: associative
+                keys:
+                - hostType
+          - name: profile
+            type:
+              map:
+                fields:
+                - name: name
+                  type:
+                    scalar: string
+                - name: templateParameters
+                  type:
+                    scalar: string
+    - name: status
+      type:
+        map:
+          fields:
+          - name: conditions
+            type:
+              list:
+                elementType:
+                  map:
+                    fields:
+                    - name: lastTransitionTime
+                      type:
+                        scalar: untyped
+                    - name: message
+                      type:
+                        scalar: string
+                    - name: observedGeneration
+                      type:
+                        scalar: numeric
+                    - name: reason
+                      type:
+                        scalar: string
+                    - name: status
+                      type:
+                        scalar: string
+                    - name: type
+                      type:
+                        scalar: string
+                elementRelationship: atomic
+          - name: desiredConfigVersion
+            type:
+              scalar: string
+          - name: hostSets
+            type:
+              list:
+                elementType:
+                  map:
+                    fields:
+                    - name: hostType
+                      type:
+                        scalar: string
+                    - name: replicas
+                      type:
+                        scalar: numeric
+                elementRelationship: atomic
+          - name: lastUpdated
+            type:
+              scalar: untyped
+          - name: phase
+            type:
+              scalar: string
+          - name: provisioningJobs
+            type:
+              list:
+                elementType:
+                  map:
+                    fields:
+                    - name: blockDeletionOnFailure
+                      type:
+                        scalar: boolean
+                    - name: configVersion
+                      type:
+                        scalar: string
+                    - name: jobID
+                      type:
+                        scalar: string
+                    - name: message
+                      type:
+                        scalar: string
+                    - name: state
+                      type:
+                        scalar: string
+                    - name: target
+                      type:
+                        scalar: string
+                    - name: timestamp
+                      type:
+                        scalar: untyped
+                    - name: type
+                      type:
+                        scalar: string
+                elementRelationship: atomic
 - name: io.k8s.apimachinery.pkg.apis.meta.v1.FieldsV1
   map:
     elementType:

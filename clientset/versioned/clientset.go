@@ -6,6 +6,7 @@ import (
 	fmt "fmt"
 	http "net/http"
 
+	karpenterv1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1beta1"
 	machineconfigurationv1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/machineconfiguration/v1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
@@ -16,6 +17,7 @@ import (
 
 type Interface interface {
 	Discovery() discovery.DiscoveryInterfaces
+	KarpenterV1() karpenterv1.KarpenterV1Interface
 	KarpenterV1beta1() karpenterv1beta1.KarpenterV1beta1Interface
 	MachineconfigurationV1() machineconfigurationv1.MachineconfigurationV1Interface
 	OsacV1alpha1() osacv1alpha1.OsacV1alpha1Interface
@@ -24,9 +26,15 @@ type Interface interface {
 // Clientset contains the clients for groups.
 type Clientset struct {
 	*discovery.DiscoveryClient
+	karpenterV1            *karpenterv1.KarpenterV1Client
 	karpenterV1beta1       *karpenterv1beta1.KarpenterV1beta1Client
 	machineconfigurationV1 *machineconfigurationv1.MachineconfigurationV1Client
 	osacV1alpha1           *osacv1alpha1.OsacV1alpha1Client
+}
+
+// KarpenterV1 retrieves the KarpenterV1Client
+func (c *Clientset) KarpenterV1() karpenterv1.KarpenterV1Interface {
+	return c.karpenterV1
 }
 
 // KarpenterV1beta1 retrieves the KarpenterV1beta1Client
@@ -88,6 +96,10 @@ func NewForConfigAndClient(c *rest.Config, httpClient *http.Client) (*Clientset,
 
 	var cs Clientset
 	var err error
+	cs.karpenterV1, err = karpenterv1.NewForConfigAndClient(&configShallowCopy, httpClient)
+	if err != nil {
+		return nil, err
+	}
 	cs.karpenterV1beta1, err = karpenterv1beta1.NewForConfigAndClient(&configShallowCopy, httpClient)
 	if err != nil {
 		return nil, err
@@ -121,6 +133,7 @@ func NewForConfigOrDie(c *rest.Config) *Clientset {
 // New creates a new Clientset for the given RESTClient.
 func New(c rest.Interface) *Clientset {
 	var cs Clientset
+	cs.karpenterV1 = karpenterv1.New(c)
 	cs.karpenterV1beta1 = karpenterv1beta1.New(c)
 	cs.machineconfigurationV1 = machineconfigurationv1.New(c)
 	cs.osacV1alpha1 = osacv1alpha1.New(c)

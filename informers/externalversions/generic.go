@@ -5,8 +5,9 @@ package externalversions
 import (
 	fmt "fmt"
 
+	v1 "github.com/ironpool-dev/ironpool/api/karpenter/v1"
 	v1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
-	v1 "github.com/ironpool-dev/ironpool/api/machineconfiguration/v1"
+	machineconfigurationv1 "github.com/ironpool-dev/ironpool/api/machineconfiguration/v1"
 	v1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	schema "k8s.io/apimachinery/pkg/runtime/schema"
 	cache "k8s.io/client-go/tools/cache"
@@ -38,17 +39,23 @@ func (f *genericInformer) Lister() cache.GenericLister {
 // TODO extend this to unknown resources with a client pool
 func (f *sharedInformerFactory) ForResource(resource schema.GroupVersionResource) (GenericInformer, error) {
 	switch resource {
-	// Group=karpenter.hypershift.openshift.io, Version=v1beta1
+	// Group=karpenter.hypershift.openshift.io, Version=v1
+	case v1.SchemeGroupVersion.WithResource("openshiftec2nodeclasses"):
+		return &genericInformer{resource: resource.GroupResource(), informer: f.Karpenter().V1().OpenshiftEC2NodeClasses().Informer()}, nil
+
+		// Group=karpenter.hypershift.openshift.io, Version=v1beta1
 	case v1beta1.SchemeGroupVersion.WithResource("openshiftnodepools"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Karpenter().V1beta1().OpenshiftNodePools().Informer()}, nil
 
 		// Group=machineconfiguration.openshift.io, Version=v1
-	case v1.SchemeGroupVersion.WithResource("osimagestreams"):
+	case machineconfigurationv1.SchemeGroupVersion.WithResource("osimagestreams"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Machineconfiguration().V1().OSImageStreams().Informer()}, nil
 
 		// Group=osac.openshift.io, Version=v1alpha1
 	case v1alpha1.SchemeGroupVersion.WithResource("baremetalinstances"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Osac().V1alpha1().BareMetalInstances().Informer()}, nil
+	case v1alpha1.SchemeGroupVersion.WithResource("baremetalpools"):
+		return &genericInformer{resource: resource.GroupResource(), informer: f.Osac().V1alpha1().BareMetalPools().Informer()}, nil
 
 	}
 

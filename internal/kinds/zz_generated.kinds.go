@@ -5,6 +5,7 @@ package kinds
 import (
 	"k8s.io/apimachinery/pkg/runtime"
 
+	karpenterv1 "github.com/ironpool-dev/ironpool/api/karpenter/v1"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	machineconfigurationv1 "github.com/ironpool-dev/ironpool/api/machineconfiguration/v1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
@@ -36,6 +37,22 @@ func All() []Kind {
 			Owned:            false,
 			New:              func() runtime.Object { return &machineconfigurationv1.OSImageStream{} },
 			NewList:          func() runtime.Object { return &machineconfigurationv1.OSImageStreamList{} },
+		},
+		{
+			GroupVersionKind: osacv1alpha1.SchemeGroupVersion.WithKind("BareMetalPool"),
+			Plural:           "baremetalpools",
+			Namespaced:       true,
+			Owned:            false,
+			New:              func() runtime.Object { return &osacv1alpha1.BareMetalPool{} },
+			NewList:          func() runtime.Object { return &osacv1alpha1.BareMetalPoolList{} },
+		},
+		{
+			GroupVersionKind: karpenterv1.SchemeGroupVersion.WithKind("OpenshiftEC2NodeClass"),
+			Plural:           "openshiftec2nodeclasses",
+			Namespaced:       false,
+			Owned:            false,
+			New:              func() runtime.Object { return &karpenterv1.OpenshiftEC2NodeClass{} },
+			NewList:          func() runtime.Object { return &karpenterv1.OpenshiftEC2NodeClassList{} },
 		},
 	}
 }

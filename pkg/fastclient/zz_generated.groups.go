@@ -5,10 +5,15 @@ package fastclient
 import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	karpenterv1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1beta1"
 	machineconfigurationv1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/machineconfiguration/v1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
 )
+
+func (c *clientset) KarpenterV1() karpenterv1.KarpenterV1Interface {
+	return karpenterv1.New(c.groups[schema.GroupVersion{Group: "karpenter.hypershift.openshift.io", Version: "v1"}])
+}
 
 func (c *clientset) KarpenterV1beta1() karpenterv1beta1.KarpenterV1beta1Interface {
 	return karpenterv1beta1.New(c.groups[schema.GroupVersion{Group: "karpenter.hypershift.openshift.io", Version: "v1beta1"}])

@@ -6,6 +6,12 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/ironpool-dev/ironpool/api/crds"
+	karpenterv1 "github.com/ironpool-dev/ironpool/api/karpenter/v1"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -66,7 +72,21 @@ var kinds = []kind{{
 	change: "spec: {defaultStream: rhel-10}", rival: "spec: {defaultStream: rhel-11}", invalid: "spec: {defaultStream: Not_DNS}",
 	forbidden: "spec: {defaultStream: unavailable}",
 	status:    streams("rhel-9", "rhel-10"), otherStatus: streams("rhel-9", "rhel-11"), invalidStatus: streams("other"),
+}, {
+	gvk: osacv1alpha1.SchemeGroupVersion.WithKind("BareMetalPool"), namespace: "default", name: "a",
+	base:   "spec: {hostSets: [{hostType: small, replicas: 1}], profile: {name: p}}",
+	change: "spec: {hostSets: [{hostType: small, replicas: 2}]}", rival: "spec: {hostSets: [{hostType: small, replicas: 3}]}",
+	invalid: "spec: {hostSets: [{hostType: small, replicas: 0}]}", forbidden: "spec: {profile: {name: other}}",
+	status: "status: {phase: Ready, " + condition("A") + "}", otherStatus: "status: {" + condition("B") + "}", invalidStatus: "status: {phase: Odd}",
+}, {
+	gvk: karpenterv1.SchemeGroupVersion.WithKind("OpenshiftEC2NodeClass"), name: "a",
+	base:   "spec: {kubelet: {maxPods: 10, unknown: [1]}}",
+	change: "spec: {kubelet: {maxPods: 20}}", rival: "spec: {kubelet: {maxPods: 30}}", invalid: "spec: {version: four.one}",
+	forbidden: "spec: {kubelet: {podsPerCore: 99}}",
+	status:    "status: {version: v, " + condition("A") + "}", otherStatus: "status: {" + condition("B") + "}", invalidStatus: "status: {subnets: [{id: a}]}",
 }}
+
+func TestEveryKindHasScenarios(t *testing.T) { require.Len(t, kinds, len(crds.All())) }
 
 func (k kind) new() runtime.Object {
 	if !scheme.Scheme.Recognizes(k.gvk) {
@@ -104,6 +124,10 @@ func clientsetBackend(cs versioned.Interface) backend {
 		switch k.gvk.Kind {
 		case "OpenshiftNodePool":
 			return wrap(cs.KarpenterV1beta1().OpenshiftNodePools())
+		case "BareMetalPool":
+			return wrap(cs.OsacV1alpha1().BareMetalPools(k.namespace))
+		case "OpenshiftEC2NodeClass":
+			return wrap(cs.KarpenterV1().OpenshiftEC2NodeClasses())
 		case "BareMetalInstance":
 			return wrap(cs.OsacV1alpha1().BareMetalInstances(k.namespace))
 		}

@@ -15,7 +15,7 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 )
 
-var calls = flag.Int("calls", 1000, "how many random calls to compare with the real server")
+var calls = flag.Int("calls", 1400, "how many random calls to compare with the real server")
 
 const callsPerSeed = 100
 

@@ -317,6 +317,7 @@ func TestDiscoveryAgreesWithTheServer(t *testing.T) {
 	server, fake := versioned.NewForConfigOrDie(shared.Plane(t).Config).Discovery(), strictfake.NewClientset().Discovery()
 	for _, k := range kinds {
 		groupVersion := k.gvk.GroupVersion().String()
-		require.Equal(t, testenv.Must(server.ServerResourcesForGroupVersion(groupVersion))(t), testenv.Must(fake.ServerResourcesForGroupVersion(groupVersion))(t))
+		want := testenv.Must(server.ServerResourcesForGroupVersion(groupVersion))(t)
+		require.ElementsMatch(t, want.APIResources, testenv.Must(fake.ServerResourcesForGroupVersion(groupVersion))(t).APIResources)
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
+	karpenterv1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1"
+	karpenterv1fake "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1/fake"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1beta1"
 	karpenterv1beta1fake "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1beta1/fake"
 	machineconfigurationv1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/machineconfiguration/v1"
@@ -19,7 +21,28 @@ import (
 )
 
 func restClients(cs versioned.Interface) []rest.Interface {
-	return []rest.Interface{cs.KarpenterV1beta1().RESTClient(), cs.MachineconfigurationV1().RESTClient(), cs.OsacV1alpha1().RESTClient()}
+	return []rest.Interface{cs.KarpenterV1().RESTClient(), cs.KarpenterV1beta1().RESTClient(), cs.MachineconfigurationV1().RESTClient(), cs.OsacV1alpha1().RESTClient()}
+}
+
+// KarpenterV1 returns the client for karpenter.hypershift.openshift.io/v1.
+func (c *Clientset) KarpenterV1() karpenterv1.KarpenterV1Interface {
+	return karpenterv1Client{&karpenterv1fake.FakeKarpenterV1{Fake: &c.Fake}}
+}
+
+type karpenterv1Client struct {
+	karpenterv1.KarpenterV1Interface
+}
+
+func (c karpenterv1Client) OpenshiftEC2NodeClasses() karpenterv1.OpenshiftEC2NodeClassInterface {
+	return openshiftec2nodeclassesClient{c.KarpenterV1Interface.OpenshiftEC2NodeClasses()}
+}
+
+type openshiftec2nodeclassesClient struct {
+	karpenterv1.OpenshiftEC2NodeClassInterface
+}
+
+func (c openshiftec2nodeclassesClient) Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	return watchUntilDone(ctx, options, c.OpenshiftEC2NodeClassInterface.Watch)
 }
 
 // KarpenterV1beta1 returns the client for karpenter.hypershift.openshift.io/v1beta1.
@@ -83,4 +106,16 @@ type baremetalinstancesClient struct {
 
 func (c baremetalinstancesClient) Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	return watchUntilDone(ctx, options, c.BareMetalInstanceInterface.Watch)
+}
+
+func (c osacv1alpha1Client) BareMetalPools(namespace string) osacv1alpha1.BareMetalPoolInterface {
+	return baremetalpoolsClient{c.OsacV1alpha1Interface.BareMetalPools(namespace)}
+}
+
+type baremetalpoolsClient struct {
+	osacv1alpha1.BareMetalPoolInterface
+}
+
+func (c baremetalpoolsClient) Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	return watchUntilDone(ctx, options, c.BareMetalPoolInterface.Watch)
 }

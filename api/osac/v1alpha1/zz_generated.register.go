@@ -22,6 +22,7 @@ func Resource(resource string) schema.GroupResource {
 // AddToScheme registers this package's kinds and their lists.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(SchemeGroupVersion, &BareMetalInstance{}, &BareMetalInstanceList{})
+	scheme.AddKnownTypes(SchemeGroupVersion, &BareMetalPool{}, &BareMetalPoolList{})
 	metav1.AddToGroupVersion(scheme, SchemeGroupVersion)
 	return nil
 }

@@ -5,6 +5,8 @@ package fake
 import (
 	applyconfiguration "github.com/ironpool-dev/ironpool/applyconfiguration"
 	clientset "github.com/ironpool-dev/ironpool/clientset/versioned"
+	karpenterv1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1"
+	fakekarpenterv1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1/fake"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1beta1"
 	fakekarpenterv1beta1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1beta1/fake"
 	machineconfigurationv1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/machineconfiguration/v1"
@@ -123,6 +125,11 @@ var (
 	_ clientset.Interface = &Clientset{}
 	_ testing.FakeClient  = &Clientset{}
 )
+
+// KarpenterV1 retrieves the KarpenterV1Client
+func (c *Clientset) KarpenterV1() karpenterv1.KarpenterV1Interface {
+	return &fakekarpenterv1.FakeKarpenterV1{Fake: &c.Fake}
+}
 
 // KarpenterV1beta1 retrieves the KarpenterV1beta1Client
 func (c *Clientset) KarpenterV1beta1() karpenterv1beta1.KarpenterV1beta1Interface {

@@ -3,6 +3,7 @@
 package fake
 
 import (
+	karpenterv1 "github.com/ironpool-dev/ironpool/api/karpenter/v1"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	machineconfigurationv1 "github.com/ironpool-dev/ironpool/api/machineconfiguration/v1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
@@ -17,6 +18,7 @@ var scheme = runtime.NewScheme()
 var codecs = serializer.NewCodecFactory(scheme)
 
 var localSchemeBuilder = runtime.SchemeBuilder{
+	karpenterv1.AddToScheme,
 	karpenterv1beta1.AddToScheme,
 	machineconfigurationv1.AddToScheme,
 	osacv1alpha1.AddToScheme,

@@ -3,6 +3,7 @@
 package scheme
 
 import (
+	karpenterv1 "github.com/ironpool-dev/ironpool/api/karpenter/v1"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	machineconfigurationv1 "github.com/ironpool-dev/ironpool/api/machineconfiguration/v1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
@@ -17,6 +18,7 @@ var Scheme = runtime.NewScheme()
 var Codecs = serializer.NewCodecFactory(Scheme)
 var ParameterCodec = runtime.NewParameterCodec(Scheme)
 var localSchemeBuilder = runtime.SchemeBuilder{
+	karpenterv1.AddToScheme,
 	karpenterv1beta1.AddToScheme,
 	machineconfigurationv1.AddToScheme,
 	osacv1alpha1.AddToScheme,

@@ -3,6 +3,8 @@
 package ours
 
 import (
+	karpenterv1 "github.com/ironpool-dev/ironpool/api/karpenter/v1"
+	v1kubelet "github.com/ironpool-dev/ironpool/api/karpenter/v1/kubelet"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	machineconfigurationv1 "github.com/ironpool-dev/ironpool/api/machineconfiguration/v1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
@@ -28,6 +30,14 @@ func Decode(d *fastjson.Decoder, into any) {
 		decode_machineconfigurationv1_OSImageStream(d, &(*v))
 	case *machineconfigurationv1.OSImageStreamList:
 		decode_machineconfigurationv1_OSImageStreamList(d, &(*v))
+	case *osacv1alpha1.BareMetalPool:
+		decode_osacv1alpha1_BareMetalPool(d, &(*v))
+	case *osacv1alpha1.BareMetalPoolList:
+		decode_osacv1alpha1_BareMetalPoolList(d, &(*v))
+	case *karpenterv1.OpenshiftEC2NodeClass:
+		decode_karpenterv1_OpenshiftEC2NodeClass(d, &(*v))
+	case *karpenterv1.OpenshiftEC2NodeClassList:
+		decode_karpenterv1_OpenshiftEC2NodeClassList(d, &(*v))
 	default:
 		d.Fail()
 	}
@@ -194,6 +204,118 @@ func decode_machineconfigurationv1_OSImageStreamList(d *fastjson.Decoder, v *mac
 		case "items":
 			if d.Field(&seen, 3) {
 				decode_slice_machineconfigurationv1_OSImageStream(d, &v.Items)
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_osacv1alpha1_BareMetalPool(d *fastjson.Decoder, v *osacv1alpha1.BareMetalPool) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "kind":
+			if d.Field(&seen, 0) {
+				v.TypeMeta.Kind = string(d.String())
+			}
+		case "apiVersion":
+			if d.Field(&seen, 1) {
+				v.TypeMeta.APIVersion = string(d.String())
+			}
+		case "metadata":
+			if d.Field(&seen, 2) {
+				decode_metav1_ObjectMeta(d, &v.ObjectMeta)
+			}
+		case "spec":
+			if d.Field(&seen, 3) {
+				decode_osacv1alpha1_BareMetalPoolSpec(d, &v.Spec)
+			}
+		case "status":
+			if d.Field(&seen, 4) {
+				decode_osacv1alpha1_BareMetalPoolStatus(d, &v.Status)
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_osacv1alpha1_BareMetalPoolList(d *fastjson.Decoder, v *osacv1alpha1.BareMetalPoolList) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "kind":
+			if d.Field(&seen, 0) {
+				v.TypeMeta.Kind = string(d.String())
+			}
+		case "apiVersion":
+			if d.Field(&seen, 1) {
+				v.TypeMeta.APIVersion = string(d.String())
+			}
+		case "metadata":
+			if d.Field(&seen, 2) {
+				decode_metav1_ListMeta(d, &v.ListMeta)
+			}
+		case "items":
+			if d.Field(&seen, 3) {
+				decode_slice_osacv1alpha1_BareMetalPool(d, &v.Items)
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_karpenterv1_OpenshiftEC2NodeClass(d *fastjson.Decoder, v *karpenterv1.OpenshiftEC2NodeClass) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "kind":
+			if d.Field(&seen, 0) {
+				v.TypeMeta.Kind = string(d.String())
+			}
+		case "apiVersion":
+			if d.Field(&seen, 1) {
+				v.TypeMeta.APIVersion = string(d.String())
+			}
+		case "metadata":
+			if d.Field(&seen, 2) {
+				decode_metav1_ObjectMeta(d, &v.ObjectMeta)
+			}
+		case "spec":
+			if d.Field(&seen, 3) {
+				decode_karpenterv1_OpenshiftEC2NodeClassSpec(d, &v.Spec)
+			}
+		case "status":
+			if d.Field(&seen, 4) {
+				decode_karpenterv1_OpenshiftEC2NodeClassStatus(d, &v.Status)
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_karpenterv1_OpenshiftEC2NodeClassList(d *fastjson.Decoder, v *karpenterv1.OpenshiftEC2NodeClassList) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "kind":
+			if d.Field(&seen, 0) {
+				v.TypeMeta.Kind = string(d.String())
+			}
+		case "apiVersion":
+			if d.Field(&seen, 1) {
+				v.TypeMeta.APIVersion = string(d.String())
+			}
+		case "metadata":
+			if d.Field(&seen, 2) {
+				decode_metav1_ListMeta(d, &v.ListMeta)
+			}
+		case "items":
+			if d.Field(&seen, 3) {
+				decode_slice_karpenterv1_OpenshiftEC2NodeClass(d, &v.Items)
 			}
 		default:
 			d.Unknown(key)
@@ -592,6 +714,180 @@ func decode_slice_machineconfigurationv1_OSImageStream(d *fastjson.Decoder, v *[
 	copy(*v, items)
 }
 
+func decode_osacv1alpha1_BareMetalPoolSpec(d *fastjson.Decoder, v *osacv1alpha1.BareMetalPoolSpec) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "hostSets":
+			if d.Field(&seen, 0) {
+				decode_slice_osacv1alpha1_HostSet(d, &v.HostSets)
+			}
+		case "profile":
+			if d.Field(&seen, 1) {
+				if !d.Null() {
+					v.Profile = new(osacv1alpha1.PoolProfile)
+					decode_osacv1alpha1_PoolProfile(d, &(*v.Profile))
+				}
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_osacv1alpha1_BareMetalPoolStatus(d *fastjson.Decoder, v *osacv1alpha1.BareMetalPoolStatus) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "phase":
+			if d.Field(&seen, 0) {
+				v.Phase = osacv1alpha1.PoolPhase(d.String())
+			}
+		case "conditions":
+			if d.Field(&seen, 1) {
+				decode_slice_metav1_Condition(d, &v.Conditions)
+			}
+		case "hostSets":
+			if d.Field(&seen, 2) {
+				decode_slice_osacv1alpha1_HostSet(d, &v.HostSets)
+			}
+		case "desiredConfigVersion":
+			if d.Field(&seen, 3) {
+				v.DesiredConfigVersion = string(d.String())
+			}
+		case "provisioningJobs":
+			if d.Field(&seen, 4) {
+				decode_slice_osacv1alpha1_Job(d, &v.ProvisioningJobs)
+			}
+		case "lastUpdated":
+			if d.Field(&seen, 5) {
+				if !d.Null() {
+					v.LastUpdated = new(metav1.Time)
+					(*v.LastUpdated) = d.Time()
+				}
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_slice_osacv1alpha1_BareMetalPool(d *fastjson.Decoder, v *[]osacv1alpha1.BareMetalPool) {
+	var stack [4]osacv1alpha1.BareMetalPool
+	items := stack[:0]
+	for more := d.Open('[', ']'); more; more = d.More(']') {
+		items = append(items, *new(osacv1alpha1.BareMetalPool))
+		decode_osacv1alpha1_BareMetalPool(d, &items[len(items)-1])
+	}
+	*v = make([]osacv1alpha1.BareMetalPool, len(items))
+	copy(*v, items)
+}
+
+func decode_karpenterv1_OpenshiftEC2NodeClassSpec(d *fastjson.Decoder, v *karpenterv1.OpenshiftEC2NodeClassSpec) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "subnetSelectorTerms":
+			if d.Field(&seen, 0) {
+				decode_slice_karpenterv1_SubnetSelectorTerm(d, &v.SubnetSelectorTerms)
+			}
+		case "securityGroupSelectorTerms":
+			if d.Field(&seen, 1) {
+				decode_slice_karpenterv1_SecurityGroupSelectorTerm(d, &v.SecurityGroupSelectorTerms)
+			}
+		case "capacityReservationSelectorTerms":
+			if d.Field(&seen, 2) {
+				decode_slice_karpenterv1_CapacityReservationSelectorTerm(d, &v.CapacityReservationSelectorTerms)
+			}
+		case "ipAddressAssociation":
+			if d.Field(&seen, 3) {
+				v.IPAddressAssociation = karpenterv1.IPAddressAssociation(d.String())
+			}
+		case "tags":
+			if d.Field(&seen, 4) {
+				decode_map_string_string(d, &v.Tags)
+			}
+		case "blockDeviceMappings":
+			if d.Field(&seen, 5) {
+				decode_slice_karpenterv1_BlockDeviceMapping(d, &v.BlockDeviceMappings)
+			}
+		case "instanceStorePolicy":
+			if d.Field(&seen, 6) {
+				v.InstanceStorePolicy = karpenterv1.InstanceStorePolicy(d.String())
+			}
+		case "monitoring":
+			if d.Field(&seen, 7) {
+				v.Monitoring = karpenterv1.Monitoring(d.String())
+			}
+		case "metadataOptions":
+			if d.Field(&seen, 8) {
+				if !d.Null() {
+					v.MetadataOptions = new(karpenterv1.MetadataOptions)
+					decode_karpenterv1_MetadataOptions(d, &(*v.MetadataOptions))
+				}
+			}
+		case "version":
+			if d.Field(&seen, 9) {
+				v.Version = string(d.String())
+			}
+		case "kubelet":
+			if d.Field(&seen, 10) {
+				if !d.Null() {
+					v.Kubelet = new(v1kubelet.Configuration)
+					d.Custom(&(*v.Kubelet))
+				}
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_karpenterv1_OpenshiftEC2NodeClassStatus(d *fastjson.Decoder, v *karpenterv1.OpenshiftEC2NodeClassStatus) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "conditions":
+			if d.Field(&seen, 0) {
+				decode_slice_metav1_Condition(d, &v.Conditions)
+			}
+		case "subnets":
+			if d.Field(&seen, 1) {
+				decode_slice_karpenterv1_Subnet(d, &v.Subnets)
+			}
+		case "securityGroups":
+			if d.Field(&seen, 2) {
+				decode_slice_karpenterv1_SecurityGroup(d, &v.SecurityGroups)
+			}
+		case "capacityReservations":
+			if d.Field(&seen, 3) {
+				decode_slice_karpenterv1_CapacityReservation(d, &v.CapacityReservations)
+			}
+		case "releaseImage":
+			if d.Field(&seen, 4) {
+				v.ReleaseImage = string(d.String())
+			}
+		case "version":
+			if d.Field(&seen, 5) {
+				v.Version = string(d.String())
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_slice_karpenterv1_OpenshiftEC2NodeClass(d *fastjson.Decoder, v *[]karpenterv1.OpenshiftEC2NodeClass) {
+	var stack [4]karpenterv1.OpenshiftEC2NodeClass
+	items := stack[:0]
+	for more := d.Open('[', ']'); more; more = d.More(']') {
+		items = append(items, *new(karpenterv1.OpenshiftEC2NodeClass))
+		decode_karpenterv1_OpenshiftEC2NodeClass(d, &items[len(items)-1])
+	}
+	*v = make([]karpenterv1.OpenshiftEC2NodeClass, len(items))
+	copy(*v, items)
+}
+
 func decode_map_string_string(d *fastjson.Decoder, v *map[string]string) {
 	*v = map[string]string{}
 	for more := d.Open('{', '}'); more; more = d.More('}') {
@@ -804,6 +1100,138 @@ func decode_slice_machineconfigurationv1_Stream(d *fastjson.Decoder, v *[]machin
 		decode_machineconfigurationv1_Stream(d, &items[len(items)-1])
 	}
 	*v = make([]machineconfigurationv1.Stream, len(items))
+	copy(*v, items)
+}
+
+func decode_slice_osacv1alpha1_HostSet(d *fastjson.Decoder, v *[]osacv1alpha1.HostSet) {
+	var stack [4]osacv1alpha1.HostSet
+	items := stack[:0]
+	for more := d.Open('[', ']'); more; more = d.More(']') {
+		items = append(items, *new(osacv1alpha1.HostSet))
+		decode_osacv1alpha1_HostSet(d, &items[len(items)-1])
+	}
+	*v = make([]osacv1alpha1.HostSet, len(items))
+	copy(*v, items)
+}
+
+func decode_osacv1alpha1_PoolProfile(d *fastjson.Decoder, v *osacv1alpha1.PoolProfile) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "name":
+			if d.Field(&seen, 0) {
+				v.Name = string(d.String())
+			}
+		case "templateParameters":
+			if d.Field(&seen, 1) {
+				v.TemplateParameters = string(d.String())
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_slice_karpenterv1_SubnetSelectorTerm(d *fastjson.Decoder, v *[]karpenterv1.SubnetSelectorTerm) {
+	var stack [4]karpenterv1.SubnetSelectorTerm
+	items := stack[:0]
+	for more := d.Open('[', ']'); more; more = d.More(']') {
+		items = append(items, *new(karpenterv1.SubnetSelectorTerm))
+		decode_karpenterv1_SubnetSelectorTerm(d, &items[len(items)-1])
+	}
+	*v = make([]karpenterv1.SubnetSelectorTerm, len(items))
+	copy(*v, items)
+}
+
+func decode_slice_karpenterv1_SecurityGroupSelectorTerm(d *fastjson.Decoder, v *[]karpenterv1.SecurityGroupSelectorTerm) {
+	var stack [4]karpenterv1.SecurityGroupSelectorTerm
+	items := stack[:0]
+	for more := d.Open('[', ']'); more; more = d.More(']') {
+		items = append(items, *new(karpenterv1.SecurityGroupSelectorTerm))
+		decode_karpenterv1_SecurityGroupSelectorTerm(d, &items[len(items)-1])
+	}
+	*v = make([]karpenterv1.SecurityGroupSelectorTerm, len(items))
+	copy(*v, items)
+}
+
+func decode_slice_karpenterv1_CapacityReservationSelectorTerm(d *fastjson.Decoder, v *[]karpenterv1.CapacityReservationSelectorTerm) {
+	var stack [4]karpenterv1.CapacityReservationSelectorTerm
+	items := stack[:0]
+	for more := d.Open('[', ']'); more; more = d.More(']') {
+		items = append(items, *new(karpenterv1.CapacityReservationSelectorTerm))
+		decode_karpenterv1_CapacityReservationSelectorTerm(d, &items[len(items)-1])
+	}
+	*v = make([]karpenterv1.CapacityReservationSelectorTerm, len(items))
+	copy(*v, items)
+}
+
+func decode_slice_karpenterv1_BlockDeviceMapping(d *fastjson.Decoder, v *[]karpenterv1.BlockDeviceMapping) {
+	var stack [4]karpenterv1.BlockDeviceMapping
+	items := stack[:0]
+	for more := d.Open('[', ']'); more; more = d.More(']') {
+		items = append(items, *new(karpenterv1.BlockDeviceMapping))
+		decode_karpenterv1_BlockDeviceMapping(d, &items[len(items)-1])
+	}
+	*v = make([]karpenterv1.BlockDeviceMapping, len(items))
+	copy(*v, items)
+}
+
+func decode_karpenterv1_MetadataOptions(d *fastjson.Decoder, v *karpenterv1.MetadataOptions) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "access":
+			if d.Field(&seen, 0) {
+				v.Access = karpenterv1.MetadataAccess(d.String())
+			}
+		case "httpIPProtocol":
+			if d.Field(&seen, 1) {
+				v.HTTPIPProtocol = karpenterv1.IPProtocol(d.String())
+			}
+		case "httpPutResponseHopLimit":
+			if d.Field(&seen, 2) {
+				v.HTTPPutResponseHopLimit = int64(d.Int(64))
+			}
+		case "httpTokens":
+			if d.Field(&seen, 3) {
+				v.HTTPTokens = karpenterv1.HTTPTokens(d.String())
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_slice_karpenterv1_Subnet(d *fastjson.Decoder, v *[]karpenterv1.Subnet) {
+	var stack [4]karpenterv1.Subnet
+	items := stack[:0]
+	for more := d.Open('[', ']'); more; more = d.More(']') {
+		items = append(items, *new(karpenterv1.Subnet))
+		decode_karpenterv1_Subnet(d, &items[len(items)-1])
+	}
+	*v = make([]karpenterv1.Subnet, len(items))
+	copy(*v, items)
+}
+
+func decode_slice_karpenterv1_SecurityGroup(d *fastjson.Decoder, v *[]karpenterv1.SecurityGroup) {
+	var stack [4]karpenterv1.SecurityGroup
+	items := stack[:0]
+	for more := d.Open('[', ']'); more; more = d.More(']') {
+		items = append(items, *new(karpenterv1.SecurityGroup))
+		decode_karpenterv1_SecurityGroup(d, &items[len(items)-1])
+	}
+	*v = make([]karpenterv1.SecurityGroup, len(items))
+	copy(*v, items)
+}
+
+func decode_slice_karpenterv1_CapacityReservation(d *fastjson.Decoder, v *[]karpenterv1.CapacityReservation) {
+	var stack [4]karpenterv1.CapacityReservation
+	items := stack[:0]
+	for more := d.Open('[', ']'); more; more = d.More(']') {
+		items = append(items, *new(karpenterv1.CapacityReservation))
+		decode_karpenterv1_CapacityReservation(d, &items[len(items)-1])
+	}
+	*v = make([]karpenterv1.CapacityReservation, len(items))
 	copy(*v, items)
 }
 
@@ -1129,6 +1557,200 @@ func decode_machineconfigurationv1_Stream(d *fastjson.Decoder, v *machineconfigu
 	}
 }
 
+func decode_osacv1alpha1_HostSet(d *fastjson.Decoder, v *osacv1alpha1.HostSet) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "hostType":
+			if d.Field(&seen, 0) {
+				v.HostType = string(d.String())
+			}
+		case "replicas":
+			if d.Field(&seen, 1) {
+				v.Replicas = int32(d.Int(32))
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_karpenterv1_SubnetSelectorTerm(d *fastjson.Decoder, v *karpenterv1.SubnetSelectorTerm) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "tags":
+			if d.Field(&seen, 0) {
+				decode_map_string_string(d, &v.Tags)
+			}
+		case "id":
+			if d.Field(&seen, 1) {
+				v.ID = string(d.String())
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_karpenterv1_SecurityGroupSelectorTerm(d *fastjson.Decoder, v *karpenterv1.SecurityGroupSelectorTerm) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "tags":
+			if d.Field(&seen, 0) {
+				decode_map_string_string(d, &v.Tags)
+			}
+		case "id":
+			if d.Field(&seen, 1) {
+				v.ID = string(d.String())
+			}
+		case "name":
+			if d.Field(&seen, 2) {
+				v.Name = string(d.String())
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_karpenterv1_CapacityReservationSelectorTerm(d *fastjson.Decoder, v *karpenterv1.CapacityReservationSelectorTerm) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "tags":
+			if d.Field(&seen, 0) {
+				decode_map_string_string(d, &v.Tags)
+			}
+		case "id":
+			if d.Field(&seen, 1) {
+				v.ID = string(d.String())
+			}
+		case "ownerID":
+			if d.Field(&seen, 2) {
+				v.OwnerID = string(d.String())
+			}
+		case "instanceMatchCriteria":
+			if d.Field(&seen, 3) {
+				v.InstanceMatchCriteria = karpenterv1.InstanceMatchCriteria(d.String())
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_karpenterv1_BlockDeviceMapping(d *fastjson.Decoder, v *karpenterv1.BlockDeviceMapping) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "deviceName":
+			if d.Field(&seen, 0) {
+				v.DeviceName = string(d.String())
+			}
+		case "ebs":
+			if d.Field(&seen, 1) {
+				if !d.Null() {
+					v.EBS = new(karpenterv1.BlockDevice)
+					decode_karpenterv1_BlockDevice(d, &(*v.EBS))
+				}
+			}
+		case "rootVolume":
+			if d.Field(&seen, 2) {
+				v.RootVolume = karpenterv1.VolumeRole(d.String())
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_karpenterv1_Subnet(d *fastjson.Decoder, v *karpenterv1.Subnet) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "id":
+			if d.Field(&seen, 0) {
+				v.ID = string(d.String())
+			}
+		case "zone":
+			if d.Field(&seen, 1) {
+				v.Zone = string(d.String())
+			}
+		case "zoneID":
+			if d.Field(&seen, 2) {
+				v.ZoneID = string(d.String())
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_karpenterv1_SecurityGroup(d *fastjson.Decoder, v *karpenterv1.SecurityGroup) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "id":
+			if d.Field(&seen, 0) {
+				v.ID = string(d.String())
+			}
+		case "name":
+			if d.Field(&seen, 1) {
+				v.Name = string(d.String())
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_karpenterv1_CapacityReservation(d *fastjson.Decoder, v *karpenterv1.CapacityReservation) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "id":
+			if d.Field(&seen, 0) {
+				v.ID = string(d.String())
+			}
+		case "availabilityZone":
+			if d.Field(&seen, 1) {
+				v.AvailabilityZone = string(d.String())
+			}
+		case "instanceType":
+			if d.Field(&seen, 2) {
+				v.InstanceType = string(d.String())
+			}
+		case "instanceMatchCriteria":
+			if d.Field(&seen, 3) {
+				v.InstanceMatchCriteria = karpenterv1.InstanceMatchCriteria(d.String())
+			}
+		case "ownerID":
+			if d.Field(&seen, 4) {
+				v.OwnerID = string(d.String())
+			}
+		case "endTime":
+			if d.Field(&seen, 5) {
+				if !d.Null() {
+					v.EndTime = new(metav1.Time)
+					(*v.EndTime) = d.Time()
+				}
+			}
+		case "reservationType":
+			if d.Field(&seen, 6) {
+				v.ReservationType = karpenterv1.ReservationType(d.String())
+			}
+		case "state":
+			if d.Field(&seen, 7) {
+				v.State = karpenterv1.ReservationState(d.String())
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
 func decode_slice_karpenterv1beta1_Taint(d *fastjson.Decoder, v *[]karpenterv1beta1.Taint) {
 	var stack [4]karpenterv1beta1.Taint
 	items := stack[:0]
@@ -1206,6 +1828,54 @@ func decode_osacv1alpha1_NIC(d *fastjson.Decoder, v *osacv1alpha1.NIC) {
 		case "mac":
 			if d.Field(&seen, 0) {
 				v.MAC = string(d.String())
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_karpenterv1_BlockDevice(d *fastjson.Decoder, v *karpenterv1.BlockDevice) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "deleteOnTermination":
+			if d.Field(&seen, 0) {
+				v.DeleteOnTermination = karpenterv1.VolumeFate(d.String())
+			}
+		case "encrypted":
+			if d.Field(&seen, 1) {
+				v.Encrypted = karpenterv1.Encryption(d.String())
+			}
+		case "iops":
+			if d.Field(&seen, 2) {
+				if !d.Null() {
+					v.IOPS = new(int64)
+					(*v.IOPS) = int64(d.Int(64))
+				}
+			}
+		case "kmsKeyID":
+			if d.Field(&seen, 3) {
+				v.KMSKeyID = string(d.String())
+			}
+		case "snapshotID":
+			if d.Field(&seen, 4) {
+				v.SnapshotID = string(d.String())
+			}
+		case "throughput":
+			if d.Field(&seen, 5) {
+				if !d.Null() {
+					v.Throughput = new(int64)
+					(*v.Throughput) = int64(d.Int(64))
+				}
+			}
+		case "volumeSizeGiB":
+			if d.Field(&seen, 6) {
+				v.VolumeSizeGiB = int64(d.Int(64))
+			}
+		case "volumeType":
+			if d.Field(&seen, 7) {
+				v.VolumeType = karpenterv1.VolumeType(d.String())
 			}
 		default:
 			d.Unknown(key)

@@ -9,3 +9,11 @@ type BareMetalInstanceListerExpansion interface{}
 // BareMetalInstanceNamespaceListerExpansion allows custom methods to be added to
 // BareMetalInstanceNamespaceLister.
 type BareMetalInstanceNamespaceListerExpansion interface{}
+
+// BareMetalPoolListerExpansion allows custom methods to be added to
+// BareMetalPoolLister.
+type BareMetalPoolListerExpansion interface{}
+
+// BareMetalPoolNamespaceListerExpansion allows custom methods to be added to
+// BareMetalPoolNamespaceLister.
+type BareMetalPoolNamespaceListerExpansion interface{}

@@ -10,6 +10,8 @@ import (
 type Interface interface {
 	// BareMetalInstances returns a BareMetalInstanceInformer.
 	BareMetalInstances() TypedBareMetalInstanceInformer
+	// BareMetalPools returns a BareMetalPoolInformer.
+	BareMetalPools() TypedBareMetalPoolInformer
 }
 
 type version struct {
@@ -26,4 +28,9 @@ func New(f internalinterfaces.SharedInformerFactory, namespace string, tweakList
 // BareMetalInstances returns a TypedBareMetalInstanceInformer.
 func (v *version) BareMetalInstances() TypedBareMetalInstanceInformer {
 	return &bareMetalInstanceInformer{factory: v.factory, namespace: v.namespace, tweakListOptions: v.tweakListOptions}
+}
+
+// BareMetalPools returns a TypedBareMetalPoolInformer.
+func (v *version) BareMetalPools() TypedBareMetalPoolInformer {
+	return &bareMetalPoolInformer{factory: v.factory, namespace: v.namespace, tweakListOptions: v.tweakListOptions}
 }

@@ -13,6 +13,7 @@ import (
 type OsacV1alpha1Interface interface {
 	RESTClient() rest.Interface
 	BareMetalInstancesGetter
+	BareMetalPoolsGetter
 }
 
 // OsacV1alpha1Client is used to interact with features provided by the osac.openshift.io group.
@@ -22,6 +23,10 @@ type OsacV1alpha1Client struct {
 
 func (c *OsacV1alpha1Client) BareMetalInstances(namespace string) BareMetalInstanceInterface {
 	return newBareMetalInstances(c, namespace)
+}
+
+func (c *OsacV1alpha1Client) BareMetalPools(namespace string) BareMetalPoolInterface {
+	return newBareMetalPools(c, namespace)
 }
 
 // NewForConfig creates a new OsacV1alpha1Client for the given config.

@@ -16,6 +16,10 @@ func (c *FakeOsacV1alpha1) BareMetalInstances(namespace string) v1alpha1.BareMet
 	return newFakeBareMetalInstances(c, namespace)
 }
 
+func (c *FakeOsacV1alpha1) BareMetalPools(namespace string) v1alpha1.BareMetalPoolInterface {
+	return newFakeBareMetalPools(c, namespace)
+}
+
 // RESTClient returns a RESTClient that is used to communicate
 // with API server by this client implementation.
 func (c *FakeOsacV1alpha1) RESTClient() rest.Interface {
