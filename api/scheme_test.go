@@ -6,6 +6,9 @@ import (
 	"reflect"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -45,4 +48,20 @@ func TestRoundTrips(t *testing.T) {
 			}
 		}
 	}
+}
+
+// theirs stands for the Go type of a kind's owner.
+type theirs struct{ metav1.PartialObjectMetadata }
+
+func TestLivesBesideTheOwnersTypes(t *testing.T) {
+	stream := schema.GroupVersionKind{Group: "machineconfiguration.openshift.io", Version: "v1", Kind: "OSImageStream"}
+	class := schema.GroupVersionKind{Group: karpenterv1beta1.GroupName, Version: "v1", Kind: "OpenshiftEC2NodeClass"}
+	scheme := runtime.NewScheme()
+	scheme.AddKnownTypeWithName(stream, &theirs{})
+	require.NoError(t, api.AddToScheme(scheme))
+	require.NoError(t, api.AddToScheme(scheme))
+	scheme.AddKnownTypeWithName(class, &theirs{})
+
+	require.IsType(t, &theirs{}, testenv.Must(scheme.New(stream))(t))
+	require.True(t, scheme.Recognizes(schema.GroupVersionKind{Group: "osac.openshift.io", Version: "v1alpha1", Kind: "BareMetalPoolList"}))
 }

@@ -17,6 +17,8 @@ git archive "$API_BASE" | tar -xf - -C "$scratch/base"
 rm -rf "$scratch"/base/{cmd,examples,hack}
 (cd "$scratch/base" && "$BIN/apidiff" -m -w ../base.api "$module")
 breaks=$("$BIN/apidiff" -m -incompatible "$scratch/base.api" "$module" 2> >(grep -v '^Ignoring internal package' >&2))
+# A new kind adds methods to the generated interfaces, which programs embed rather than implement.
+breaks=$(grep -vE '^- \./(clientset|informers|listers)[^ ]*\.[A-Za-z0-9]+\.[A-Za-z0-9]+: added$' <<<"$breaks" || true)
 if [[ -n $breaks ]]; then
   printf 'incompatible with %s:\n%s\n' "$API_BASE" "$breaks" >&2
   exit 1

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ironpool-dev/ironpool/clientset/versioned"
+
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 
 	"github.com/stretchr/testify/require"
@@ -27,6 +29,8 @@ func ExampleAll() {
 	// openshiftnodepools.karpenter.hypershift.openshift.io Cluster
 	// baremetalinstances.osac.openshift.io Namespaced
 	// osimagestreams.machineconfiguration.openshift.io Cluster
+	// baremetalpools.osac.openshift.io Namespaced
+	// openshiftec2nodeclasses.karpenter.hypershift.openshift.io Cluster
 }
 
 func ExampleInstall() {
@@ -40,11 +44,13 @@ func ExampleInstall() {
 	// Output: <nil>
 }
 
-func TestOSImageStreamEqualsUpstreams(t *testing.T) {
-	ours, theirs := crds.OSImageStream(), testenv.UpstreamCRD(t, "osimagestreams")
-	require.Equal(t, testenv.SchemaFacts(theirs), testenv.SchemaFacts(ours))
-	ours.Spec.Versions[0].Schema, theirs.Spec.Versions[0].Schema = nil, nil
-	require.Equal(t, theirs.Spec, ours.Spec)
+func TestForeignKindsEqualUpstreams(t *testing.T) {
+	for _, ours := range []*apiextensionsv1.CustomResourceDefinition{crds.OSImageStream(), crds.BareMetalPool(), crds.OpenshiftEC2NodeClass()} {
+		theirs := testenv.UpstreamCRD(t, ours.Spec.Names.Plural)
+		require.Equal(t, testenv.SchemaFacts(theirs), testenv.SchemaFacts(ours))
+		ours.Spec.Versions[0].Schema, theirs.Spec.Versions[0].Schema = nil, nil
+		require.Equal(t, theirs.Spec, ours.Spec)
+	}
 }
 
 // Ours may demand of an instance only what August's does, with a selector in place of the host type.
@@ -111,5 +117,17 @@ func TestInstallUpdatesOnlyOurOwn(t *testing.T) {
 
 	newer := crds.OSImageStream()
 	newer.Spec.Versions[0].Name = "v2"
-	require.ErrorContains(t, crds.Install(ctx, plane.Config, newer), "does not serve v2")
+	require.NoError(t, crds.Install(ctx, plane.Config, newer))
+}
+
+func TestInstallLeavesAKindThatIsThereInAnotherVersion(t *testing.T) {
+	ctx, plane := testenv.Context(t), testenv.Plane(t)
+	older := crds.OSImageStream()
+	older.Spec.Versions[0].Name = "v1alpha1"
+	require.NoError(t, crds.Install(ctx, plane.Config, older))
+	require.NoError(t, crds.Install(ctx, plane.Config))
+
+	cs := versioned.NewForConfigOrDie(plane.Config)
+	testenv.Must(cs.KarpenterV1().OpenshiftEC2NodeClasses().List(ctx, metav1.ListOptions{}))(t)
+	require.NoError(t, testenv.Gone(cs.MachineconfigurationV1().OSImageStreams().List(ctx, metav1.ListOptions{})))
 }

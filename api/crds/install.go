@@ -3,6 +3,7 @@ package crds
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -14,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
 
 	"github.com/ironpool-dev/ironpool/internal/await"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
@@ -21,9 +23,12 @@ import (
 
 const fieldManager = "ironpool"
 
+var errOtherVersion = errors.New("the cluster has its own, which does not serve")
+
 // Install puts the given CRDs, or else All, on a cluster and waits until they are served.
 // It creates or updates OpenshiftNodePool's. Any other belongs to another project, so it is
-// created when missing and never changed.
+// created when missing and never changed. If the cluster has one of those only in another version,
+// as older OpenShift releases do, that is logged and the kind is not served.
 func Install(ctx context.Context, config *rest.Config, definitions ...*apiextensionsv1.CustomResourceDefinition) error {
 	if len(definitions) == 0 {
 		definitions = All()
@@ -37,6 +42,10 @@ func Install(ctx context.Context, config *rest.Config, definitions ...*apiextens
 		version, err := apihelpers.GetCRDStorageVersion(crd)
 		if err == nil {
 			err = install(ctx, client.CustomResourceDefinitions(), crd, version)
+		}
+		if _, inTable := kinds.At(schema.ParseGroupResource(crd.Name)); inTable && errors.Is(err, errOtherVersion) {
+			klog.FromContext(ctx).Info("Leaving a CRD that the cluster has in another version", "name", crd.Name, "notServed", version)
+			continue
 		}
 		if err != nil {
 			return fmt.Errorf("install CRD %q: %w", crd.Name, err)
@@ -68,7 +77,7 @@ func install(ctx context.Context, client apiextensionsclient.CustomResourceDefin
 	if !slices.ContainsFunc(existing.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool {
 		return v.Name == version && v.Served
 	}) {
-		return fmt.Errorf("the cluster has its own, which does not serve %s", version)
+		return fmt.Errorf("%w %s", errOtherVersion, version)
 	}
 	return nil
 }

@@ -4,6 +4,9 @@ import (
 	"context"
 	"time"
 
+	"github.com/ironpool-dev/ironpool/internal/await"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
+
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -15,7 +18,7 @@ func (a *app) crdsCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "crds [--install]",
 		Short: "Print the CRDs, or install them and wait until they are served",
-		Long:  "Print the CRDs, or install them and wait until they are served.\nThe two that other projects own are created when missing, and never changed.",
+		Long:  "Print the CRDs, or install them and wait until they are served.\nThose that other projects own are created when missing, and never changed.",
 		Example: `  ironpool crds > crds.yaml
   ironpool crds --install`,
 		Args: cobra.NoArgs,
@@ -48,8 +51,16 @@ func (a *app) installCRDs(ctx context.Context) error {
 	if err := crds.Install(ctx, config); err != nil {
 		return err
 	}
-	for _, crd := range crds.All() {
-		a.result("%s served", crd.Name)
+	for _, kind := range kinds.All() {
+		served, err := await.IsServed(ctx, config, kind.Resource())
+		switch name := kind.Resource().GroupResource(); {
+		case err != nil:
+			return err
+		case served:
+			a.result("%s served", name)
+		default:
+			a.notice("%s is left as it is, and does not serve %s", name, kind.Version)
+		}
 	}
 	return nil
 }

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
@@ -82,16 +80,12 @@ func waitForInstance(ctx context.Context, instances osacclient.BareMetalInstance
 
 // unmanagedPending is for an instance with no runStrategy, on whose power the hub need not report.
 func unmanagedPending(instance *osacv1alpha1.BareMetalInstance) (string, error) {
-	judged := instance.DeepCopy()
-	if judged.Status.Phase == osacv1alpha1.PhaseReady && meta.FindStatusCondition(judged.Status.Conditions, osacv1alpha1.ConditionPowerSynced) == nil {
-		meta.SetStatusCondition(&judged.Status.Conditions, metav1.Condition{Type: osacv1alpha1.ConditionPowerSynced, Status: metav1.ConditionTrue})
-	}
 	switch {
 	case configversion.Superseded(instance):
 		return "the status from before the change", nil
 	case baremetal.Failure(instance) != nil:
 		return baremetal.Failure(instance).Error(), nil //nolint:nilerr // the hub may yet succeed, so this is what is waited for
-	case instance.Status.Phase != osacv1alpha1.PhaseReady || !baremetal.CaughtUp(judged):
+	case !baremetal.IsReady(instance):
 		return fmt.Sprintf("phase %q, %s", instance.Status.Phase, baremetal.StateOf(instance)), nil
 	}
 	return "", nil

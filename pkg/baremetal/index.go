@@ -11,6 +11,7 @@ const (
 	indexTenant   = "ironpool/tenant"
 	indexHostType = "ironpool/host-type"
 	indexPhase    = "ironpool/phase"
+	indexPool     = "ironpool/pool"
 )
 
 // Indexers returns the indexes that the By functions read. Give them to an informer's AddTypedIndexers.
@@ -20,6 +21,7 @@ func Indexers() cache.TypedIndexers[*osacv1alpha1.BareMetalInstance] {
 		indexOrderID:  func(i instance) ([]string, error) { return []string{i.Labels[osacv1alpha1.LabelOrderID]}, nil },
 		indexTenant:   func(i instance) ([]string, error) { return []string{i.Annotations[osacv1alpha1.AnnotationTenant]}, nil },
 		indexHostType: func(i instance) ([]string, error) { return []string{i.Spec.HostType}, nil },
+		indexPool:     func(i instance) ([]string, error) { return []string{poolOf(i)}, nil },
 		indexPhase:    func(i instance) ([]string, error) { return []string{string(i.Status.Phase)}, nil },
 	}
 }
@@ -42,4 +44,12 @@ func ByHostType(indexer cache.TypedIndexer[*osacv1alpha1.BareMetalInstance], hos
 // ByPhase returns the cached instances in a phase. Do not change them.
 func ByPhase(indexer cache.TypedIndexer[*osacv1alpha1.BareMetalInstance], phase osacv1alpha1.Phase) ([]*osacv1alpha1.BareMetalInstance, error) {
 	return indexer.ByTypedIndex(indexPhase, string(phase))
+}
+
+// ByPool returns the cached instances that a pool has made. Do not change them.
+func ByPool(indexer cache.TypedIndexer[*osacv1alpha1.BareMetalInstance], pool *osacv1alpha1.BareMetalPool) ([]*osacv1alpha1.BareMetalInstance, error) {
+	if pool.UID == "" {
+		return nil, nil
+	}
+	return indexer.ByTypedIndex(indexPool, string(pool.UID))
 }

@@ -1,10 +1,15 @@
 package sdk
 
 import (
-	"context"
-	"encoding/json"
 	"fmt"
 	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/yaml"
+
+	"github.com/ironpool-dev/ironpool/internal/convert"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -81,7 +86,8 @@ func TestStreamCannotGoBackOnceObserved(t *testing.T) {
 func TestFullObjectsSurviveOnUpstreamCRDs(t *testing.T) {
 	instanceCRD, streamCRD := testenv.UpstreamCRD(t, "baremetalinstances"), testenv.UpstreamCRD(t, "osimagestreams")
 	plane := testenv.Plane(t)
-	require.NoError(t, crds.Install(testenv.Context(t), plane.Config, instanceCRD, streamCRD, crds.OpenshiftNodePool()))
+	require.NoError(t, crds.Install(testenv.Context(t), plane.Config, instanceCRD, streamCRD, crds.OpenshiftNodePool(),
+		testenv.UpstreamCRD(t, "baremetalpools"), testenv.UpstreamCRD(t, "openshiftec2nodeclasses")))
 	eachClient(t, func(t *testing.T, connect constructor) {
 		testenv.Wipe(t, plane.Config)
 		fullObjectsSurvive(t, testenv.Must(connect(plane.Config))(t))
@@ -90,36 +96,31 @@ func TestFullObjectsSurviveOnUpstreamCRDs(t *testing.T) {
 
 func TestFullObjectsSurvive(t *testing.T) { onServer(t, fullObjectsSurvive) }
 
+// fullObjectsSurvive sends every stored object through the typed client's codec, there and back.
 func fullObjectsSurvive(t *testing.T, cs versioned.Interface) {
-	survives(t, cs.KarpenterV1beta1().OpenshiftNodePools(), "OpenshiftNodePool")
-	survives(t, cs.KarpenterV1beta1().OpenshiftNodePools(), "OpenshiftNodePool-static")
-	survives(t, cs.OsacV1alpha1().BareMetalInstances("default"), "BareMetalInstance")
-	survives(t, cs.MachineconfigurationV1().OSImageStreams(), "OSImageStream")
-}
+	ctx := testenv.Context(t)
+	for _, name := range fixture.StoredNames() {
+		if name == "BareMetalInstance-selector" {
+			continue // August's CRD refuses it
+		}
+		text := fixture.StoredJSON(name)
+		stored := testenv.Decode[unstructured.Unstructured](t, string(text))
+		kind, _ := kinds.Of(stored.GroupVersionKind())
+		send := func(verb string, object runtime.Object, path ...string) runtime.Object {
+			request := fixture.RESTClient(cs, kind).Verb(verb).NamespaceIfScoped("default", kind.Namespaced).Resource(kind.Plural).Suffix(path...)
+			answer := kind.New()
+			require.NoError(t, request.Param("fieldValidation", "Strict").Body(object).Do(ctx).Into(answer), name)
+			return answer
+		}
+		object := kind.New()
+		require.NoError(t, yaml.UnmarshalStrict(text, object))
+		object.(metav1.Object).SetResourceVersion(send("POST", object).(metav1.Object).GetResourceVersion())
+		read := send("PUT", object, stored.GetName(), "status")
+		updated := send("PUT", read, stored.GetName())
+		require.Equal(t, read, updated, name)
 
-type writer[T any] interface {
-	Create(context.Context, *T, metav1.CreateOptions) (*T, error)
-	Get(context.Context, string, metav1.GetOptions) (*T, error)
-	Update(context.Context, *T, metav1.UpdateOptions) (*T, error)
-	UpdateStatus(context.Context, *T, metav1.UpdateOptions) (*T, error)
-}
-
-func survives[T any, P interface {
-	*T
-	metav1.Object
-}](t *testing.T, client writer[T], file string) {
-	ctx, text := testenv.Context(t), fixture.StoredJSON(file)
-	object := P(testenv.Decode[T](t, string(text)))
-	created := P(testenv.Must(client.Create(ctx, object, metav1.CreateOptions{FieldValidation: "Strict"}))(t))
-	object.SetResourceVersion(created.GetResourceVersion())
-	testenv.Must(client.UpdateStatus(ctx, object, metav1.UpdateOptions{FieldValidation: "Strict"}))(t)
-	read := P(testenv.Must(client.Get(ctx, object.GetName(), metav1.GetOptions{}))(t))
-	updated := P(testenv.Must(client.Update(ctx, read, metav1.UpdateOptions{}))(t))
-	require.Equal(t, read.GetResourceVersion(), updated.GetResourceVersion())
-
-	var want, got struct{ Spec, Status json.RawMessage }
-	require.NoError(t, json.Unmarshal(text, &want))
-	require.NoError(t, json.Unmarshal(testenv.Must(json.Marshal(updated))(t), &got))
-	require.JSONEq(t, string(want.Spec), string(got.Spec))
-	require.JSONEq(t, string(want.Status), string(got.Status))
+		got := testenv.Must(convert.Unstructured(updated))(t)
+		require.Equal(t, stored.Object["spec"], got.Object["spec"], name)
+		require.Equal(t, stored.Object["status"], got.Object["status"], name)
+	}
 }

@@ -1,0 +1,50 @@
+package baremetal
+
+import (
+	"cmp"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+)
+
+// IsPoolReady says whether a pool has as many working hosts of each type as its spec asks for. The pool's
+// own status only counts the instances that exist. instances may include those of other pools.
+func IsPoolReady(pool *osacv1alpha1.BareMetalPool, instances []*osacv1alpha1.BareMetalInstance) bool {
+	if pool.DeletionTimestamp != nil || pool.Status.Phase != osacv1alpha1.PoolPhaseReady {
+		return false
+	}
+	working := map[string]int32{}
+	for _, instance := range instances {
+		if poolOf(instance) == string(pool.UID) && instance.Namespace == pool.Namespace && IsReady(instance) {
+			working[cmp.Or(instance.Spec.HostType, instance.Labels[osacv1alpha1.LabelHostType])]++
+		}
+	}
+	for _, set := range pool.Spec.HostSets {
+		if working[set.HostType] < set.Replicas {
+			return false
+		}
+	}
+	return true
+}
+
+// poolOf returns the UID of an instance's pool, or "".
+func poolOf(instance *osacv1alpha1.BareMetalInstance) string {
+	if owner := metav1.GetControllerOfNoCopy(instance); owner != nil && owner.Kind == "BareMetalPool" {
+		return string(owner.UID)
+	}
+	return instance.Labels[osacv1alpha1.LabelPoolID]
+}
+
+// IsReady is CaughtUp, but also for an instance with no runStrategy, on whose power the hub need not report.
+func IsReady(instance *osacv1alpha1.BareMetalInstance) bool {
+	if instance.Spec.RunStrategy != "" {
+		return CaughtUp(instance)
+	}
+	if meta.FindStatusCondition(instance.Status.Conditions, osacv1alpha1.ConditionPowerSynced) == nil {
+		instance = instance.DeepCopy()
+		meta.SetStatusCondition(&instance.Status.Conditions, metav1.Condition{Type: osacv1alpha1.ConditionPowerSynced, Status: metav1.ConditionTrue})
+	}
+	return instance.Status.Phase == osacv1alpha1.PhaseReady && CaughtUp(instance)
+}
