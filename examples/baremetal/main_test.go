@@ -20,7 +20,7 @@ import (
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
 )
 
-func TestOrderWithNoHubIsBlocked(t *testing.T) {
+func TestOrderWithNoHubIsPending(t *testing.T) {
 	sample, err := manifest.ReadPaths(nil, "sample.yaml")
 	require.NoError(t, err)
 	options := fakecluster.Options{CRDPaths: []string{"deploy.yaml"}}
@@ -42,7 +42,7 @@ func TestOrderWithNoHubIsBlocked(t *testing.T) {
 		require.NoError(c, err)
 		state, _, err := unstructured.NestedString(order.Object, "status", "state")
 		require.NoError(c, err)
-		require.Equal(c, "Blocked", state)
+		require.Equal(c, "Pending", state)
 	}, time.Minute, 10*time.Millisecond)
 }
 

@@ -30,8 +30,12 @@ import (
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
 
-//go:embed nodes.yaml
-var nodes string
+var (
+	//go:embed nodes.yaml
+	nodes string
+	//go:embed hosted.yaml
+	hostedNodes string
+)
 
 func applyOptions() metav1.ApplyOptions {
 	return metav1.ApplyOptions{FieldManager: "bootstrap", Force: true}
@@ -41,6 +45,7 @@ func main() {
 	flags := flag.NewFlagSet("bootstrap", flag.ExitOnError)
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	flags.StringVar(&rules.ExplicitPath, "kubeconfig", "", "path of a kubeconfig; by default kubectl's rules apply")
+	hosted := flags.Bool("hosted", false, "the cluster is hosted by HyperShift: apply hosted.yaml, which names no image to audit")
 	timeout := flags.Duration("timeout", 10*time.Minute, "give up after this long")
 	_ = flags.Parse(os.Args[1:]) // exits on error
 	if flags.NArg() > 0 {
@@ -52,7 +57,7 @@ func main() {
 	ctx, cancel := context.WithTimeout(ctx, *timeout)
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{}).ClientConfig()
 	if err == nil {
-		err = run(ctx, os.Stdout, config)
+		err = run(ctx, os.Stdout, config, *hosted)
 	}
 	cancel()
 	stop()
@@ -62,8 +67,12 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, out io.Writer, config *rest.Config) error {
-	documents, err := manifest.Read("nodes.yaml", strings.NewReader(nodes))
+func run(ctx context.Context, out io.Writer, config *rest.Config, hosted bool) error {
+	file, text, pool := "nodes.yaml", nodes, "fips"
+	if hosted {
+		file, text, pool = "hosted.yaml", hostedNodes, "general"
+	}
+	documents, err := manifest.Read(file, strings.NewReader(text))
 	if err != nil {
 		return err
 	}
@@ -82,7 +91,7 @@ func run(ctx context.Context, out io.Writer, config *rest.Config) error {
 		}
 		fmt.Fprintln(out, result.Action)
 	}
-	if err := waitRendered(ctx, config, "fips"); err != nil {
+	if err := waitRendered(ctx, config, pool); err != nil || hosted {
 		return err
 	}
 

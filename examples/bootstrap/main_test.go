@@ -33,7 +33,7 @@ func TestSecondRunChangesNothing(t *testing.T) {
 	config := start(t)
 	for _, action := range []string{"created", "unchanged"} {
 		var out strings.Builder
-		require.NoError(t, run(t.Context(), &out, config))
+		require.NoError(t, run(t.Context(), &out, config, false))
 		require.Regexp(t, `^(\S+ `+action+`\n){3}audit passed`, out.String())
 	}
 }
@@ -46,11 +46,17 @@ func TestPriorityClassIsReplacedOnlyForAnImmutableField(t *testing.T) {
 	} {
 		old.Name, old.UID = priorityName, "old"
 		config := start(t, old)
-		require.NoError(t, run(t.Context(), io.Discard, config))
+		require.NoError(t, run(t.Context(), io.Discard, config, false))
 		class, err := kubernetes.NewForConfigOrDie(config).SchedulingV1().PriorityClasses().Get(t.Context(), priorityName, metav1.GetOptions{})
 		require.NoError(t, err)
 		require.Equal(t, replaced, class.UID != old.UID)
 		require.EqualValues(t, priorityValue, class.Value)
 		require.False(t, class.GlobalDefault)
 	}
+}
+
+func TestHostedClusterGetsNoEC2NodeClass(t *testing.T) {
+	var out strings.Builder
+	require.NoError(t, run(t.Context(), &out, start(t), true))
+	require.Contains(t, out.String(), "\nOpenshiftEC2NodeClass/general created\nOpenshiftNodePool/general created\n")
 }

@@ -2,15 +2,15 @@ package controller
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"sync"
 	"time"
+
+	"github.com/ironpool-dev/ironpool/pkg/ownwrite"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/dynamic/dynamicinformer"
 	"k8s.io/client-go/tools/cache"
@@ -65,19 +65,14 @@ func Start(ctx context.Context, running *sync.WaitGroup, informers ...cache.Shar
 
 // AwaitWrite waits until an informer has seen a write of ours, so that the next sync does not make it again.
 func AwaitWrite(ctx context.Context, informer cache.SharedInformer, written metav1.Object) error {
-	err := wait.PollUntilContextTimeout(ctx, 2*time.Millisecond, 5*time.Second, true, func(context.Context) (bool, error) {
-		seen := informer.GetStore().LastStoreSyncResourceVersion()
-		if seen == "" {
-			klog.FromContext(ctx).Info("Not waiting for the cache, which does not keep track of resourceVersions")
-			return true, nil
-		}
-		order, err := resourceversion.CompareResourceVersion(seen, written.GetResourceVersion())
-		return order >= 0, err
-	})
-	if err != nil {
-		return fmt.Errorf("wait for the cache to show the write to %q: %w", written.GetName(), err)
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	err := ownwrite.Await(ctx, informer, written)
+	if errors.Is(err, ownwrite.ErrUntracked) {
+		klog.FromContext(ctx).Info("Not waiting for the cache", "err", err)
+		return nil
 	}
-	return nil
+	return err
 }
 
 // NewDynamicInformer returns an informer on a resource that has no typed client. narrow may be nil.

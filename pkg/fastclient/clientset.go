@@ -21,7 +21,7 @@ import (
 type Options struct {
 	// SkipManagedFields leaves metadata.managedFields unset on every object that the client returns.
 	// The Extract functions then find nothing, and applying what they return removes the manager's
-	// fields. An Update of such an object leaves the stored managedFields alone.
+	// fields: ssa.Extract fails instead. An Update of such an object leaves the stored managedFields alone.
 	SkipManagedFields bool
 
 	// OnDecodeError, if set, is told of each object in a list or a watch that does not decode, and the

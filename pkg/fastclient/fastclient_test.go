@@ -96,7 +96,7 @@ func (e endless) Read(data []byte) (int, error) {
 }
 
 func TestEndlessEventsAreRefused(t *testing.T) {
-	for filler, cause := range map[endless]string{'1': "over 16 MiB", '[': "nested over"} {
+	for filler, cause := range map[endless]string{'1': "over 16 MiB", '[': "max depth"} {
 		events := watchAll(t, io.MultiReader(strings.NewReader(`{"type":"ADDED","object":`), filler), fastclient.Options{})
 		require.ErrorContains(t, apierrors.FromObject(events[0].Object), cause)
 	}

@@ -102,11 +102,15 @@ func (c *Client) apply(ctx context.Context, object *unstructured.Unstructured, o
 		return Result{}, err
 	}
 	var after *unstructured.Unstructured
-	if object.GroupVersionKind() == osacv1alpha1.SchemeGroupVersion.WithKind("BareMetalInstance") {
-		before, after, err = c.applyInstance(ctx, before, object, options)
-	} else {
-		after, err = client.Apply(ctx, object.GetName(), object, options)
-	}
+	stored := before
+	err = applyEmptied(ctx, object, func(ctx context.Context, object *unstructured.Unstructured) (err error) {
+		if object.GroupVersionKind() == osacv1alpha1.SchemeGroupVersion.WithKind("BareMetalInstance") {
+			before, after, err = c.applyInstance(ctx, stored, object, options)
+		} else {
+			after, err = client.Apply(ctx, object.GetName(), object, options)
+		}
+		return err
+	})
 	if err != nil {
 		return Result{}, err
 	}
