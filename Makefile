@@ -1,7 +1,7 @@
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 .DEFAULT_GOAL := help
-VERSION ?= v0.1.0
+export VERSION ?= v0.1.0
 # The commit whose Go API must keep working.
 export API_BASE ?= $(shell cat hack/api-base)
 export BIN := $(CURDIR)/.bin
@@ -13,7 +13,7 @@ GENERATORS := $(addprefix .bin/,controller-gen crdgen applyconfiguration-gen cli
 # Packages whose own code runs goroutines.
 CONCURRENT := ./pkg/strictfake/... ./pkg/fakecluster/... ./pkg/fastclient/... ./pkg/baremetal/... ./pkg/rollout/... ./internal/controller/... ./pkg/controllers/...
 
-.PHONY: help assets demo demo-baremetal test-quick test test-race test-random test-suites test-examples test-outside bench dist generate verify lint
+.PHONY: help assets demo demo-baremetal test-quick test test-race test-random test-suites test-examples test-outside test-minor bench dist generate verify lint
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -51,6 +51,10 @@ test-examples: ## Copy each example into a module of its own, and test it there
 test-outside: assets dist ## Use the SDK from a new module, by replace, by git URL and by module zip
 	@hack/outside.sh
 
+test-minor: assets ## Use the client for Kubernetes 0.36 from a module on that minor, which may change no version
+	@hack/dist-minor.sh 0.36 $(VERSION)
+	@hack/outside-minor.sh $(VERSION)-k8s.36
+
 bench: assets ## Measure informers, the strict fake, the node pool controller and the manifest reader
 	go test $(REAL) -timeout 40m -run '^$$' -bench 'Replayed|RealServer' -benchtime 1x ./pkg/fastclient
 	go test $(REAL) -run '^$$' -bench Lookup ./pkg/fastclient
@@ -60,8 +64,12 @@ bench: assets ## Measure informers, the strict fake, the node pool controller an
 	go test $(REAL) -run '^$$' -bench Converge -benchtime 1x ./pkg/controllers/nodepool
 	go test $(REAL) -run '^$$' -bench Read ./pkg/manifest
 
-dist: ## Write HEAD as a module zip to dist/, which works as a GOPROXY; set VERSION to name it
+dist: ## Write HEAD as a module zip to dist/, which works as a GOPROXY; set VERSION to name it, and K8S=0.36 for that minor
+ifeq ($(filter-out 0.37,$(K8S)),)
 	go -C hack/tools run ./dist $(CURDIR) $(VERSION)
+else
+	@hack/dist-minor.sh $(K8S) $(VERSION)
+endif
 
 generate: $(GENERATORS) ## Rewrite the generated files
 	@hack/generate.sh

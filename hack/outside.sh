@@ -6,7 +6,7 @@ set -euo pipefail
 checkout=$PWD
 module=$(go list -m)
 commit=$(git rev-parse HEAD)
-zipped=$(cat "dist/$module/@v/list")
+zipped=${VERSION:?run make test-outside}
 proxy=$(go env GOPROXY)
 downloads=$(go env GOMODCACHE)/cache/download
 scratch=$(mktemp -d)

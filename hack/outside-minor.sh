@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Adds the client for Kubernetes 0.36, from dist/, to an operator on that minor. No version may change.
+set -euo pipefail
+: "${BIN:?run make test-minor}"
+
+checkout=$PWD
+module=$(go list -m)
+scratch=$(mktemp -d)
+export KUBEBUILDER_ASSETS=${KUBEBUILDER_ASSETS:-$BIN}
+export GOPROXY=file://$checkout/dist,$(go env GOPROXY) GONOSUMDB=$module
+
+# The same version is built again from each commit, so it may not stay in the module cache.
+forget() {
+  local cache
+  cache=$(go env GOMODCACHE)
+  if [[ -d $cache/$module@$1 ]]; then chmod -R u+w "$cache/$module@$1"; fi
+  rm -rf "$cache/$module@$1" "$cache/cache/download/$module/@v/$1".*
+}
+trap 'forget "$1"; rm -rf "$scratch"' EXIT
+forget "$1"
+
+cd "$scratch"
+printf 'package operator\n\nimport _ "sigs.k8s.io/controller-runtime"\n' >operator.go
+printf 'module example.com/operator\n\ngo 1.26.3\n' >go.mod
+go get sigs.k8s.io/controller-runtime@v0.24.1 k8s.io/{api,apimachinery,client-go,apiextensions-apiserver}@v0.36.3 2>/dev/null
+go mod tidy
+versions() { go list -m -f '{{.Path}} {{.Version}}' all && grep '^go ' go.mod; }
+versions | sort >before
+
+cp "$checkout"/hack/testdata/k8s-minor/* .
+go get "$module@$1"
+go mod tidy
+if changed=$(versions | sort | comm -23 before -) && [[ -n $changed ]]; then
+  printf 'these versions changed:\n%s\n' "$changed" >&2
+  exit 1
+fi
+go test -count 1 .

@@ -1,0 +1,61 @@
+package operator
+
+import (
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/ironpool-dev/ironpool/api/crds"
+	karpenterac "github.com/ironpool-dev/ironpool/applyconfiguration/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/clientset/versioned"
+	"github.com/ironpool-dev/ironpool/clientset/versioned/fake"
+	"github.com/ironpool-dev/ironpool/pkg/fastclient"
+	"github.com/ironpool-dev/ironpool/pkg/ssa"
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func applyExtractAndWatch(t *testing.T, cs versioned.Interface) {
+	pools := cs.KarpenterV1beta1().OpenshiftNodePools()
+	watcher, err := pools.Watch(t.Context(), metav1.ListOptions{ResourceVersion: "0"})
+	check(t, err)
+	defer watcher.Stop()
+
+	class := karpenterac.NodeClassReference().WithGroup("g").WithKind("K").WithName("c")
+	spec := karpenterac.OpenshiftNodePoolSpec().WithWeight(7).
+		WithTemplate(karpenterac.NodeClaimTemplate().WithSpec(karpenterac.NodeClaimTemplateSpec().WithNodeClassRef(class)))
+	pool, err := pools.Apply(t.Context(), karpenterac.OpenshiftNodePool("general").WithSpec(spec), metav1.ApplyOptions{FieldManager: "me"})
+	check(t, err)
+	own, err := ssa.Extract(pool, "me", karpenterac.ExtractOpenshiftNodePool)
+	check(t, err)
+	if *own.Spec.Weight != 7 {
+		t.Errorf("extracted the weight %d", *own.Spec.Weight)
+	}
+	if event := <-watcher.ResultChan(); event.Type != watch.Added {
+		t.Errorf("got the event %v", event)
+	}
+}
+
+func TestOnTheGeneratedFake(t *testing.T) { applyExtractAndWatch(t, fake.NewClientset()) }
+
+func TestOnARealServer(t *testing.T) {
+	environment := envtest.Environment{UseExistingCluster: new(false), ControlPlaneStartTimeout: 2 * time.Minute}
+	environment.ControlPlane.GetAPIServer().Configure().Set("advertise-address", "127.0.0.1").
+		Set("endpoint-reconciler-type", "none").Set("shutdown-send-retry-after", "true")
+	config, err := environment.Start()
+	check(t, err)
+	defer func() { check(t, environment.Stop()) }()
+
+	check(t, crds.Install(t.Context(), config))
+	cs, err := fastclient.NewForConfig(config, fastclient.Options{})
+	check(t, err)
+	applyExtractAndWatch(t, cs)
+}
