@@ -27,6 +27,9 @@ require() {
   for library in api apimachinery client-go apiextensions-apiserver code-generator; do
     go -C "$1" mod edit -require "k8s.io/$library@$3"
   done
+  for library in github.com/{BurntSushi/toml,go-json-experiment/json,vincent-petithory/dataurl}; do
+    go -C "$1" mod edit -require "$(go -C "$checkout" list -m -f '{{.Path}}@{{.Version}}' "$library")"
+  done
 }
 
 echo "building the generators of $generators"
@@ -34,13 +37,12 @@ mkdir -p "$scratch/generators" "$scratch/tree"
 require "$scratch/generators" generators "$generators"
 go -C "$scratch/generators" build -mod=mod -o "$BIN/k8s-$minor/" k8s.io/code-generator/cmd/{applyconfiguration,client,lister,informer}-gen
 
-git archive HEAD LICENSE api internal/{await,configversion,convert,fastcodec,fastjson,kinds,yamldoc} \
-  pkg/{baremetal,manifest,nodepool,osstream,ownwrite} | tar -x -C "$scratch/tree" --exclude '*_test.go'
+git archive HEAD LICENSE api internal/{await,configversion,convert,fastcodec,fastjson,fielddiff,kinds,served,yamldoc} \
+  pkg/{baremetal,fastclient,manifest,nodepool,osstream,ownwrite,ssa} | tar -x -C "$scratch/tree" --exclude '*_test.go'
 go run ./hack/openapi >"$scratch/openapi.json"
 cd "$scratch/tree"
 # These need controller-runtime, Karpenter, or what client-go first has in 0.37.
 rm -r pkg/baremetal/{ctrlclient,index.go} pkg/nodepool/index.go internal/fastjson/{generate,karpenter}
-git -C "$checkout" archive HEAD pkg/fastclient pkg/ssa internal/served | tar -x --exclude '*_test.go'
 
 require . "$module" "$generators"
 GOFLAGS=-mod=mod go build ./api/*/v[0-9]*

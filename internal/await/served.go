@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"github.com/ironpool-dev/ironpool/internal/served"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
@@ -18,14 +19,8 @@ func IsServed(ctx context.Context, config *rest.Config, resource schema.GroupVer
 	if err != nil {
 		return false, err
 	}
-	list, err := client.ServerResourcesForGroupVersionWithContext(ctx, resource.GroupVersion().String())
-	if apierrors.IsNotFound(err) {
-		return false, nil
-	}
-	if err != nil {
-		return false, fmt.Errorf("discover %s: %w", resource.GroupVersion(), err)
-	}
-	return slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == resource.Resource }), nil
+	resources, err := served.Resources(ctx, client, resource.GroupVersion())
+	return slices.ContainsFunc(resources, func(r metav1.APIResource) bool { return r.Name == resource.Resource }), err
 }
 
 // Served waits until the server has all the resources.

@@ -14,17 +14,25 @@ import (
 
 // Kind returns the resource of exactly that kind, or nil if the server has none.
 func Kind(ctx context.Context, client *discovery.DiscoveryClient, kind schema.GroupVersionKind) (*metav1.APIResource, error) {
-	list, err := client.ServerResourcesForGroupVersionWithContext(ctx, kind.GroupVersion().String())
-	if apierrors.IsNotFound(err) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, fmt.Errorf("discover %s: %w", kind.GroupVersion(), err)
-	}
-	for _, resource := range list.APIResources {
+	resources, err := Resources(ctx, client, kind.GroupVersion())
+	for _, resource := range resources {
 		if resource.Kind == kind.Kind && !strings.Contains(resource.Name, "/") {
 			return &resource, nil
 		}
 	}
-	return nil, nil
+	return nil, err
+}
+
+// Resources returns none for a version that is not served. It makes the request itself, since in
+// Kubernetes 0.36 the discovery client takes no context.
+func Resources(ctx context.Context, client *discovery.DiscoveryClient, version schema.GroupVersion) ([]metav1.APIResource, error) {
+	prefix := "/apis"
+	if version.Group == "" {
+		prefix = "/api"
+	}
+	var list metav1.APIResourceList
+	if err := client.RESTClient().Get().AbsPath(prefix, version.String()).Do(ctx).Into(&list); err != nil && !apierrors.IsNotFound(err) {
+		return nil, fmt.Errorf("discover %s: %w", version, err)
+	}
+	return list.APIResources, nil
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
@@ -38,8 +37,9 @@ type Options struct {
 type DecodeError = fastcodec.DecodeError
 
 type clientset struct {
-	discovery *discovery.DiscoveryClient
-	groups    map[schema.GroupVersion]rest.Interface
+	// Interface is the stock clientset, for Discovery. The generated methods hide its others.
+	versioned.Interface
+	groups map[schema.GroupVersion]rest.Interface
 }
 
 // NewForConfig is versioned.NewForConfig with the faster decoder. It always speaks JSON.
@@ -65,8 +65,6 @@ func newClientset(config *rest.Config, options Options) (*clientset, error) {
 			}
 		}
 	}
-	cs.discovery, err = discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
+	cs.Interface, err = versioned.NewForConfigAndClient(config, httpClient)
 	return cs, err
 }
-
-func (c *clientset) Discovery() discovery.DiscoveryInterfaces { return c.discovery }

@@ -2,11 +2,8 @@ package ssa
 
 import (
 	"encoding/json"
-	"errors"
-	"maps"
-	"reflect"
-	"slices"
-	"strings"
+
+	"github.com/ironpool-dev/ironpool/internal/fielddiff"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -21,8 +18,11 @@ type Change struct {
 
 // compare goes by content, because a dry run keeps the resourceVersion and a controller's write moves it.
 func compare(before, after *unstructured.Unstructured, fieldManager string) (Result, error) {
-	changes, err := diff("", before.Object, after.Object)
-	result := Result{Action: Unchanged, Object: after, Changes: changes}
+	changes, err := fielddiff.Between("", before.Object, after.Object)
+	result := Result{Action: Unchanged, Object: after}
+	for _, change := range changes {
+		result.Changes = append(result.Changes, Change(change))
+	}
 	if len(changes) > 0 || owned(before, fieldManager) != owned(after, fieldManager) {
 		result.Action = Configured
 	}
@@ -36,35 +36,4 @@ func owned(object metav1.Object, fieldManager string) string {
 		}
 	}
 	return ""
-}
-
-func diff(path string, before, after any) (changes []Change, err error) {
-	serverMade := slices.Contains([]string{".status", ".metadata.managedFields", ".metadata.resourceVersion", ".metadata.generation"}, path)
-	if serverMade || reflect.DeepEqual(before, after) {
-		return nil, nil
-	}
-	was, wasObject := before.(map[string]any)
-	is, isObject := after.(map[string]any)
-	if (wasObject || before == nil) && (isObject || after == nil) && len(was)+len(is) > 0 {
-		keys := slices.Concat(slices.Collect(maps.Keys(was)), slices.Collect(maps.Keys(is)))
-		slices.Sort(keys)
-		for _, key := range slices.Compact(keys) {
-			below, err := diff(path+"."+key, was[key], is[key])
-			if err != nil {
-				return nil, err
-			}
-			changes = append(changes, below...)
-		}
-		return changes, nil
-	}
-	oldJSON, oldErr := encode(before)
-	newJSON, newErr := encode(after)
-	return []Change{{strings.TrimPrefix(path, "."), oldJSON, newJSON}}, errors.Join(oldErr, newErr)
-}
-
-func encode(value any) (json.RawMessage, error) {
-	if value == nil {
-		return nil, nil
-	}
-	return json.Marshal(value)
 }
