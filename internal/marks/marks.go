@@ -5,9 +5,13 @@ import (
 	"github.com/awslabs/operatorpkg/status"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/scheduling"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 )
+
+// Controller is the name of the node pool controller's Lease, and its field manager.
+const Controller = "ironpool-nodepool"
 
 // AskedStream annotates the NodePool of an EC2NodeClass with the stream that its pool asks for.
 // It is not on the template, so it replaces no node.
@@ -44,4 +48,24 @@ func HasOldHash(nodePool *karpv1.NodePool, machine metav1.Object) bool {
 	sameFormula := has[karpv1.NodePoolHashAnnotationKey] != "" && !differs(nodePool.Annotations, karpv1.NodePoolHashVersionAnnotationKey)
 	return (sameFormula && differs(nodePool.Annotations, karpv1.NodePoolHashAnnotationKey)) ||
 		differs(nodePool.Spec.Template.Annotations, karpenterv1beta1.AnnotationConfigHash)
+}
+
+// WithOwnHash returns the NodePool with the hash that Karpenter is about to give it, so that no
+// status in between calls the old nodes current.
+func WithOwnHash(nodePool *karpv1.NodePool) *karpv1.NodePool {
+	if nodePool.Annotations[karpv1.NodePoolHashVersionAnnotationKey] != karpv1.NodePoolHashVersion {
+		return nodePool
+	}
+	nodePool = nodePool.DeepCopy()
+	nodePool.Annotations[karpv1.NodePoolHashAnnotationKey] = nodePool.Hash()
+	return nodePool
+}
+
+// MeetsRequirements returns Karpenter's test of a claim against a NodePool's requirements.
+func MeetsRequirements(nodePool *karpv1.NodePool) func(*karpv1.NodeClaim) bool {
+	required := scheduling.NewNodeSelectorRequirementsWithMinValues(nodePool.Spec.Template.Spec.Requirements...)
+	return func(claim *karpv1.NodeClaim) bool {
+		// Until it is launched, a claim lacks its machine's labels.
+		return claim.Status.ProviderID == "" || scheduling.NewLabelRequirements(claim.Labels).Compatible(required) == nil
+	}
 }

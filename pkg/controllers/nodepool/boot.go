@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/ironpool-dev/ironpool/internal/rendering"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -140,7 +142,7 @@ func (b *bootSources) streamOf(configPool, release string) (string, error) {
 		}
 	}
 	singleton, err := b.inputs.streams.get("", machineconfigurationv1.SingletonName)
-	if defaultStream, _ := offered(singleton); err != nil || defaultStream != "" {
+	if defaultStream, _ := rendering.Offered(singleton); err != nil || defaultStream != "" {
 		return defaultStream, err
 	}
 	// A release that has only one stream has no OSImageStream either.

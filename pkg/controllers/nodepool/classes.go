@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ironpool-dev/ironpool/internal/rendering"
+
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -73,7 +75,7 @@ func watchClasses(ctx context.Context, running *sync.WaitGroup, r *reconciler, r
 func (c *classes) changed(class *unstructured.Unstructured) {
 	c.queue.Add(class.GetName())
 	c.r.inputs.wake(byClass, class.GetName())
-	if match := derivedName.FindStringSubmatch(class.GetName()); match != nil {
+	if match := rendering.DerivedName.FindStringSubmatch(class.GetName()); match != nil {
 		c.r.inputs.wake(byClass, cmp.Or(baseOf(class), match[1])) // a stranger's may have been in the way
 	}
 	derived, err := c.all.informer.GetIndexer().IndexKeys(byBase, class.GetName())

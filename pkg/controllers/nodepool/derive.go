@@ -6,8 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"strings"
+
+	"github.com/ironpool-dev/ironpool/internal/rendering"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -16,25 +17,13 @@ import (
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 )
 
-// derivedName matches <base>-<stream>-<digest>.
-var derivedName = regexp.MustCompile(`^(.+)-((?:rhel|centos)-\d+)-[0-9a-f]{8}$`)
-
-// shortened leaves room for the stream and the digest, since Karpenter puts a class's name in a label.
-func shortened(baseName string) string {
-	return strings.TrimRight(fmt.Sprintf("%.44s", baseName), ".-")
-}
-
 // derivedStream returns the stream of the class that a NodePool names, or "" unless that was derived from this base.
 // It goes by the name, since the class itself may have been deleted.
 func derivedStream(nodePool *karpv1.NodePool, baseName string) string {
 	if nodePool == nil {
 		return ""
 	}
-	match := derivedName.FindStringSubmatch(classOfNodePool(nodePool))
-	if match == nil || match[1] != shortened(baseName) {
-		return ""
-	}
-	return match[2]
+	return rendering.DerivedStream(classOfNodePool(nodePool), baseName)
 }
 
 // derive returns the class for a stream. Its name has a digest of what a machine boots from, so a
@@ -69,7 +58,7 @@ func (c *classes) derive(base *unstructured.Unstructured, stream, release, keep 
 		"spec": map[string]any{"amiFamily": "Custom", "amiSelectorTerms": terms, "userData": boot.userData},
 	}}
 	class.SetGroupVersionKind(classKind)
-	class.SetName(fmt.Sprintf("%s-%s-%.4x", shortened(base.GetName()), stream, sha256.Sum256(identity)))
+	class.SetName(fmt.Sprintf("%s-%s-%.4x", rendering.Shortened(base.GetName()), stream, sha256.Sum256(identity)))
 	class.SetAnnotations(map[string]string{
 		annotationDerivedFrom:       base.GetName(),
 		annotationDerivedAs:         class.GetName(),

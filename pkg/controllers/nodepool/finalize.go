@@ -8,6 +8,9 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/metadata"
+
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -68,9 +71,9 @@ func (r *reconciler) finalize(ctx context.Context, pool *karpenterv1beta1.Opensh
 	case metav1.IsControlledBy(live, pool) && !releases(pool):
 		pending, err = true, r.deleteNodePool(ctx, pool, live)
 	case metav1.IsControlledBy(live, pool):
-		err = r.release(ctx, pool, live)
+		err = release(ctx, r.metadata, live)
 	case metav1.GetControllerOf(live) == nil && slices.ContainsFunc(live.ManagedFields, isOurEntry):
-		err = r.release(ctx, pool, live) // the garbage collector has disowned it first
+		err = release(ctx, r.metadata, live) // the garbage collector has disowned it first
 	}
 	if err != nil {
 		return fmt.Errorf("finalize: %w", err)
@@ -80,10 +83,13 @@ func (r *reconciler) finalize(ctx context.Context, pool *karpenterv1beta1.Opensh
 		r.queue.AddAfter(pool.Name, 10*time.Second) // no cache tells of the end of a claim that does not decode
 		return r.writeStatus(ctx, pool, statusOf(pool, outcome{}, waiting))
 	}
+	return dropFinalizer(ctx, r.metadata, &metav1.PartialObjectMetadata{ObjectMeta: pool.ObjectMeta})
+}
 
+func dropFinalizer(ctx context.Context, client metadata.Interface, pool *metav1.PartialObjectMetadata) error {
 	patch, err := controller.WithoutFinalizer(pool, karpenterv1beta1.Finalizer)
 	if err == nil {
-		_, err = r.metadata.Resource(poolResource).Patch(ctx, pool.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: name})
+		_, err = client.Resource(poolResource).Patch(ctx, pool.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: name})
 	}
 	if err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("drop the finalizer: %w", err)
@@ -108,8 +114,8 @@ func (r *reconciler) deleteNodePool(ctx context.Context, pool *karpenterv1beta1.
 
 // release gives up the NodePool and its fields, so that another manager's apply meets no conflict.
 // It does not leave the owner to the garbage collector, which deletes a dependent that it had not seen yet.
-func (r *reconciler) release(ctx context.Context, pool *karpenterv1beta1.OpenshiftNodePool, live *metav1.PartialObjectMetadata) error {
-	owners := slices.DeleteFunc(live.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == pool.UID || owner.UID == live.UID })
+func release(ctx context.Context, client metadata.Interface, live *metav1.PartialObjectMetadata) error {
+	owners := slices.DeleteFunc(live.OwnerReferences, func(owner metav1.OwnerReference) bool { return isPool(owner) || owner.UID == live.UID })
 	managers := slices.DeleteFunc(live.ManagedFields, isOurEntry)
 	if len(managers) == 0 {
 		// With no entry at all, the next apply would find every field owned by "before-first-apply".
@@ -125,9 +131,13 @@ func (r *reconciler) release(ctx context.Context, pool *karpenterv1beta1.Openshi
 		"annotations":     map[string]*string{marks.AskedStream: nil},
 	}})
 	if err == nil {
-		_, err = r.metadata.Resource(nodePoolResource).Patch(ctx, live.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: name})
+		_, err = client.Resource(nodePoolResource).Patch(ctx, live.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: name})
 	}
 	return err
+}
+
+func isPool(owner metav1.OwnerReference) bool {
+	return schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind() == schema.GroupKind{Group: karpenterv1beta1.GroupName, Kind: "OpenshiftNodePool"}
 }
 
 func isOurEntry(entry metav1.ManagedFieldsEntry) bool {

@@ -52,7 +52,7 @@ func (f fleet) cameUpWrong(rendered, requested string) bool {
 
 // outdated counts the claims that Karpenter is to replace.
 func (f fleet) outdated(nodePool *karpv1.NodePool) (count int) {
-	nodePool = withOwnHash(nodePool)
+	nodePool = marks.WithOwnHash(nodePool)
 	for _, claim := range f.claims {
 		if marks.Outdated(nodePool, claim) {
 			count++
@@ -63,7 +63,7 @@ func (f fleet) outdated(nodePool *karpv1.NodePool) (count int) {
 
 // current returns the nodes that are to stay.
 func (f fleet) current(nodePool *karpv1.NodePool) []*corev1.Node {
-	nodePool = withOwnHash(nodePool)
+	nodePool = marks.WithOwnHash(nodePool)
 	claims := map[string]*karpv1.NodeClaim{}
 	for _, claim := range f.claims {
 		claims[claim.Status.ProviderID] = claim
@@ -74,15 +74,4 @@ func (f fleet) current(nodePool *karpv1.NodePool) []*corev1.Node {
 		}
 		return node.DeletionTimestamp != nil || marks.HasOldHash(nodePool, node)
 	})
-}
-
-// withOwnHash returns the NodePool with the hash that Karpenter is about to give it, so that no
-// status in between calls the old nodes current.
-func withOwnHash(nodePool *karpv1.NodePool) *karpv1.NodePool {
-	if nodePool.Annotations[karpv1.NodePoolHashVersionAnnotationKey] != karpv1.NodePoolHashVersion {
-		return nodePool
-	}
-	nodePool = nodePool.DeepCopy()
-	nodePool.Annotations[karpv1.NodePoolHashAnnotationKey] = nodePool.Hash()
-	return nodePool
 }

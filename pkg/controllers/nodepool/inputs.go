@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/ironpool-dev/ironpool/internal/rendering"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -120,8 +122,8 @@ func (in *inputs) configMapChanged(old, current *corev1.ConfigMap) {
 }
 
 func (in *inputs) streamsChanged(old, current *machineconfigurationv1.OSImageStream) {
-	oldDefault, oldAvailable := offered(old)
-	newDefault, newAvailable := offered(current)
+	oldDefault, oldAvailable := rendering.Offered(old)
+	newDefault, newAvailable := rendering.Offered(current)
 	has := func(available []string, stream string) bool {
 		return available == nil || slices.Contains(available, stream)
 	}

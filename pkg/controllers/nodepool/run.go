@@ -5,6 +5,8 @@ package nodepool
 import (
 	"context"
 
+	"github.com/ironpool-dev/ironpool/internal/marks"
+
 	"k8s.io/client-go/rest"
 
 	"github.com/ironpool-dev/ironpool/internal/controller"
@@ -12,7 +14,7 @@ import (
 )
 
 // name is the controller's field manager, Lease and Event source.
-const name = "ironpool-nodepool"
+const name = marks.Controller
 
 // Options tune the controller. The zero value works.
 type Options struct {

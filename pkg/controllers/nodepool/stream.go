@@ -2,10 +2,9 @@ package nodepool
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 
-	corev1 "k8s.io/api/core/v1"
+	"github.com/ironpool-dev/ironpool/internal/rendering"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	machineconfigurationv1 "github.com/ironpool-dev/ironpool/api/machineconfiguration/v1"
@@ -14,7 +13,6 @@ import (
 )
 
 const (
-	configKey = "config"
 	// annotationLastStream keeps a pool's stream where a backup has it too, unlike the status.
 	annotationLastStream = karpenterv1beta1.GroupName + "/last-os-stream"
 )
@@ -37,7 +35,7 @@ func (in *inputs) resolve(pool *karpenterv1beta1.OpenshiftNodePool, release stri
 		Release:   release,
 		UsesRunc:  runc,
 	}
-	request.Default, request.Available = offered(singleton)
+	request.Default, request.Available = rendering.Offered(singleton)
 	sameHash, err := osstream.ConfigHash(release, last.Stream, configs...)
 	if err != nil {
 		return last, invalid(err)
@@ -65,7 +63,7 @@ func (in *inputs) configs(pool *karpenterv1beta1.OpenshiftNodePool) (configs []s
 		if err != nil {
 			return nil, false, err // retried, and never taken for "no runc"
 		}
-		config, err := configOf(configMap)
+		config, err := rendering.ConfigOf(configMap)
 		uses := false
 		if err == nil {
 			uses, err = osstream.UsesRunc(config)
@@ -76,30 +74,6 @@ func (in *inputs) configs(pool *karpenterv1beta1.OpenshiftNodePool) (configs []s
 		configs, runc = append(configs, config), runc || uses
 	}
 	return configs, runc, nil
-}
-
-func configOf(configMap *corev1.ConfigMap) (string, error) {
-	if configMap == nil {
-		return "", errors.New("not found")
-	}
-	if config, ok := configMap.Data[configKey]; ok {
-		return config, nil
-	}
-	// kubectl puts a file there that is not UTF-8.
-	if config, ok := configMap.BinaryData[configKey]; ok {
-		return string(config), nil
-	}
-	return "", fmt.Errorf("it has no key %q", configKey)
-}
-
-func offered(singleton *machineconfigurationv1.OSImageStream) (defaultStream string, available []string) {
-	if singleton == nil {
-		return "", nil
-	}
-	for _, stream := range singleton.Status.AvailableStreams {
-		available = append(available, stream.Name)
-	}
-	return cmp.Or(singleton.Status.DefaultStream, singleton.Spec.DefaultStream), available
 }
 
 func invalid(cause error) error {
