@@ -72,11 +72,13 @@ var ours = sync.OnceValue(func() (all []preinstalled) {
 	return all
 })
 
-func newDefinitions(server *Server) *definitions {
+func newDefinitions(server *Server, without []string) *definitions {
 	d := &definitions{server: server, byName: map[string]definition{}}
 	d.startControllers = sync.OnceValue(d.runControllers)
 	for _, crd := range ours() {
-		d.byName[crd.record.Name] = definition{server.store.Plant(crd.record), crd.compiled}
+		if !slices.Contains(without, crd.record.Name) {
+			d.byName[crd.record.Name] = definition{server.store.Plant(crd.record), crd.compiled}
+		}
 	}
 	return d
 }

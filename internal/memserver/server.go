@@ -37,6 +37,8 @@ type Options struct {
 	History int
 	// Bare leaves out the initial namespaces, and the check that an object's namespace exists.
 	Bare bool
+	// Without names CRDs of ironpool's to leave out.
+	Without []string
 }
 
 // Server is one cluster. It runs no goroutine between requests until a CRD is written or Go is called.
@@ -63,7 +65,7 @@ func New(options Options) *Server {
 	s := &Server{store: memstore.New(options.Clock, options.History), bare: options.Bare, closing: ctx.Done(), cancel: cancel}
 	s.start = func(work func(context.Context)) { s.working.Go(func() { work(ctx) }) }
 	s.onClose = func(f func()) func() bool { return context.AfterFunc(ctx, f) }
-	s.definitions = newDefinitions(s)
+	s.definitions = newDefinitions(s, options.Without)
 	if !options.Bare {
 		for _, record := range builtin.Initial() {
 			s.store.Plant(record)

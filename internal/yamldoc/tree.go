@@ -33,12 +33,7 @@ func parse(c chunk) (*yaml.Node, error) {
 		}
 		return nil, &Error{Line: 1 + bytes.Count(c.text[:valid], []byte("\n")), Err: errors.New("the text is neither UTF-8 nor UTF-16")}
 	}
-	// Every value starts after one of these, so this bounds the tree before it is built.
-	marks := 0
-	for _, mark := range []string{",", "[", "{", ":", "- ", "-\n", "?"} {
-		marks += bytes.Count(c.text, []byte(mark))
-	}
-	if marks > maxValues {
+	if marks(c.text) > maxValues {
 		return nil, errTooMany
 	}
 	if c.isJSON {
@@ -113,6 +108,7 @@ func (r *jsonReader) value(depth int) (*yaml.Node, error) {
 // checker walks a tree with its aliases expanded, to bound it and to find duplicate keys.
 type checker struct {
 	values, bytes int
+	mappings      int
 	path          []string
 	duplicates    []*Error
 }
@@ -121,6 +117,9 @@ const maxDuplicates = 20
 
 func (c *checker) walk(node *yaml.Node) error {
 	c.values++
+	if node.Kind == yaml.MappingNode {
+		c.mappings++
+	}
 	c.bytes += len(node.Value)
 	switch {
 	case len(c.path) > maxDepth:
@@ -164,32 +163,10 @@ func resolve(node *yaml.Node) *yaml.Node {
 	return node
 }
 
-// find follows a path such as spec.taints[0].key or labels[a.b/c] as far as it leads.
-// It returns the value there and the line of its key.
-func find(node *yaml.Node, line int, path string) (*yaml.Node, int) {
-	node, path = resolve(node), strings.TrimPrefix(path, ".")
-	var best, bestKey *yaml.Node
-	var bestRest string
-	for i, child := range node.Content {
-		key, name := child, strconv.Itoa(i)
-		if node.Kind == yaml.MappingNode {
-			if i%2 == 0 {
-				continue
-			}
-			key = node.Content[i-1]
-			name = resolve(key).Value
-		}
-		rest, ok := strings.CutPrefix(path, "["+name+"]")
-		if !ok {
-			rest, ok = strings.CutPrefix(path, name)
-		}
-		// Keys may hold dots, so the longest match wins.
-		if ok && name != "" && (rest == "" || rest[0] == '.' || rest[0] == '[') && (best == nil || len(rest) < len(bestRest)) {
-			best, bestKey, bestRest = child, key, rest
-		}
+// marks counts the signs that a value starts after. That bounds a tree before it is built.
+func marks(text []byte) (count int) {
+	for _, mark := range []string{",", "[", "{", ":", "- ", "-\n", "?"} {
+		count += bytes.Count(text, []byte(mark))
 	}
-	if best == nil {
-		return node, line
-	}
-	return find(best, bestKey.Line, bestRest)
+	return count
 }

@@ -3,12 +3,13 @@
 package yamldoc
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	kyaml "sigs.k8s.io/yaml"
@@ -18,14 +19,19 @@ import (
 type Document struct {
 	Object *unstructured.Unstructured
 
-	tree   *yaml.Node
-	offset int // lines of the stream before the tree's first
+	lines *lines
+	chunk *chunk
+	// item is the object's path in its chunk, if it is in a list.
+	item string
+	line int
 }
 
 // Line returns the line of a field, or of its nearest parent that is there. The empty path is the object.
 func (d Document) Line(path string) int {
-	_, line := find(d.tree, d.tree.Line, path)
-	return d.offset + line
+	if path == "" {
+		return d.line
+	}
+	return d.lines.find(d.chunk, d.item+"."+strings.TrimPrefix(path, "."))
 }
 
 // Error is a fault at a place in a stream.
@@ -44,55 +50,72 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
+// ErrNoObject is the fault of a document that is a list or a scalar.
+var ErrNoObject = errors.New("expected an object with apiVersion and kind")
+
+// Read is Limit.Read for a stream that is the whole input.
+func Read(in io.Reader) ([]Document, []*Error) { return new(Limit).Read(in) }
+
 // Read returns the objects of a stream, with lists opened and empty documents left out.
 // It goes on after a faulty document, and returns every fault.
-func Read(in io.Reader) (documents []Document, faults []*Error) {
-	for chunks := newSplitter(in); ; {
-		c, err := chunks.next()
-		if errors.Is(err, io.EOF) {
-			return documents, faults
+func (l *Limit) Read(in io.Reader) (documents []Document, faults []*Error) {
+	chunks, last := l.split(in)
+	if l.Exceeded() {
+		return nil, []*Error{last}
+	}
+	for _, c := range chunks {
+		found, errs := l.decode(c)
+		if l.Exceeded() {
+			return nil, []*Error{{Line: c.line, Err: errInputTooLarge}}
 		}
-		if err != nil {
-			return documents, append(faults, &Error{Line: c.line, Err: err})
-		}
-		found, errs := decode(c)
 		documents = append(documents, found...)
 		for _, fault := range errs {
 			fault.Line += c.line - 1
 			faults = append(faults, fault)
 		}
 	}
+	if last != nil {
+		faults = append(faults, last)
+	}
+	return documents, faults
 }
 
-func decode(c chunk) ([]Document, []*Error) {
-	tree, err := parse(c)
+func (l *Limit) decode(c *chunk) ([]Document, []*Error) {
+	tree, err := parse(*c)
 	if err != nil || tree == nil {
-		return nil, at(1, err)
+		return nil, at(1, nameTemplate(c, err))
 	}
 	var check checker
 	if err := check.walk(tree); err != nil {
 		return nil, at(tree.Line, err)
 	}
+	if l.count(check); l.Exceeded() {
+		return nil, nil
+	}
 	text := c.text
 	if !c.isJSON {
 		// The values come from kubectl's own library, so that "yes" or 010 mean what they mean there.
 		if text, err = kyaml.YAMLToJSON(text); err != nil {
-			return nil, at(tree.Line, syntaxError(err))
+			return nil, at(tree.Line, nameTemplate(c, syntaxError(err)))
 		}
 	}
 	var value any
 	if err := utiljson.Unmarshal(text, &value); err != nil {
 		return nil, at(tree.Line, err)
 	}
-	documents, faults := open(value, tree, c.line-1, nil)
+	l.lines.remember(c, tree)
+	documents, faults := open(value, Document{lines: &l.lines, chunk: c, line: c.line - 1 + tree.Line}, nil)
 	return documents, append(check.duplicates, faults...)
 }
 
 // open returns an object, or the items of a list. A typed list's items may leave their kind to it.
-func open(value any, tree *yaml.Node, offset int, list *unstructured.Unstructured) (documents []Document, faults []*Error) {
+func open(value any, place Document, list *unstructured.Unstructured) (documents []Document, faults []*Error) {
+	faultAt := func(field string, err error) []*Error {
+		return []*Error{{Line: place.Line(field) - place.chunk.line + 1, Field: field, Err: err}}
+	}
 	content, ok := value.(map[string]any)
 	if !ok {
-		return nil, at(tree.Line, errors.New("expected an object with apiVersion and kind"))
+		return nil, faultAt("", ErrNoObject)
 	}
 	object := &unstructured.Unstructured{Object: content}
 	if list != nil && list.GetKind() != "List" && content["kind"] == nil && content["apiVersion"] == nil {
@@ -101,25 +124,22 @@ func open(value any, tree *yaml.Node, offset int, list *unstructured.Unstructure
 	}
 	rawItems, hasItems := content["items"]
 	if !strings.HasSuffix(object.GetKind(), "List") || (!hasItems && object.GetKind() != "List") {
-		return []Document{{object, tree, offset}}, nil
+		place.Object = object
+		return []Document{place}, nil
 	}
 	for key := range content {
 		if key != "apiVersion" && key != "kind" && key != "metadata" && key != "items" {
-			_, line := find(tree, tree.Line, key)
-			return nil, []*Error{{Line: line, Field: key, Err: errors.New("unknown field in a list")}}
+			return nil, faultAt(key, errors.New("unknown field in a list"))
 		}
 	}
-	itemTrees, line := find(tree, tree.Line, "items")
 	items, ok := rawItems.([]any)
 	if !ok && rawItems != nil {
-		return nil, []*Error{{Line: line, Field: "items", Err: errors.New("expected a list")}}
+		return nil, faultAt("items", errors.New("expected a list"))
 	}
 	for i, item := range items {
-		itemTree := itemTrees
-		if itemTrees.Kind == yaml.SequenceNode && i < len(itemTrees.Content) {
-			itemTree = itemTrees.Content[i]
-		}
-		found, errs := open(item, itemTree, offset, object)
+		inner, path := place, fmt.Sprintf(".items[%d]", i)
+		inner.item, inner.line = place.item+path, place.Line(path)
+		found, errs := open(item, inner, object)
 		documents, faults = append(documents, found...), append(faults, errs...)
 	}
 	return documents, faults
@@ -135,4 +155,15 @@ func at(line int, err error) []*Error {
 		return []*Error{placed}
 	}
 	return []*Error{{Line: line, Err: err}}
+}
+
+var templateMark = regexp.MustCompile(`(?m)^[^#\n]*?(\{\{|[%$]\{)`)
+
+// nameTemplate replaces a syntax error that a template's directive explains better.
+func nameTemplate(c *chunk, err error) error {
+	if found := templateMark.FindIndex(c.text); err != nil && found != nil && !c.isJSON {
+		return &Error{Line: 1 + bytes.Count(c.text[:found[1]], []byte("\n")), Err: fmt.Errorf(
+			"this is an unrendered Helm or Terraform template: render it first, or leave the file out (%w)", err)}
+	}
+	return err
 }

@@ -14,6 +14,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/ironpool-dev/ironpool/pkg/manifest"
+
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
@@ -65,7 +67,19 @@ func Start(t testing.TB, options Options) *Cluster {
 
 // New returns a cluster that is ready for requests. The caller must Close it.
 func New(options Options) (*Cluster, error) {
-	server := memserver.New(memserver.Options{History: history})
+	definitions, err := manifest.Reader{}.CRDs(options.CRDPaths...)
+	if err != nil {
+		return nil, fmt.Errorf("fakecluster: %w", err)
+	}
+	options.CRDs = slices.Concat(options.CRDs, definitions)
+	var given []string
+	for i, crd := range options.CRDs {
+		if crd == nil {
+			return nil, fmt.Errorf("fakecluster: CRD %d is nil", i)
+		}
+		given = append(given, crd.Name)
+	}
+	server := memserver.New(memserver.Options{History: history, Without: given})
 	if err := prepare(server, options); err != nil {
 		server.Close()
 		return nil, fmt.Errorf("fakecluster: %w", err)
@@ -76,11 +90,7 @@ func New(options Options) (*Cluster, error) {
 // prepare starts the loops last, so that the order of the seeds does not matter to them.
 func prepare(server *memserver.Server, options Options) error {
 	ctx := context.Background()
-	definitions, err := readCRDs(options.CRDPaths)
-	if err != nil {
-		return err
-	}
-	if err := install(ctx, server, slices.Concat(options.CRDs, definitions)); err != nil {
+	if err := install(ctx, server, options.CRDs); err != nil {
 		return err
 	}
 	if err := seed(ctx, server, options.Objects); err != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -13,34 +12,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/ironpool-dev/ironpool/internal/convert"
 	"github.com/ironpool-dev/ironpool/internal/memserver"
-	"github.com/ironpool-dev/ironpool/pkg/manifest"
 )
-
-func readCRDs(paths []string) (all []*apiextensionsv1.CustomResourceDefinition, err error) {
-	for _, at := range paths {
-		documents, err := manifest.ReadPaths(http.NoBody, at)
-		if err != nil {
-			return nil, err
-		}
-		before := len(all)
-		for _, document := range documents {
-			if document.Object.GroupVersionKind() != apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition") {
-				continue
-			}
-			crd, err := convert.To[apiextensionsv1.CustomResourceDefinition](document.Object)
-			if err != nil {
-				return nil, fmt.Errorf("%s: CRD %s: %w", at, document.Object.GetName(), err)
-			}
-			all = append(all, crd)
-		}
-		if len(all) == before {
-			return nil, fmt.Errorf("%s has no CustomResourceDefinition of apiextensions.k8s.io/v1", at)
-		}
-	}
-	return all, nil
-}
 
 // install returns once every CRD is established.
 func install(ctx context.Context, server *memserver.Server, definitions []*apiextensionsv1.CustomResourceDefinition) error {
@@ -52,10 +25,7 @@ func install(ctx context.Context, server *memserver.Server, definitions []*apiex
 		return err
 	}
 	client := clientset.ApiextensionsV1().CustomResourceDefinitions()
-	for i, crd := range definitions {
-		if crd == nil {
-			return fmt.Errorf("CRD %d is nil", i)
-		}
+	for _, crd := range definitions {
 		if err := write(ctx, client, crd.DeepCopy()); err != nil {
 			return fmt.Errorf("install CRD %s: %w", crd.Name, err)
 		}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
@@ -66,9 +68,14 @@ func checkKind(document Document) *Error {
 		case !strings.EqualFold(object.GetKind(), kind.Kind):
 		case object.GetKind() != kind.Kind:
 			return document.ErrorAt("kind", fmt.Errorf("write %s", kind.Kind))
+		case object.GetAPIVersion() == kind.Group+"/v1beta1" && kind.Kind == "OpenshiftEC2NodeClass":
+			return nil // an older HyperShift's, and so another project's
 		case object.GetAPIVersion() != kind.GroupVersion().String():
 			return document.ErrorAt("apiVersion", fmt.Errorf("%s is in %s", kind.Kind, kind.GroupVersion()))
 		}
+	}
+	if _, known := ours[object.GroupVersionKind()]; !known && object.GroupVersionKind().Group == karpenterv1beta1.GroupName {
+		return document.ErrorAt("kind", fmt.Errorf("%s has no %s: write OpenshiftNodePool or OpenshiftEC2NodeClass", karpenterv1beta1.GroupName, object.GetKind()))
 	}
 	return nil
 }

@@ -6,7 +6,8 @@
 //
 // A duplicate field is an error in any object. In ironpool's kinds so is an unknown, misplaced or
 // wrong-case one, and a map's entry with no value. A document over 3 MiB or 150,000 values, or one
-// that its aliases or nesting blow up, is refused before it is decoded.
+// that its aliases or nesting blow up, is refused before it is decoded. So is a whole input over 32 MiB,
+// 100,000 documents, 500,000 nested objects or 2,500,000 values.
 package manifest
 
 import (
@@ -77,7 +78,7 @@ func (e Errors) Unwrap() []error {
 // Read reads one stream, which file names in errors. With an error it still returns the documents
 // that it could read, so that a caller can report more; do not apply those.
 func Read(file string, in io.Reader) ([]Document, error) {
-	return result(read(file, in))
+	return result(read(new(yamldoc.Limit), file, in))
 }
 
 func result(documents []Document, errs Errors) ([]Document, error) {
@@ -87,8 +88,8 @@ func result(documents []Document, errs Errors) ([]Document, error) {
 	return documents, nil
 }
 
-func read(file string, in io.Reader) (documents []Document, errs Errors) {
-	sources, faults := yamldoc.Read(in)
+func read(limit *yamldoc.Limit, file string, in io.Reader) (documents []Document, errs Errors) {
+	sources, faults := limit.Read(in)
 	for _, fault := range faults {
 		errs = append(errs, &Error{file, fault.Line, fault.Field, fault.Err})
 	}

@@ -5,63 +5,99 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/ironpool-dev/ironpool/internal/convert"
+	"github.com/ironpool-dev/ironpool/internal/yamldoc"
 )
 
-// ReadPaths is Read for files, for folders, and for standard input, whose path is "-". Of a folder and
-// its subfolders it reads the .yaml, .yml and .json files in name order, but nothing whose name starts with a dot.
+// ReadPaths is Reader.Read with no exclusion and no notice.
 func ReadPaths(stdin io.Reader, paths ...string) ([]Document, error) {
+	return Reader{Stdin: stdin}.Read(paths...)
+}
+
+// Reader reads files, folders and standard input. The zero value works.
+type Reader struct {
+	// Stdin is read for the path "-".
+	Stdin io.Reader
+	// Exclude has patterns of filepath.Match. In a folder, a file or subfolder is left out if its name,
+	// or its path from that folder, matches one.
+	Exclude []string
+	// Skipped, if set, is told of each file in a folder that is left out for what it holds.
+	Skipped func(file, why string)
+}
+
+// Read is the package's Read for each path. Of a folder and its subfolders, linked ones too, it reads the
+// .yaml, .yml and .json files in name order. It leaves out whatever has a name that starts with a dot,
+// a kustomization and its patches, and a file with no Kubernetes object, such as a chart's values.
+func (r Reader) Read(paths ...string) ([]Document, error) {
 	var documents []Document
 	var errs Errors
+	limit := new(yamldoc.Limit)
 	for _, path := range paths {
-		files, err := expand(path)
+		files, isFolder, err := r.expand(path)
 		if err != nil {
 			errs = append(errs, fileError(path, err))
 		}
 		for _, file := range files {
-			found, faults := readFile(stdin, file)
+			found, faults := r.readFile(limit, file)
+			if limit.Exceeded() {
+				return nil, faults
+			}
+			if isFolder && len(found) == 0 && len(faults) > 0 && !meantAsObjects(file) {
+				r.skip(file, "it has no Kubernetes object")
+				continue
+			}
 			documents, errs = append(documents, found...), append(errs, faults...)
 		}
 	}
 	return result(documents, errs)
 }
 
-func expand(path string) (files []string, err error) {
-	if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
-		return []string{path}, nil //nolint:nilerr // opening it gives the error again
-	}
-	root := path + string(filepath.Separator) // so that a link to a folder is followed
-	err = filepath.WalkDir(root, func(file string, entry fs.DirEntry, err error) error {
-		switch hidden := file != root && strings.HasPrefix(filepath.Base(file), "."); {
-		case err != nil:
-			return err
-		case hidden && entry.IsDir():
-			return filepath.SkipDir
-		case !hidden && !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(file))):
-			files = append(files, file)
+// CRDs reads the CustomResourceDefinitions at each path, which must have one. Other objects are ignored.
+func (r Reader) CRDs(paths ...string) (all []*apiextensionsv1.CustomResourceDefinition, err error) {
+	for _, path := range paths {
+		documents, err := r.Read(path)
+		if err != nil {
+			return nil, err
 		}
-		return nil
-	})
-	if err == nil && len(files) == 0 {
-		err = errors.New("the folder has no .yaml, .yml or .json file")
+		before := len(all)
+		for _, document := range documents {
+			if document.Object.GroupVersionKind() != apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition") {
+				continue
+			}
+			crd, err := convert.To[apiextensionsv1.CustomResourceDefinition](document.Object)
+			if err != nil {
+				return nil, Errors{document.ErrorAt("", err)}
+			}
+			all = append(all, crd)
+		}
+		if len(all) == before {
+			return nil, Errors{fileError(path, errors.New("it has no CustomResourceDefinition of apiextensions.k8s.io/v1"))}
+		}
 	}
-	return files, err
+	return all, nil
 }
 
-func readFile(stdin io.Reader, path string) ([]Document, Errors) {
-	if path == "-" && stdin == nil {
+func (r Reader) skip(file, why string) {
+	if r.Skipped != nil {
+		r.Skipped(file, why)
+	}
+}
+
+func (r Reader) readFile(limit *yamldoc.Limit, path string) ([]Document, Errors) {
+	if path == "-" && r.Stdin == nil {
 		return nil, Errors{fileError(path, errors.New("there is no standard input"))}
 	}
 	if path == "-" {
-		return read("<stdin>", stdin)
+		return read(limit, "<stdin>", r.Stdin)
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, Errors{fileError(path, err)}
 	}
-	documents, errs := read(path, file)
+	documents, errs := read(limit, path, file)
 	if err := file.Close(); err != nil {
 		errs = append(errs, fileError(path, err))
 	}

@@ -1,0 +1,62 @@
+package yamldoc
+
+import (
+	"bytes"
+	"errors"
+	"io"
+)
+
+// The limits on the whole input. A pool has about 1 KB, 100 values and 15 objects.
+const (
+	maxInputBytes     = 32 << 20
+	maxInputValues    = 2_500_000
+	maxInputMappings  = 500_000
+	maxInputDocuments = 100_000
+)
+
+var errInputTooLarge = errors.New("the input as a whole is over the limit of 32 MiB, 100,000 documents, 500,000 nested objects or 2,500,000 values: split it")
+
+// Limit bounds what is read from several streams together. The zero value has read nothing.
+type Limit struct {
+	// What is counted before parsing, so that most inputs are refused at once.
+	bytes, marks, documents int
+	// What is counted with the aliases expanded.
+	values, mappings, expandedBytes int
+
+	lines lines
+}
+
+// Exceeded says that the input was refused, and that nothing more should be read.
+func (l *Limit) Exceeded() bool {
+	return max(l.bytes, l.expandedBytes) > maxInputBytes || max(l.marks, l.values) > maxInputValues ||
+		l.mappings > maxInputMappings || l.documents > maxInputDocuments
+}
+
+func (l *Limit) count(document checker) {
+	l.values += document.values
+	l.mappings += document.mappings
+	l.expandedBytes += document.bytes
+}
+
+// split returns the documents of a stream, and what ended it early, if anything.
+func (l *Limit) split(in io.Reader) (chunks []*chunk, fault *Error) {
+	for splitter := newSplitter(in); ; {
+		c, err := splitter.next()
+		if errors.Is(err, io.EOF) {
+			return chunks, nil
+		}
+		if err != nil {
+			return chunks, &Error{Line: c.line, Err: err}
+		}
+		l.bytes += len(c.text) + len("---")
+		if len(bytes.TrimSpace(c.text)) > 0 {
+			l.marks += marks(c.text)
+			l.documents++
+			c.text = bytes.Clone(c.text) // with no spare capacity
+			chunks = append(chunks, &c)
+		}
+		if l.Exceeded() {
+			return nil, &Error{Line: c.line, Err: errInputTooLarge}
+		}
+	}
+}
