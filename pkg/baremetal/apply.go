@@ -134,7 +134,9 @@ func prepare(config *osacac.BareMetalInstanceApplyConfiguration, live *osacv1alp
 	if safe.UID == nil && live.UID != "" {
 		safe.WithUID(live.UID)
 	}
-	delete(safe.Annotations, configversion.Annotation) // a manifest that was exported may have an old one
+	// A manifest that was exported may have old ones.
+	delete(safe.Annotations, configversion.Annotation)
+	delete(safe.Annotations, annotationRestarted)
 	safe.Spec = cmp.Or(safe.Spec, osacac.BareMetalInstanceSpec())
 	spec, owned := safe.Spec, cmp.Or(own.Spec, osacac.BareMetalInstanceSpec())
 
@@ -159,6 +161,9 @@ func prepare(config *osacac.BareMetalInstanceApplyConfiguration, live *osacv1alp
 		if spec.TemplateParameters = nil; parameters != "" {
 			spec.WithTemplateParameters(parameters)
 		}
+	}
+	if spec.RestartTrigger != nil && *spec.RestartTrigger == triggerBeforeRestarts(live) {
+		spec.WithRestartTrigger(live.Spec.RestartTrigger) // going back would restart the host again
 	}
 	setPrimary(spec.NetworkAttachments, live.Spec.NetworkAttachments)
 	return safe, nil

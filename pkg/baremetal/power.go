@@ -50,6 +50,7 @@ func setRunStrategy(ctx context.Context, instances osacclient.BareMetalInstanceI
 
 // Restart asks for an instance to be restarted, by giving restartTrigger a new value. If the host is off
 // or its power is changing, the hub would acknowledge that with no reboot, so the error wraps ErrNoReboot.
+// An Apply of the trigger from before does not restart the host again.
 func Restart(ctx context.Context, instances osacclient.BareMetalInstanceInterface, name string, options metav1.PatchOptions) (instance *osacv1alpha1.BareMetalInstance, err error) {
 	err = retryStale(func() error {
 		live, err := instances.Get(ctx, name, metav1.GetOptions{})
@@ -62,6 +63,7 @@ func Restart(ctx context.Context, instances osacclient.BareMetalInstanceInterfac
 		// A value that the status already has would look like a finished restart.
 		trigger := max(live.Spec.RestartTrigger, live.Status.RestartTrigger) + 1
 		instance, err = patch(ctx, instances, name, new(osacac.BareMetalInstanceApplyConfiguration).
+			WithAnnotations(map[string]string{annotationRestarted: fmt.Sprint(triggerBeforeRestarts(live), " ", trigger)}).
 			WithResourceVersion(live.ResourceVersion).WithSpec(osacac.BareMetalInstanceSpec().WithRestartTrigger(trigger)), options)
 		return err
 	})
@@ -69,6 +71,18 @@ func Restart(ctx context.Context, instances osacclient.BareMetalInstanceInterfac
 		return nil, fmt.Errorf("restart BareMetalInstance %q: %w", name, err)
 	}
 	return instance, nil
+}
+
+// annotationRestarted holds the restartTrigger from before Restart was called, and the one that it set.
+const annotationRestarted = "ironpool.dev/restarted"
+
+// triggerBeforeRestarts returns the restartTrigger that the instance's manifest has, if Restart has since changed it.
+func triggerBeforeRestarts(instance *osacv1alpha1.BareMetalInstance) int64 {
+	var before, after int64
+	if _, unset := fmt.Sscan(instance.Annotations[annotationRestarted], &before, &after); unset != nil || after != instance.Spec.RestartTrigger {
+		return instance.Spec.RestartTrigger
+	}
+	return before
 }
 
 func patch(ctx context.Context, instances osacclient.BareMetalInstanceInterface, name string, change *osacac.BareMetalInstanceApplyConfiguration, options metav1.PatchOptions) (*osacv1alpha1.BareMetalInstance, error) {

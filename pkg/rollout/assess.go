@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ironpool-dev/ironpool/internal/disruption"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -19,6 +21,8 @@ import (
 type state struct {
 	Progress
 	started bool
+	// blocked says that only a change of the budgets lets it go on.
+	blocked bool
 	// Only those of healthy claims: a Node can outlive its claim, and may never have booted.
 	newNodes []corev1.Node
 	// stream is the one that new nodes must run, or "" for any.
@@ -31,6 +35,9 @@ func assess(ctx context.Context, clients Clients, snapshot *Snapshot, pods []Pod
 		return state{}, err
 	}
 	s := compare(snapshot, now)
+	if s.Replaced < s.Total {
+		s.Obstacle, s.blocked = disruption.Obstacle(ctx, clients.Core, now.pool, now.claims)
+	}
 	for _, selected := range pods {
 		if s.WaitingFor != "" {
 			break

@@ -26,6 +26,7 @@ var (
 	ErrNoNodes           = errors.New("the pool has no nodes")
 	ErrNoDrift           = errors.New("no node has drifted, so none will be replaced")
 	ErrOldNodesRemain    = errors.New("old nodes remain")
+	ErrBlocked           = errors.New("the budgets allow no replacement")
 	ErrTimeout           = errors.New("it did not finish in time")
 	ErrLowerVersion      = errors.New("the new nodes run a lower RHCOS version")
 	ErrSameVersion       = errors.New("the new nodes run no newer RHCOS version")

@@ -17,6 +17,8 @@ type Options struct {
 	CheckVersions bool
 	// RequireNewer makes the same version a failure too. It implies CheckVersions.
 	RequireNewer bool
+	// FailIfBlocked ends the wait with ErrBlocked if the budgets allow no replacement at any hour.
+	FailIfBlocked bool
 	// Pods must be Running on the pool's new nodes.
 	Pods []Pods
 	// Progress, if set, is called on every change, from Wait's goroutine.
@@ -37,12 +39,17 @@ type Progress struct {
 	Ready int
 	// WaitingFor is empty when the rollout is complete.
 	WaitingFor string
+	// Obstacle names the budget or the eviction that holds it up, if one does.
+	Obstacle string
 }
 
 func (p Progress) String() string {
 	text := fmt.Sprintf("%d of %d old nodes gone, %d new ready", p.Replaced, p.Total, p.Ready)
 	if p.WaitingFor != "" {
 		text += "; waiting for " + p.WaitingFor
+	}
+	if p.Obstacle != "" {
+		text += "; " + p.Obstacle
 	}
 	return text
 }
@@ -87,6 +94,9 @@ func follow(ctx context.Context, clients Clients, snapshot *Snapshot, options Op
 			}
 			if last.WaitingFor == "" {
 				return nil
+			}
+			if state.blocked && options.FailIfBlocked {
+				return fmt.Errorf("%w: %s", ErrBlocked, last)
 			}
 			if !started && time.Now().After(driftDeadline) {
 				return ErrNoDrift

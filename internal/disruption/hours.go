@@ -1,0 +1,100 @@
+// Package disruption tells when a NodePool's budgets let Karpenter replace nodes, and what holds a replacement up.
+package disruption
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/robfig/cron/v3"
+	"k8s.io/utils/lru"
+	"k8s.io/utils/ptr"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+)
+
+const (
+	week = 7 * 24 * time.Hour
+	// horizon is long enough for a schedule that names months.
+	horizon = 52 * week
+)
+
+// epoch is a Monday. A fixed one makes a verdict the same on every day.
+var epoch = time.Date(2024, time.January, 1, 0, 0, 0, 0, time.UTC)
+
+type span struct{ from, to time.Time }
+
+func covers(budget karpv1.Budget, reason karpv1.DisruptionReason) bool {
+	return budget.Reasons == nil || slices.Contains(budget.Reasons, reason)
+}
+
+// knownWindows spares many pools with one schedule the year's evaluation.
+var knownWindows = lru.New(64)
+
+// windows returns when a budget is in force, by Karpenter's rule: from each hit of its schedule, for its duration.
+// One that does not parse always is, since Karpenter then allows nothing.
+func windows(budget karpv1.Budget, start time.Time) (found []span) {
+	end := start.Add(horizon)
+	schedule, unparsed := cron.ParseStandard("TZ=UTC " + ptr.Deref(budget.Schedule, ""))
+	if unparsed != nil || budget.Duration == nil {
+		return []span{{start, end}}
+	}
+	key := fmt.Sprint(*budget.Schedule, budget.Duration, start)
+	if known, ok := knownWindows.Get(key); ok {
+		return known.([]span)
+	}
+	length := min(budget.Duration.Duration, 2*horizon)
+	for hit := schedule.Next(start.Add(-length)); !hit.IsZero() && hit.Before(end); hit = schedule.Next(hit) {
+		if last := len(found) - 1; last >= 0 && !hit.After(found[last].to) {
+			found[last].to = hit.Add(length)
+		} else {
+			found = append(found, span{hit, hit.Add(length)})
+		}
+	}
+	knownWindows.Add(key, found)
+	return found
+}
+
+// gaps returns when none of the budgets is in force.
+func gaps(budgets []karpv1.Budget, start time.Time) (found []span) {
+	var covered []span
+	for _, budget := range budgets {
+		if budget.Schedule == nil {
+			return nil
+		}
+	}
+	for _, budget := range budgets {
+		covered = append(covered, windows(budget, start)...)
+	}
+	slices.SortFunc(covered, func(a, b span) int { return a.from.Compare(b.from) })
+	end := start.Add(horizon)
+	for _, window := range append(covered, span{end, end}) {
+		if window.from.After(start) {
+			found = append(found, span{start, window.from})
+		}
+		if window.to.After(start) {
+			start = window.to
+		}
+	}
+	return found
+}
+
+// Unlimited describes the hours in which no budget limits a reason, or returns "".
+func Unlimited(budgets []karpv1.Budget, reason karpv1.DisruptionReason) string {
+	open := gaps(slices.DeleteFunc(slices.Clone(budgets), func(budget karpv1.Budget) bool { return !covers(budget, reason) }), epoch)
+	var total time.Duration
+	for _, gap := range open {
+		total += gap.to.Sub(gap.from)
+	}
+	switch total {
+	case 0:
+		return ""
+	case horizon:
+		return "at any hour"
+	}
+	example, layout := open[min(1, len(open)-1)], "Mon 15:04" // the first may be cut off
+	if example.to.Sub(example.from) >= week {
+		layout = "2 Jan 15:04"
+	}
+	return fmt.Sprintf("for %.3g hours a week, such as %s to %s UTC",
+		total.Hours()*float64(week)/float64(horizon), example.from.Format(layout), example.to.Format(layout))
+}

@@ -1,0 +1,64 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/ironpool-dev/ironpool/internal/await"
+)
+
+const interval = time.Second
+
+// Wait returns once every chosen object is done, also if it already was. It stops early if one has failed, and
+// fails if none is chosen. progress, if set, is told whenever what it waits for changes.
+func (c *Client) Wait(ctx context.Context, selection Selection, progress func(waitingFor string)) error {
+	last := "the API server"
+	for {
+		overview, err := c.Look(ctx, selection)
+		if err != nil && ctx.Err() == nil && !await.Transient(err) {
+			return err
+		}
+		if err == nil && ctx.Err() == nil {
+			pending, err := overview.pending()
+			if err != nil || pending == "" {
+				return err
+			}
+			if pending != last && progress != nil {
+				progress(pending)
+			}
+			last = pending
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("%w; waiting for %s", errors.Join(ctx.Err(), err), last)
+		case <-time.After(interval):
+		}
+	}
+}
+
+func (o Overview) pending() (string, error) {
+	if len(o.Pools)+len(o.Instances) == 0 {
+		return "", errors.New("no pool or instance matches")
+	}
+	var waiting, failed []string
+	note := func(name string, verdict Verdict) {
+		if verdict.Failed {
+			failed = append(failed, name+": "+verdict.Cause)
+		} else if !verdict.Done {
+			waiting = append(waiting, name+": "+verdict.Cause)
+		}
+	}
+	for _, pool := range o.Pools {
+		note("OpenshiftNodePool/"+pool.Name, pool.Verdict)
+	}
+	for _, instance := range o.Instances {
+		note("BareMetalInstance/"+instance.Namespace+"/"+instance.Name, instance.Verdict)
+	}
+	if len(failed) > 0 {
+		return "", errors.New(strings.Join(failed, "; "))
+	}
+	return strings.Join(waiting, "; "), nil
+}

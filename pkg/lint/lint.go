@@ -1,0 +1,186 @@
+// Package lint checks manifests with no cluster: as the API server would, and for what Karpenter or a hub
+// would accept and then not run as meant. Each finding names the entry at fault and its line.
+package lint
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/internal/convert"
+	"github.com/ironpool-dev/ironpool/internal/disruption"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
+	"github.com/ironpool-dev/ironpool/pkg/baremetal"
+	"github.com/ironpool-dev/ironpool/pkg/karpenter"
+	"github.com/ironpool-dev/ironpool/pkg/manifest"
+	"github.com/ironpool-dev/ironpool/pkg/validation"
+)
+
+// Options tune a Check. The zero value works.
+type Options struct {
+	// CRDs are a cluster's own. Objects of the kinds that they define are checked against them too,
+	// and so is the NodePool that each pool renders into.
+	CRDs []*apiextensionsv1.CustomResourceDefinition
+	// MayBeStored forgives what the server refuses only of a new object: a pool's name over 63 characters.
+	MayBeStored bool
+}
+
+// Report is the verdict on some documents.
+type Report struct {
+	Errors, Warnings manifest.Errors
+	// Objects are the checked ones, with the server's defaults if they are of ironpool's kinds.
+	Objects []*unstructured.Unstructured
+	// Skipped are of kinds that nothing here defines.
+	Skipped []manifest.Document
+}
+
+// Check fails only if ctx ends, or Options.CRDs cannot be used. It does not change the documents.
+func Check(ctx context.Context, documents []manifest.Document, options Options) (report Report, err error) {
+	cluster, err := newCluster(options.CRDs)
+	if err != nil {
+		return Report{}, err
+	}
+	defer cluster.close()
+	seen := map[identity]manifest.Document{}
+	for _, document := range documents {
+		if err := ctx.Err(); err != nil {
+			return Report{}, err
+		}
+		object, faults := document.Object, len(report.Errors)
+		_, ours := kinds.Of(object.GroupVersionKind())
+		if !ours && !cluster.defines(object.GroupVersionKind()) {
+			report.Skipped = append(report.Skipped, document)
+			continue
+		}
+		if ours {
+			object = report.checkOurs(document, options)
+		}
+		if len(report.Errors) == faults {
+			report.Errors = append(report.Errors, cluster.check(ctx, document, object)...)
+		}
+		if first, twice := seen[identityOf(document.Object)]; twice && document.Object.GetName() != "" {
+			report.fail(document, "metadata.name", fmt.Errorf("%s/%s is also at %s:%d", first.Object.GetKind(), first.Object.GetName(), first.File, first.Line))
+		}
+		seen[identityOf(document.Object)] = document
+		report.Objects = append(report.Objects, object)
+	}
+	return report, nil
+}
+
+type identity struct {
+	kind            schema.GroupKind
+	namespace, name string
+}
+
+func identityOf(object *unstructured.Unstructured) identity {
+	id := identity{object.GroupVersionKind().GroupKind(), cmp.Or(object.GetNamespace(), metav1.NamespaceDefault), object.GetName()}
+	if kind, ours := kinds.Of(object.GroupVersionKind()); ours && !kind.Namespaced {
+		id.namespace = ""
+	}
+	return id
+}
+
+func (r *Report) fail(document manifest.Document, at string, err error) {
+	r.Errors = append(r.Errors, document.ErrorAt(at, err))
+}
+
+func (r *Report) warn(document manifest.Document, at, format string, args ...any) {
+	r.Warnings = append(r.Warnings, document.ErrorAt(at, fmt.Errorf(format, args...)))
+}
+
+// checkOurs returns the object with its defaults.
+func (r *Report) checkOurs(document manifest.Document, options Options) *unstructured.Unstructured {
+	sent := document.Object.DeepCopy()
+	isPool, isInstance := sent.GetKind() == "OpenshiftNodePool", sent.GetKind() == "BareMetalInstance"
+	if isInstance {
+		r.completeInstance(document, sent)
+	}
+	if isPool && options.MayBeStored && len(sent.GetName()) > content.LabelValueMaxLength {
+		r.warn(document, "metadata.name", "over 63 characters, so the server refuses a new pool")
+		sent.SetName("stored")
+	}
+	defaulted, errs := validation.Create(sent)
+	if len(errs) > 0 {
+		r.Errors = append(r.Errors, explain(document, sent, errs)...)
+		return document.Object
+	}
+	if isPool {
+		r.checkPool(document, defaulted)
+	}
+	if _, written := valueAt(document.Object, "spec.externalHostID"); isInstance && !written {
+		unstructured.RemoveNestedField(defaulted.Object, "spec", "externalHostID") // whoever applied that by force would wipe the host
+	}
+	return defaulted
+}
+
+// completeInstance fills in what baremetal.Apply will, so that a manifest may leave it out.
+func (r *Report) completeInstance(document manifest.Document, sent *unstructured.Unstructured) {
+	spec, hasSpec := sent.Object["spec"].(map[string]any)
+	if !hasSpec {
+		return
+	}
+	switch spec["externalHostID"] {
+	case "":
+		r.warn(document, "spec.externalHostID", `"" wipes an allocated host when kubectl or a GitOps tool applies it by force: leave it out, and use 'ironpool apply'`)
+	case nil:
+		spec["externalHostID"] = ""
+	}
+	attachments, _ := spec["networkAttachments"].([]any)
+	for _, item := range attachments {
+		if attachment, ok := item.(map[string]any); ok && len(attachments) > 1 && attachment["primary"] == nil {
+			attachment["primary"] = false
+		}
+	}
+	parameters, _ := spec["templateParameters"].(string)
+	if _, err := baremetal.StableParameters(parameters, ""); err != nil {
+		r.warn(document, "spec.templateParameters", "%w; the server takes it, but 'ironpool apply' does not", err)
+	}
+}
+
+func (r *Report) checkPool(document manifest.Document, defaulted *unstructured.Unstructured) {
+	pool, err := convert.To[karpenterv1beta1.OpenshiftNodePool](defaulted)
+	var nodePool *karpv1.NodePool
+	if err == nil {
+		nodePool, err = karpenter.ToNodePool(pool, karpenter.Machine{})
+	}
+	if err != nil {
+		r.fail(document, "", err)
+		return
+	}
+	for _, fault := range karpenter.Check(nodePool) {
+		r.fail(document, fault.Field, errors.New(fault.ErrorBody()))
+	}
+
+	const at = "spec.disruption.budgets"
+	budgets := nodePool.Spec.Disruption.Budgets
+	if len(budgets) == 0 {
+		r.warn(document, at, "the list is empty, so Karpenter may disrupt all nodes at once, as Drifted, Empty or Underutilized, at any hour")
+		return
+	}
+	for _, reason := range reasonsOf(pool) {
+		if hours := disruption.Unlimited(budgets, reason); hours != "" {
+			r.warn(document, at, "no budget limits the reason %s %s, so Karpenter may disrupt all nodes at once: add one with no schedule and no reasons", reason, hours)
+		}
+	}
+}
+
+// reasonsOf returns those for which Karpenter disrupts a pool's nodes.
+func reasonsOf(pool *karpenterv1beta1.OpenshiftNodePool) []karpv1.DisruptionReason {
+	reasons := []karpv1.DisruptionReason{karpv1.DisruptionReasonDrifted, karpv1.DisruptionReasonEmpty, karpv1.DisruptionReasonUnderutilized}
+	switch consolidation := pool.Spec.Disruption; {
+	case pool.Spec.Replicas != nil || consolidation.ConsolidateAfter == karpenterv1beta1.Never:
+		return reasons[:1]
+	case string(consolidation.ConsolidationPolicy) == string(karpv1.ConsolidationPolicyWhenEmpty):
+		return reasons[:2]
+	}
+	return reasons
+}

@@ -1,0 +1,221 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/internal/convert"
+	"github.com/ironpool-dev/ironpool/internal/disruption"
+	"github.com/ironpool-dev/ironpool/internal/fielddiff"
+	"github.com/ironpool-dev/ironpool/internal/marks"
+	"github.com/ironpool-dev/ironpool/internal/rendering"
+	"github.com/ironpool-dev/ironpool/pkg/karpenter"
+	"github.com/ironpool-dev/ironpool/pkg/ssa"
+)
+
+func (p *planner) pool(ctx context.Context, entry *Entry, applied *unstructured.Unstructured) error {
+	want, err := convert.To[karpenterv1beta1.OpenshiftNodePool](applied)
+	if err != nil {
+		return err
+	}
+	live, err := orNil(p.karpenter.NodePools().Get(ctx, want.Name, metav1.GetOptions{}))
+	if err != nil {
+		return err
+	}
+	if live != nil && !metav1.IsControlledBy(live, want) {
+		if err := adopt(entry, want, live); err != nil {
+			return err
+		}
+	}
+	next, moves, err := p.render(ctx, want, live)
+	if err != nil {
+		return err
+	}
+	for _, fault := range karpenter.Check(next) {
+		entry.Errors = append(entry.Errors, fault.Error())
+	}
+	if len(entry.Errors) > 0 {
+		return nil // the controller would leave the NodePool as it is
+	}
+	if live != nil {
+		claims, err := p.claims(ctx, want.Name)
+		if err != nil {
+			return err
+		}
+		replace(entry, live, next, moves, claims)
+	}
+	scale(entry, live, next)
+	return nil
+}
+
+func adopt(entry *Entry, want *karpenterv1beta1.OpenshiftNodePool, live *karpv1.NodePool) error {
+	if owner := metav1.GetControllerOf(live); owner != nil {
+		return fmt.Errorf("name conflict: NodePool %q belongs to %s %q", live.Name, owner.Kind, owner.Name)
+	}
+	if want.Annotations[karpenterv1beta1.AnnotationAdopt] != "true" {
+		return fmt.Errorf(`name conflict: NodePool %q already exists; to adopt it, annotate this pool %s: "true"`, live.Name, karpenterv1beta1.AnnotationAdopt)
+	}
+	has, err := karpenter.FromNodePool(live)
+	if err != nil {
+		return err
+	}
+	before, beforeErr := convert.To[map[string]any](has.Spec)
+	after, afterErr := convert.To[map[string]any](want.Spec)
+	if err := cmp.Or(beforeErr, afterErr); err != nil {
+		return err
+	}
+	changes, err := fielddiff.Between(".spec", *before, *after)
+	entry.Adopts, entry.Changes = true, nil
+	for _, change := range changes {
+		entry.Changes = append(entry.Changes, ssa.Change(change))
+	}
+	return err
+}
+
+// claims returns those of a pool that are not already going.
+func (p *planner) claims(ctx context.Context, pool string) ([]karpv1.NodeClaim, error) {
+	if len(content.IsLabelValue(pool)) > 0 {
+		return nil, nil
+	}
+	list, err := orNil(p.karpenter.NodeClaims().List(ctx, metav1.ListOptions{LabelSelector: labels.Set{karpv1.NodePoolLabelKey: pool}.String()}))
+	if err != nil || list == nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(list.Items, func(claim karpv1.NodeClaim) bool { return claim.DeletionTimestamp != nil }), nil
+}
+
+// drift is Karpenter's test of a claim against a NodePool, in its two parts.
+func drift(nodePool *karpv1.NodePool) func(*karpv1.NodeClaim) (byHash, byRequirements bool) {
+	hash, meets := nodePool.Hash(), marks.MeetsRequirements(nodePool)
+	return func(claim *karpv1.NodeClaim) (bool, bool) {
+		return claim.Annotations[karpv1.NodePoolHashAnnotationKey] != hash, !meets(claim)
+	}
+}
+
+// replace adds the claims that next outdates and live does not. If the pool moves to another stream, that is all of them.
+func replace(entry *Entry, live, next *karpv1.NodePool, moves bool, claims []karpv1.NodeClaim) {
+	const requirements = "spec.template.spec.requirements"
+	driftsNow, driftsNext, sameHash := drift(live), drift(next), live.Hash() == next.Hash()
+	var replaced []string
+	causes := sets.New[string]()
+	for _, claim := range claims {
+		oldHash, oldRequirements := driftsNow(&claim)
+		byHash, byRequirements := driftsNext(&claim)
+		// A claim from another release of Karpenter has a hash by another formula, until Karpenter renews it.
+		oldHash = oldHash && claim.Annotations[karpv1.NodePoolHashVersionAnnotationKey] == karpv1.NodePoolHashVersion
+		byHash = moves || (byHash && !sameHash)
+		if oldHash || oldRequirements || (!byHash && !byRequirements) {
+			continue
+		}
+		replaced = append(replaced, claim.Name)
+		if byHash {
+			causes.Insert(slices.DeleteFunc(entry.changed("spec.template", "spec.osImageStream", "spec.config"), func(name string) bool { return name == requirements })...)
+		}
+		if byRequirements {
+			causes.Insert(requirements)
+		}
+	}
+	if len(replaced) == 0 {
+		return
+	}
+	count := min(len(replaced), int(ptr.Deref(next.Spec.Replicas, math.MaxInt32)))
+	if count > 0 {
+		pace := disruption.PaceOf(next.Spec.Disruption.Budgets, len(claims))
+		entry.add(Detail{
+			Effect: ReplacesNodes, Count: count, NodeClaims: replaced, Fields: sets.List(causes),
+			Summary: fmt.Sprintf("replaces %d of %d nodes, %s", count, len(claims), pace.Text),
+		})
+	}
+}
+
+// scale is for static pools. How many nodes a dynamic one has is up to its pods.
+func scale(entry *Entry, live, next *karpv1.NodePool) {
+	if next.Spec.Replicas == nil {
+		return
+	}
+	var from int64
+	if live != nil {
+		from = ptr.Deref(live.Spec.Replicas, 0)
+	}
+	to, causes := *next.Spec.Replicas, []string{"spec.replicas"}
+	if limit, limited := next.Spec.Limits["nodes"]; limited && to > from {
+		to = max(from, min(to, limit.Value()))
+	}
+	switch {
+	case to < from:
+		entry.add(Detail{Effect: RemovesNodes, Count: int(from - to), Fields: causes, Summary: fmt.Sprintf("removes %d of %d nodes, whatever the budgets", from-to, from)})
+	case to > from:
+		entry.add(Detail{Effect: AddsNodes, Count: int(to - from), Fields: causes, Summary: fmt.Sprintf("adds %d nodes", to-from)})
+	}
+}
+
+// class takes any change of the spec for one that replaces nodes. Only the provider knows which do not.
+func (p *planner) class(ctx context.Context, entry *Entry) error {
+	causes := entry.changed("spec")
+	if len(causes) == 0 {
+		return nil
+	}
+	return p.replaceUsers(ctx, entry, causes, func(nodePool *karpv1.NodePool) (bool, error) {
+		class := nodePool.Spec.Template.Spec.NodeClassRef
+		return class.Kind == marks.EC2Kind && (class.Name == entry.Name || rendering.DerivedStream(class.Name, entry.Name) != ""), nil
+	})
+}
+
+func (p *planner) configMap(ctx context.Context, entry *Entry, namespace string) error {
+	causes := entry.changed("data.config", "binaryData.config")
+	if len(causes) == 0 {
+		return nil
+	}
+	if found, err := p.settings(); err != nil || found.namespace != namespace {
+		return err
+	}
+	return p.replaceUsers(ctx, entry, causes, func(nodePool *karpv1.NodePool) (bool, error) {
+		pool, err := orNil(p.cs.KarpenterV1beta1().OpenshiftNodePools().Get(ctx, nodePool.Name, metav1.GetOptions{}))
+		if err != nil || pool == nil || karpenter.MachineOf(nodePool).ConfigHash == "" {
+			return false, err
+		}
+		return slices.ContainsFunc(pool.Spec.Config, func(reference karpenterv1beta1.ConfigMapReference) bool { return reference.Name == entry.Name }), nil
+	})
+}
+
+func (p *planner) replaceUsers(ctx context.Context, entry *Entry, causes []string, uses func(*karpv1.NodePool) (bool, error)) error {
+	nodePools, err := orNil(p.karpenter.NodePools().List(ctx, metav1.ListOptions{}))
+	if err != nil || nodePools == nil {
+		return err
+	}
+	detail := Detail{Effect: ReplacesNodes, Fields: causes}
+	var users []string
+	for _, nodePool := range nodePools.Items {
+		if used, err := uses(&nodePool); err != nil {
+			return err
+		} else if !used {
+			continue
+		}
+		claims, err := p.claims(ctx, nodePool.Name)
+		if err != nil {
+			return err
+		}
+		for _, claim := range claims {
+			detail.NodeClaims = append(detail.NodeClaims, claim.Name)
+		}
+		users = append(users, nodePool.Name)
+	}
+	if detail.Count = len(detail.NodeClaims); detail.Count > 0 {
+		detail.Summary = fmt.Sprintf("may replace %d nodes, in %s", detail.Count, strings.Join(users, ", "))
+		entry.add(detail)
+	}
+	return nil
+}
