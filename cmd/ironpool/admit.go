@@ -1,57 +1,117 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 
-	"k8s.io/apimachinery/pkg/api/validate/content"
+	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/ironpool-dev/ironpool/internal/kinds"
-	"github.com/ironpool-dev/ironpool/pkg/baremetal"
+	"github.com/ironpool-dev/ironpool/pkg/lint"
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
 )
 
-// admit returns the objects to apply, or every reason why none may be.
-func (a *app) admit(files []string) (objects []*unstructured.Unstructured, err error) {
-	documents, faults := a.read(files)
-	seen := map[string]manifest.Document{}
+// otherKinds is what apply and plan do with an object that is not of ironpool's kinds.
+type otherKinds string
+
+func addOtherKinds(command *cobra.Command) *otherKinds {
+	others := otherKinds("refuse")
+	command.Flags().Var(&others, "other-kinds", "what to do with objects of other kinds: refuse, skip or apply")
+	return &others
+}
+
+func (o *otherKinds) String() string { return string(*o) }
+func (o *otherKinds) Type() string   { return "action" }
+
+func (o *otherKinds) Set(value string) error {
+	if !slices.Contains([]string{"refuse", "skip", "apply"}, value) {
+		return errors.New("use refuse, skip or apply")
+	}
+	*o = otherKinds(value)
+	return nil
+}
+
+// admit returns the objects that are fit to apply, and the faults of the rest.
+func (a *app) admit(ctx context.Context, in *input, others otherKinds) (objects []*unstructured.Unstructured, faults manifest.Errors, err error) {
+	documents, faults, err := a.read(ctx, in)
+	if err != nil {
+		return nil, nil, err
+	}
+	var taken []manifest.Document
 	for _, document := range documents {
-		object := document.Object
-		if !isOurs(object) {
-			faults = append(faults, document.ErrorAt("kind", fmt.Errorf("ironpool does not apply %s: use kubectl", object.GetKind())))
+		if !isOurs(document.Object) && others == "skip" {
+			a.skip(document)
 			continue
 		}
-		if kind, _ := kinds.Of(object.GroupVersionKind()); !kind.Namespaced {
-			object.SetNamespace("")
-		} else if err := a.placeInNamespace(object); err != nil {
-			faults = append(faults, document.ErrorAt("metadata.namespace", err))
-		}
-		sent := asSent(object)
-		if object.GetKind() == kindPool && len(object.GetName()) > content.LabelValueMaxLength {
-			// Only the server knows whether such a pool is stored already, and so may still be changed.
-			a.notice("warning: %s", document.ErrorAt("metadata.name", errors.New("over 63 characters, so the server refuses a new pool")))
-			sent.SetName("stored")
-		}
-		_, errs := a.check(document, sent)
-		faults = append(append(faults, errs...), checkParameters(document)...)
-		if first, twice := seen[describe(object)]; twice || object.GetName() == "" {
-			problem := fmt.Errorf("%s is also at %s:%d", describe(object), first.File, first.Line)
-			if object.GetName() == "" {
-				problem = errors.New("apply needs a name")
-			}
-			faults = append(faults, document.ErrorAt("metadata.name", problem))
-		}
-		seen[describe(object)], objects = document, append(objects, object)
+		taken, faults = append(taken, document), append(faults, a.prepare(document, others)...)
 	}
-	if len(faults) > 0 {
-		a.notice("nothing was applied:")
-		return nil, inOrder(faults)
+	report, err := lint.Check(ctx, taken, lint.Options{MayBeStored: true})
+	if err != nil {
+		return nil, nil, err
 	}
-	if len(objects) == 0 {
-		return nil, errNoneOfOurs
+	for _, warning := range report.Warnings {
+		if warning.Field == "spec.templateParameters" {
+			faults = append(faults, warning)
+		} else if warning.Field != "spec.externalHostID" { // which is safe here
+			a.warn(manifest.Errors{warning})
+		}
 	}
-	return objects, nil
+	faults = inOrder(append(faults, report.Errors...))
+	objects = withoutFaults(taken, faults)
+	if len(objects)+len(faults) == 0 {
+		return nil, nil, errNoneOfOurs
+	}
+	// A pool needs its class and its ConfigMaps, and those their namespace.
+	rank := func(object *unstructured.Unstructured) int {
+		if object.GetKind() == "Namespace" || object.GetKind() == "CustomResourceDefinition" {
+			return 0
+		} else if !isOurs(object) {
+			return 1
+		}
+		return 2
+	}
+	slices.SortStableFunc(objects, func(x, y *unstructured.Unstructured) int { return rank(x) - rank(y) })
+	return objects, faults, nil
+}
+
+// prepare gives an object its namespace.
+func (a *app) prepare(document manifest.Document, others otherKinds) (faults manifest.Errors) {
+	object := document.Object
+	kind, ours := kinds.Of(object.GroupVersionKind())
+	if !ours && others != "apply" {
+		return manifest.Errors{document.ErrorAt("kind", fmt.Errorf("ironpool does not apply %s: use kubectl, or --other-kinds", object.GetKind()))}
+	}
+	if ours && !kind.Namespaced {
+		object.SetNamespace("")
+	} else if err := a.placeInNamespace(object); err != nil {
+		faults = append(faults, document.ErrorAt("metadata.namespace", err))
+	}
+	if object.GetName() == "" {
+		faults = append(faults, document.ErrorAt("metadata.name", errors.New("apply needs a name")))
+	}
+	return faults
+}
+
+// withoutFaults takes a fault for that of the last document to start at or above its line.
+func withoutFaults(documents []manifest.Document, faults manifest.Errors) (objects []*unstructured.Unstructured) {
+	lines := map[string][]int{}
+	for _, fault := range faults {
+		lines[fault.File] = append(lines[fault.File], fault.Line)
+	}
+	for i, document := range documents {
+		end := math.MaxInt
+		if i+1 < len(documents) && documents[i+1].File == document.File {
+			end = documents[i+1].Line
+		}
+		if next, _ := slices.BinarySearch(lines[document.File], document.Line); next == len(lines[document.File]) || lines[document.File][next] >= end {
+			objects = append(objects, document.Object)
+		}
+	}
+	return objects
 }
 
 func (a *app) placeInNamespace(object *unstructured.Unstructured) error {
@@ -65,34 +125,5 @@ func (a *app) placeInNamespace(object *unstructured.Unstructured) error {
 		return fmt.Errorf("is %q, but --namespace is %q", object.GetNamespace(), namespace)
 	}
 	object.SetNamespace(namespace)
-	return nil
-}
-
-// asSent fills in what baremetal.Apply will, so that a manifest may leave it out.
-func asSent(object *unstructured.Unstructured) *unstructured.Unstructured {
-	object = object.DeepCopy()
-	spec, ok := object.Object["spec"].(map[string]any)
-	if !ok || object.GetKind() != kindInstance {
-		return object
-	}
-	if spec["externalHostID"] == nil {
-		spec["externalHostID"] = ""
-	}
-	attachments, _ := spec["networkAttachments"].([]any)
-	for _, item := range attachments {
-		if attachment, ok := item.(map[string]any); ok && attachment["primary"] == nil {
-			attachment["primary"] = false
-		}
-	}
-	return object
-}
-
-// checkParameters finds what baremetal.Apply would refuse, though the CRD takes any string.
-func checkParameters(document manifest.Document) manifest.Errors {
-	spec, _ := document.Object.Object["spec"].(map[string]any)
-	parameters, _ := spec["templateParameters"].(string)
-	if _, err := baremetal.StableParameters(parameters, ""); err != nil {
-		return manifest.Errors{document.ErrorAt("spec.templateParameters", err)}
-	}
 	return nil
 }

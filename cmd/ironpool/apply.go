@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,7 +19,9 @@ import (
 )
 
 type applyFlags struct {
-	files        *[]string
+	in           *input
+	others       *otherKinds
+	takeOver     []string
 	output       *format
 	options      metav1.ApplyOptions
 	dryRun, wait bool
@@ -40,14 +43,17 @@ func (a *app) applyCommand() *cobra.Command {
 		Example: `  ironpool apply -f pools/ --dry-run    # shows the fields that would change
   ironpool apply -f pools/ --wait --timeout 10m`,
 	}
-	f := &applyFlags{files: addFiles(command), output: addFormat(command, "")}
+	f := &applyFlags{in: addInput(command), others: addOtherKinds(command), output: addFormat(command, "")}
 	command.Flags().BoolFunc("dry-run", "store nothing, and show the fields that would change", f.setDryRun)
 	command.Flags().BoolVar(&f.wait, "wait", false, "wait until pools are Ready and instances are in their run strategy")
-	command.Flags().StringVar(&f.options.FieldManager, "field-manager", "ironpool", "who owns the applied fields")
-	command.Flags().BoolVar(&f.options.Force, "force-conflicts", false, "take fields that other managers hold")
-	command.Args = cobra.MatchAll(needs(f.files), func(*cobra.Command, []string) error {
+	addApplyOptions(command, &f.options)
+	command.Flags().StringArrayVar(&f.takeOver, "take-over", nil, "first take every field of this manager, such as "+clientSideApply+", so that those left out are removed")
+	command.Args = cobra.MatchAll(f.in.required, func(*cobra.Command, []string) error {
 		if f.dryRun && f.wait {
 			return errors.New("--wait has nothing to wait for after --dry-run")
+		}
+		if f.dryRun && len(f.takeOver) > 0 {
+			return errors.New("--take-over writes, so it cannot be part of --dry-run")
 		}
 		if f.options.FieldManager == "" {
 			return errors.New("--field-manager may not be empty")
@@ -56,6 +62,11 @@ func (a *app) applyCommand() *cobra.Command {
 	})
 	command.RunE = does(addTimeout(command, 5*time.Minute), func(ctx context.Context, _ []string) error { return a.apply(ctx, f) })
 	return command
+}
+
+func addApplyOptions(command *cobra.Command, options *metav1.ApplyOptions) {
+	command.Flags().StringVar(&options.FieldManager, "field-manager", "ironpool", "who owns the applied fields")
+	command.Flags().BoolVar(&options.Force, "force-conflicts", false, "take fields that other managers hold")
 }
 
 // setDryRun also takes kubectl's words.
@@ -72,9 +83,13 @@ func (f *applyFlags) setDryRun(value string) error {
 }
 
 func (a *app) apply(ctx context.Context, f *applyFlags) error {
-	objects, err := a.admit(*f.files)
+	objects, faults, err := a.admit(ctx, f.in, *f.others)
 	if err != nil {
 		return err
+	}
+	if len(faults) > 0 {
+		a.notice("nothing was applied:")
+		return faults
 	}
 	config, err := a.config()
 	if err != nil {
@@ -82,6 +97,17 @@ func (a *app) apply(ctx context.Context, f *applyFlags) error {
 	}
 	client, err := ssa.NewForConfig(config)
 	if err != nil {
+		return err
+	}
+	for _, object := range objects {
+		if len(f.takeOver) == 0 {
+			break
+		}
+		if err := client.MoveOwnership(ctx, object, f.options.FieldManager, f.takeOver...); err != nil && !apierrors.IsNotFound(err) {
+			return err
+		}
+	}
+	if err := a.noticeEffects(ctx, config, objects, f.options); err != nil {
 		return err
 	}
 	if f.dryRun {
@@ -97,6 +123,8 @@ func (a *app) apply(ctx context.Context, f *applyFlags) error {
 			err = a.stopped(err, len(results), len(objects), f.dryRun)
 			break
 		}
+		object.SetNamespace(result.Object.GetNamespace()) // only the server knows whether another kind has one
+		a.noticeKubectl(result.Object)
 		results = append(results, applied{object.GetKind(), object.GetNamespace(), object.GetName(), result.Action, result.Changes})
 		outcomes = append(outcomes, result)
 		if *f.output == "" {
@@ -112,6 +140,14 @@ func (a *app) apply(ctx context.Context, f *applyFlags) error {
 	return err
 }
 
+const clientSideApply = "kubectl-client-side-apply"
+
+func (a *app) noticeKubectl(object *unstructured.Unstructured) {
+	if slices.ContainsFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == clientSideApply }) {
+		a.notice("note: %s still holds fields of %s, and those stay when you leave them out; --take-over %[1]s ends that", clientSideApply, describe(object))
+	}
+}
+
 func (a *app) show(object *unstructured.Unstructured, result ssa.Result, dryRun bool) {
 	if !dryRun {
 		a.result("%s %s", describe(object), result.Action)
@@ -121,9 +157,7 @@ func (a *app) show(object *unstructured.Unstructured, result ssa.Result, dryRun 
 	if result.Action == ssa.Configured && len(result.Changes) == 0 {
 		a.result("  no value changes, only who owns the fields")
 	}
-	for _, change := range result.Changes {
-		a.result("  %s: %s -> %s", change.Field, cmp.Or(string(change.Old), "(unset)"), cmp.Or(string(change.New), "(unset)"))
-	}
+	a.showChanges(result.Changes)
 }
 
 func (a *app) stopped(err error, done, all int, dryRun bool) error {

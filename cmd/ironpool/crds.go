@@ -2,7 +2,12 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/ironpool-dev/ironpool/pkg/lint"
 
 	"github.com/ironpool-dev/ironpool/internal/await"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
@@ -24,13 +29,26 @@ func (a *app) crdsCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	install, output := command.Flags().Bool("install", false, "install them on the cluster"), addFormat(command, "yaml")
-	command.MarkFlagsMutuallyExclusive("install", "output")
+	own := command.Flags().Bool("own", false, "print only the CRD that this project owns")
+	jsonSchema := command.Flags().Bool("json-schema", false, "print one JSON Schema of all the kinds, for an editor")
+	command.MarkFlagsMutuallyExclusive("install", "output", "json-schema")
+	command.MarkFlagsMutuallyExclusive("install", "own", "json-schema")
 	command.RunE = does(addTimeout(command, time.Minute), func(ctx context.Context, _ []string) error {
 		if *install {
 			return a.installCRDs(ctx)
 		}
+		if *jsonSchema {
+			text, err := lint.JSONSchema()
+			if err != nil {
+				return err
+			}
+			return a.print("json", json.RawMessage(text))
+		}
 		var objects []*unstructured.Unstructured
 		for _, crd := range crds.All() {
+			if kind, _ := kinds.At(schema.ParseGroupResource(crd.Name)); *own && !kind.Owned {
+				continue
+			}
 			object, err := convert.To[unstructured.Unstructured](crd)
 			if err != nil {
 				return err

@@ -8,7 +8,6 @@ import (
 
 	"github.com/ironpool-dev/ironpool/internal/loopback"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
-	"github.com/ironpool-dev/ironpool/pkg/manifest"
 )
 
 func (a *app) fakeClusterCommand() *cobra.Command {
@@ -21,7 +20,7 @@ func (a *app) fakeClusterCommand() *cobra.Command {
 	}
 	options, flags := fakecluster.Options{NoRequestLog: true}, command.Flags()
 	kubeconfig := flags.String("kubeconfig-out", "", "where to write the kubeconfig; a file that this command did not write is never replaced")
-	files := flags.StringArrayP("filename", "f", nil, "a file or folder of objects to start with, or - for standard input; may be repeated")
+	seeds := addInput(command)
 	flags.StringArrayVar(&options.CRDPaths, "crds", nil, "a file or folder of CRDs to install; may be repeated")
 	flags.BoolVar(&options.GarbageCollection, "garbage-collection", false, "delete or orphan objects with their owners")
 	flags.BoolVar(&options.NamespaceDeletion, "namespace-deletion", false, "empty and remove deleted namespaces")
@@ -33,14 +32,15 @@ func (a *app) fakeClusterCommand() *cobra.Command {
 		return nil
 	}
 	command.RunE = does(nil, func(ctx context.Context, _ []string) error {
-		if len(*files) > 0 {
-			documents, err := manifest.ReadPaths(a.stdin, *files...)
-			if err != nil {
-				return err
-			}
-			for _, document := range documents {
-				options.Objects = append(options.Objects, document.Object)
-			}
+		documents, faults, err := a.read(ctx, seeds)
+		if err != nil {
+			return err
+		}
+		if len(faults) > 0 {
+			return faults
+		}
+		for _, document := range documents {
+			options.Objects = append(options.Objects, document.Object)
 		}
 		cluster, err := fakecluster.New(options)
 		if err != nil {

@@ -4,7 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/ironpool-dev/ironpool/pkg/lint"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,35 +31,52 @@ var nodePools = schema.GroupVersionResource{Group: "karpenter.sh", Version: "v1"
 
 func (a *app) importCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "import [-f PATH]",
+		Use:   "import [NAME...] [-f PATH]",
 		Short: "Print Karpenter NodePools as OpenshiftNodePools that are marked for adoption",
 		Example: `  ironpool import -f nodepool.yaml > pool.yaml
-  ironpool import | ironpool apply -f - --dry-run    # those on the cluster`,
-		Args: cobra.NoArgs,
+  ironpool import -l team=blue | ironpool plan -f -    # those on the cluster`,
 	}
-	files, output := addFiles(command), addFormat(command, "yaml")
-	command.RunE = does(addTimeout(command, time.Minute), func(ctx context.Context, _ []string) error { return a.importPools(ctx, *files, *output) })
+	in, output := addInput(command), addFormat(command, "yaml")
+	selectorText := command.Flags().StringP("selector", "l", "", "import only those with these labels")
+	var selector labels.Selector
+	command.Args = func(*cobra.Command, []string) (err error) {
+		selector, err = labels.Parse(*selectorText)
+		return err
+	}
+	command.RunE = does(addTimeout(command, time.Minute), func(ctx context.Context, names []string) error {
+		return a.importPools(ctx, in, names, selector, *output)
+	})
 	return command
 }
 
-func (a *app) importPools(ctx context.Context, files []string, output format) (err error) {
-	documents, faults := a.read(files)
-	if len(files) == 0 {
-		if documents, err = a.clusterNodePools(ctx); err != nil {
-			return err
-		}
+func (a *app) importPools(ctx context.Context, in *input, names []string, selector labels.Selector, output format) error {
+	documents, faults, err := a.read(ctx, in)
+	if err == nil && in.isEmpty() {
+		documents, err = a.clusterNodePools(ctx)
 	}
+	if err != nil {
+		return err
+	}
+	missing := sets.New(names...)
 	var pools []*unstructured.Unstructured
 	for _, document := range documents {
 		if kind := document.Object.GroupVersionKind(); kind.Group != nodePools.Group || kind.Kind != "NodePool" {
 			a.skip(document)
 			continue
 		}
-		pool, errs := a.importPool(document)
+		name := document.Object.GetName()
+		if (len(names) > 0 && !slices.Contains(names, name)) || !selector.Matches(labels.Set(document.Object.GetLabels())) {
+			continue
+		}
+		missing.Delete(name)
+		pool, errs := a.importPool(ctx, document)
 		pools, faults = append(pools, pool), append(faults, errs...)
 	}
 	if len(faults) > 0 {
 		return inOrder(faults)
+	}
+	if missing.Len() > 0 {
+		return fmt.Errorf("found no NodePool %q to import", sets.List(missing))
 	}
 	if len(pools) == 0 {
 		return errors.New("found no Karpenter NodePool to import")
@@ -60,10 +86,15 @@ func (a *app) importPools(ctx context.Context, files []string, output format) (e
 	return a.printObjects(output, pools)
 }
 
-func (a *app) importPool(document manifest.Document) (*unstructured.Unstructured, manifest.Errors) {
+func (a *app) importPool(ctx context.Context, document manifest.Document) (*unstructured.Unstructured, manifest.Errors) {
 	if document.Object.GetAPIVersion() != nodePools.GroupVersion().String() {
 		return nil, manifest.Errors{document.ErrorAt("apiVersion", fmt.Errorf("only %s can be imported", nodePools.GroupVersion()))}
 	}
+	if document.Object.GetName() == "" {
+		return nil, manifest.Errors{document.ErrorAt("metadata.name", errors.New("a pool adopts its NodePool by name, so generateName will not do"))}
+	}
+	a.dropBlanks(document, "", document.Object.Object)
+	a.dropTracking(document.Object)
 	// The fields have the same paths in both kinds, so checking it as ours gives each fault its line.
 	asOurs := document.Object.DeepCopy()
 	asOurs.SetGroupVersionKind(karpenterv1beta1.SchemeGroupVersion.WithKind(kindPool))
@@ -71,8 +102,14 @@ func (a *app) importPool(document manifest.Document) (*unstructured.Unstructured
 	for _, added := range []string{karpenterv1beta1.LabelGlobalPullSecret, karpenterv1beta1.LabelOSStream} {
 		unstructured.RemoveNestedField(asOurs.Object, "spec", "template", "metadata", "labels", added)
 	}
-	if _, faults := a.check(document, asOurs); len(faults) > 0 {
-		return nil, faults
+	checked := document
+	checked.Object = asOurs
+	report, err := lint.Check(ctx, []manifest.Document{checked}, lint.Options{})
+	if err != nil {
+		return nil, manifest.Errors{document.ErrorAt("", err)}
+	}
+	if a.warn(report.Warnings); len(report.Errors) > 0 {
+		return nil, report.Errors
 	}
 	typed, err := karpenter.Import(document.Object)
 	var pool *unstructured.Unstructured
@@ -87,6 +124,42 @@ func (a *app) importPool(document manifest.Document) (*unstructured.Unstructured
 		return nil, manifest.Errors{document.ErrorAt("", err)}
 	}
 	return pool, nil
+}
+
+// dropBlanks removes the entries that have no value, as the server did when the NodePool was applied.
+func (a *app) dropBlanks(document manifest.Document, path string, object map[string]any) {
+	for _, key := range slices.Sorted(maps.Keys(object)) {
+		at := strings.TrimPrefix(path+"."+key, ".")
+		if inner, isObject := object[key].(map[string]any); isObject {
+			a.dropBlanks(document, at, inner)
+		} else if object[key] == nil {
+			delete(object, key)
+			a.notice("note: %s", document.ErrorAt(at, errors.New("has no value, so it is left out")))
+		}
+	}
+}
+
+// tracking matches the keys by which Argo CD, Flux and Helm know an object as theirs.
+var tracking = regexp.MustCompile(`^(argocd\.argoproj\.io/(instance|tracking-id|installation-id)|(kustomize|helm)\.toolkit\.fluxcd\.io/(name|namespace|checksum)|` +
+	`meta\.helm\.sh/.*|helm\.sh/chart|app\.kubernetes\.io/(instance|managed-by))$`)
+
+// dropTracking keeps such a tool from taking the pool for one of its own, and pruning it. The template's metadata
+// stays, since a change of that replaces the nodes.
+func (a *app) dropTracking(nodePool *unstructured.Unstructured) {
+	var dropped []string
+	for _, part := range []string{"labels", "annotations"} {
+		entries, _, _ := unstructured.NestedFieldNoCopy(nodePool.Object, "metadata", part) // a wrong shape is reported later
+		keys, _ := entries.(map[string]any)
+		for _, key := range slices.Sorted(maps.Keys(keys)) {
+			if tracking.MatchString(key) {
+				delete(keys, key)
+				dropped = append(dropped, key)
+			}
+		}
+	}
+	if len(dropped) > 0 {
+		a.notice("note: %s: leaving out %s, by which a GitOps tool tracks the NodePool; stop that tool from pruning it", describe(nodePool), strings.Join(dropped, ", "))
+	}
 }
 
 func (a *app) clusterNodePools(ctx context.Context) (documents []manifest.Document, err error) {

@@ -1,5 +1,5 @@
 // Command ironpool validates, imports and applies manifests, follows rollouts and audits node classes.
-// It exits with 0 on success, 1 on a failure and 2 on a wrong call.
+// It exits with 0 on success, 1 on a failure, 2 on a wrong call, and 3 for a plan that --fail-on refuses.
 package main
 
 import (
@@ -9,6 +9,8 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"regexp"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"time"
@@ -24,10 +26,21 @@ import (
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
 )
 
+// softMemoryLimit makes the collector work harder on the largest input, rather than double the heap.
+const softMemoryLimit = 400 << 20
+
+// chatter is what the API server's libraries log as a fake cluster starts and stops.
+var chatter = regexp.MustCompile(`NamingConditionController|[cC]aches (to|are) sync|refreshing policies|not an metav1.Status`)
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	notices := newConsole(os.Stdout, os.Stderr)
-	klog.SetLogger(funcr.New(func(_, line string) { notices.notice("%s", line) }, funcr.Options{}))
+	klog.SetLogger(funcr.New(func(_, line string) {
+		if !chatter.MatchString(line) {
+			notices.notice("%s", line)
+		}
+	}, funcr.Options{}))
+	debug.SetMemoryLimit(softMemoryLimit)
 	code := run(ctx, os.Args[1:], os.Stdin, notices)
 	stop()
 	os.Exit(code)
@@ -53,8 +66,11 @@ func run(ctx context.Context, args []string, stdin io.Reader, out *console) (exi
 	}
 	a.cluster.CacheDir = nil // nothing is cached
 	a.cluster.AddFlags(root.PersistentFlags())
-	root.AddCommand(a.validateCommand(), a.importCommand(), a.applyCommand(), a.crdsCommand(), a.rolloutCommand(), a.auditCommand())
-	root.AddCommand(a.fakeClusterCommand(), a.versionCommand())
+	root.AddCommand(
+		a.validateCommand(), a.planCommand(), a.applyCommand(), a.importCommand(), a.crdsCommand(),
+		a.statusCommand(), a.waitCommand(), a.rolloutCommand(), a.powerCommand(), a.auditCommand(),
+		a.uninstallCommand(), a.fakeClusterCommand(), a.versionCommand(),
+	)
 	root.SetArgs(args)
 	root.SetOut(out.stdout)
 	root.SetErr(out.stderr)
@@ -71,6 +87,9 @@ func run(ctx context.Context, args []string, stdin io.Reader, out *console) (exi
 	switch err = errors.Join(err, out.finish()); {
 	case err == nil:
 		return 0
+	case errors.As(err, &failed) && errors.Is(failed.error, errDisruptive):
+		out.notice("error: %s", failed.error)
+		return 3
 	case !errors.As(err, &failed):
 		out.notice("error: %s", strings.Join(strings.Fields(err.Error()), " "))
 		out.notice("See '%s --help'.", command.CommandPath())
@@ -108,19 +127,6 @@ func does(timeout *time.Duration, work func(ctx context.Context, args []string) 
 
 func addTimeout(command *cobra.Command, standard time.Duration) *time.Duration {
 	return command.Flags().Duration("timeout", standard, "give up after this long; 0 waits for ever")
-}
-
-func addFiles(command *cobra.Command) *[]string {
-	return command.Flags().StringArrayP("filename", "f", nil, "a file, a folder, or - for standard input; may be repeated")
-}
-
-func needs(files *[]string) cobra.PositionalArgs {
-	return func(_ *cobra.Command, args []string) error {
-		if len(args) > 0 || len(*files) == 0 {
-			return errors.New("name each file or folder with -f")
-		}
-		return nil
-	}
 }
 
 func (a *app) config() (*rest.Config, error) {

@@ -77,12 +77,12 @@ func TestValidate(t *testing.T) {
 
 	stdout, stderr := call(t, 0, pool("a", "disruption: {budgets: []}")+pool("b", `disruption: {budgets: [{schedule: "@daily", duration: 1h}]}`)+other, "validate", "-f", "-", "-o", "yaml")
 	require.Contains(t, stdout, "expireAfter: 720h")
-	require.Regexp(t, `warning: <stdin>:6: spec.disruption.budgets: the list is empty.*\nwarning: .*every budget has a schedule`, stderr)
+	require.Regexp(t, `warning: <stdin>:6: spec.disruption.budgets: the list is empty.*\nwarning: .*no budget limits the reason Drifted for 161 hours a week`, stderr)
 
 	_, stderr = call(t, 1, pool(strings.Repeat("a", 64), ""), "validate", "-f", "-")
 	require.Contains(t, stderr, "metadata.name may have at most 63 characters")
-	_, stderr = call(t, 1, "{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, metadata: {name: i}, spec: {hostType: h, templateID: t, templateParameters: '{bad'}}", "validate", "-f", "-")
-	require.Regexp(t, `warning: .*spec.templateParameters: .*\n.*spec.externalHostID: Required value \('ironpool apply' fills it in`, stderr)
+	_, stderr = call(t, 0, "{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, metadata: {name: i}, spec: {hostType: h, templateID: t, templateParameters: '{bad'}}", "validate", "-f", "-")
+	require.Regexp(t, `^warning: .*spec.templateParameters: .*\n$`, stderr)
 }
 
 // The server's verdict on the same cases is tested in test/sdk.
@@ -124,7 +124,7 @@ func TestApply(t *testing.T) {
 		"observedGeneration":3,"lastTransitionTime":"2026-01-01T00:00:00Z"}]}}`), metav1.PatchOptions{}, "status"))(t)
 	expect("- action: unchanged\n  kind: OpenshiftNodePool\n  name: a\n", pool("a", ""), "--wait", "-o", "yaml")
 	stdout, _ := call(t, 0, "", "crds", "--install")
-	require.Equal(t, 3, strings.Count(stdout, " served\n"))
+	require.Equal(t, 5, strings.Count(stdout, " served\n"))
 }
 
 func TestApplyIsAllOrSaysHowFar(t *testing.T) {

@@ -23,7 +23,7 @@ func (a *app) rolloutCommand() *cobra.Command {
 		Example: `  ironpool apply -f pool.yaml && ironpool rollout general
   ironpool rollout general --require-newer --pods shop/app=web`,
 	}
-	options := rollout.Options{Progress: func(progress rollout.Progress) { a.progress("%s", progress) }}
+	options := rollout.Options{FailIfBlocked: true, Progress: func(progress rollout.Progress) { a.progress("%s", progress) }}
 	command.Flags().DurationVar(&options.DriftTimeout, "drift-timeout", 30*time.Second, "fail if no node is outdated after this long")
 	command.Flags().BoolVar(&options.CheckVersions, "check-versions", false, "fail if a node's RHCOS version cannot be read")
 	command.Flags().BoolVar(&options.RequireNewer, "require-newer", false, "fail unless the new nodes run a newer RHCOS version")

@@ -10,13 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/internal/convert"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
+	"github.com/ironpool-dev/ironpool/pkg/lint"
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
-	"github.com/ironpool-dev/ironpool/pkg/validation"
 )
 
 const (
@@ -26,89 +23,96 @@ const (
 
 var errNoneOfOurs = errors.New("found no " + kindPool + ", " + kindInstance + " or other object of ironpool's kinds")
 
+type validateFlags struct {
+	in             *input
+	output, report *format
+	crdPaths       []string
+	strict         bool
+}
+
 func (a *app) validateCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "validate -f PATH",
-		Short: "Check manifests as the API server would, with no cluster",
-		Example: `  ironpool validate -f pools/
-  ironpool validate -f pool.yaml -o yaml    # with the server's defaults`,
+		Short: "Check manifests as the API server and Karpenter would, with no cluster",
+		Example: `  ironpool validate -f pools/ --strict
+  ironpool validate -f pool.yaml -o yaml    # with the server's defaults
+  ironpool validate -k overlays/prod --crds crds.yaml --report json`,
 	}
-	files, output := addFiles(command), addFormat(command, "")
-	command.Args = needs(files)
-	command.RunE = does(nil, func(context.Context, []string) error { return a.validate(*files, *output) })
+	f := &validateFlags{in: addInput(command), output: addFormat(command, ""), report: new(format)}
+	command.Flags().Var(f.report, "report", "print the findings as json or yaml")
+	command.Flags().StringArrayVar(&f.crdPaths, "crds", nil, "a file or folder with a cluster's own CRDs, to check against too; may be repeated")
+	command.Flags().BoolVar(&f.strict, "strict", false, "fail on a warning")
+	command.MarkFlagsMutuallyExclusive("report", "output")
+	command.Args = f.in.required
+	command.RunE = does(addTimeout(command, 0), func(ctx context.Context, _ []string) error { return a.validate(ctx, f) })
 	return command
 }
 
-func (a *app) validate(files []string, output format) error {
-	documents, faults := a.read(files)
-	var defaulted []*unstructured.Unstructured
-	for _, document := range documents {
-		if !isOurs(document.Object) {
-			a.skip(document)
-			continue
-		}
-		object, errs := a.check(document, document.Object)
-		defaulted, faults = append(defaulted, object), append(faults, errs...)
-		for _, fault := range checkParameters(document) {
-			a.notice("warning: %s; the server takes it, but 'ironpool apply' does not", fault)
+func (a *app) validate(ctx context.Context, f *validateFlags) error {
+	definitions, err := manifest.Reader{}.CRDs(f.crdPaths...)
+	if err != nil {
+		return err
+	}
+	documents, faults, err := a.read(ctx, f.in)
+	if err != nil {
+		return err
+	}
+	report, err := lint.Check(ctx, documents, lint.Options{CRDs: definitions})
+	if err != nil {
+		return err
+	}
+	for _, document := range report.Skipped {
+		a.skip(document)
+	}
+	a.warn(report.Warnings)
+	faults = inOrder(append(faults, report.Errors...))
+	if *f.report != "" {
+		if err := a.print(*f.report, append(findings("error", faults), findings("warning", report.Warnings)...)); err != nil {
+			return err
 		}
 	}
 	switch {
 	case len(faults) > 0:
-		return inOrder(faults)
-	case len(defaulted) == 0:
+		return faults
+	case len(report.Objects) == 0:
 		return errNoneOfOurs
-	case output != "":
-		return a.printObjects(output, defaulted)
-	}
-	for _, object := range defaulted {
-		a.result("%s valid", describe(object))
+	case f.strict && len(report.Warnings) > 0:
+		return errors.New("--strict takes no warning")
+	case *f.output != "":
+		return a.printObjects(*f.output, report.Objects)
+	case *f.report == "":
+		for _, object := range report.Objects {
+			a.result("%s valid", describe(object))
+		}
 	}
 	return nil
 }
 
-func (a *app) read(files []string) (documents []manifest.Document, faults manifest.Errors) {
-	documents, err := manifest.ReadPaths(a.stdin, files...)
-	errors.As(err, &faults) // its only kind of error
-	return documents, faults
+// finding is one entry of --report.
+type finding struct {
+	Severity string `json:"severity"`
+	File     string `json:"file"`
+	Line     int    `json:"line,omitempty"`
+	Field    string `json:"field,omitempty"`
+	Message  string `json:"message"`
+}
+
+func findings(severity string, faults manifest.Errors) []finding {
+	all := []finding{}
+	for _, fault := range faults {
+		all = append(all, finding{severity, fault.File, fault.Line, fault.Field, fault.Err.Error()})
+	}
+	return all
+}
+
+func (a *app) warn(warnings manifest.Errors) {
+	for _, warning := range warnings {
+		a.notice("warning: %s", warning)
+	}
 }
 
 func (a *app) skip(document manifest.Document) {
 	a.notice("%s:%d: skipping %s", document.File, document.Line, describe(document.Object))
-}
-
-// check validates object, whose fields are where document has them, and returns it with its defaults.
-func (a *app) check(document manifest.Document, object *unstructured.Unstructured) (defaulted *unstructured.Unstructured, faults manifest.Errors) {
-	defaulted, errs := validation.Create(object)
-	for _, err := range errs {
-		switch {
-		case err.Field == "spec.externalHostID" && err.Type == field.ErrorTypeRequired:
-			const advice = `'ironpool apply' fills it in; "" passes here, but forcing that with kubectl wipes an allocated host`
-			faults = append(faults, document.ErrorAt(err.Field, fmt.Errorf("%s (%s)", err.ErrorBody(), advice)))
-		case err.Field != "<nil>":
-			faults = append(faults, document.ErrorAt(err.Field, errors.New(err.ErrorBody())))
-		case len(errs) > 1 && (strings.Contains(err.Detail, " must validate ") || strings.HasPrefix(err.Detail, "Checked value ")):
-			// A summary of an error that comes with its field.
-		default: // about the whole object
-			faults = append(faults, document.ErrorAt("", errors.New(err.Detail)))
-		}
-	}
-	if len(faults) > 0 || defaulted.GetKind() != kindPool {
-		return defaulted, faults
-	}
-	pool, err := convert.To[karpenterv1beta1.OpenshiftNodePool](defaulted)
-	if err != nil {
-		return nil, manifest.Errors{document.ErrorAt("", err)}
-	}
-	budgets := pool.Spec.Disruption.Budgets
-	if !slices.ContainsFunc(budgets, func(budget karpenterv1beta1.Budget) bool { return budget.Schedule == "" }) {
-		warning := "every budget has a schedule, so outside them Karpenter may disrupt all nodes at once"
-		if len(budgets) == 0 {
-			warning = "the list is empty, so Karpenter may disrupt all nodes at once"
-		}
-		a.notice("warning: %s", document.ErrorAt("spec.disruption.budgets", errors.New(warning)))
-	}
-	return defaulted, nil
 }
 
 // inOrder sorts by file and line, and drops what both the reader and the validator have said.

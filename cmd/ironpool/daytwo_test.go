@@ -1,0 +1,144 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/ironpool-dev/ironpool/api/crds"
+	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/clientset/versioned"
+	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
+	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/pkg/controllers/nodepool"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
+	"github.com/ironpool-dev/ironpool/pkg/karpenter"
+	"github.com/ironpool-dev/ironpool/pkg/plan"
+)
+
+func staticPool(name string, replicas int, disruption, label string) string {
+	return fmt.Sprintf(`---
+{apiVersion: karpenter.hypershift.openshift.io/v1beta1, kind: OpenshiftNodePool, metadata: {name: %s}, spec: {replicas: %d, disruption: {%s},
+  template: {metadata: {labels: {team: %s}}, spec: {nodeClassRef: {group: karpenter.kwok.sh, kind: KWOKNodeClass, name: default},
+    requirements: [{key: node.kubernetes.io/instance-type, operator: In, values: [c-1x-amd64-linux]}]}}}}
+`, name, replicas, disruption, label)
+}
+
+func TestPlanWaitUninstallAndAdoptAgain(t *testing.T) {
+	plane, ctx := testenv.Plane(t), testenv.Context(t)
+	require.NoError(t, crds.Install(ctx, plane.Config))
+	require.NoError(t, plane.StartKarpenter(ctx, simulate.KarpenterOptions{}))
+	t.Setenv("KUBECONFIG", plane.Kubeconfig)
+	controller, _, err := plane.User("controller", "system:masters")
+	require.NoError(t, err)
+	stop := testenv.Background(t, func(ctx context.Context) error {
+		return nodepool.Run(ctx, controller, nodepool.Options{Release: "4.22.0"})
+	})
+	claims := func() []karpv1.NodeClaim {
+		return testenv.Must(testenv.Must(karpenter.NewForConfig(plane.Config))(t).NodeClaims().List(ctx, metav1.ListOptions{}))(t).Items
+	}
+	const frozen = `budgets: [{nodes: "0"}]`
+
+	stdout, _ := call(t, 0, staticPool("a", 2, frozen, "blue"), "plan", "-f", "-", "--fail-on", "disruption")
+	require.Equal(t, "OpenshiftNodePool/a created\n  AddsNodes: adds 2 nodes (spec.replicas)\n", stdout)
+	call(t, 1, "", "wait", "a")
+	call(t, 0, staticPool("a", 2, frozen, "blue"), "apply", "-f", "-")
+	call(t, 0, "", "wait", "--all")
+	call(t, 0, "", "wait", "pool/a")
+	stdout, _ = call(t, 0, "", "status")
+	require.Regexp(t, `\na +2/2 +0 +- +rhel-9 +4.22.0 +-\n$`, stdout)
+
+	faulty := strings.Replace(staticPool("b", 1, "", "x"), "replicas:", "osImageStream: {name: rhel-10}, config: [{name: missing}], replicas:", 1)
+	_, stderr := call(t, 1, faulty+"---\n"+pool("c", "weight: 0"), "plan", "-f", "-")
+	require.Regexp(t, `(?s)spec.weight.*ConfigMap default/missing: not found.*rhel-10`, stderr)
+
+	stdout, _ = call(t, 3, staticPool("a", 2, frozen, "green"), "plan", "-f", "-", "--fail-on", "disruption")
+	const effect = "ReplacesNodes: replaces 2 of 2 nodes, blocked by the budget spec.disruption.budgets[0], which allows 0 nodes, at every hour (spec.template.metadata.labels.team)"
+	require.Contains(t, stdout, effect)
+	_, stderr = call(t, 0, staticPool("a", 2, frozen, "green"), "apply", "-f", "-")
+	require.Contains(t, stderr, effect)
+	for _, gate := range []string{"wait", "rollout"} {
+		_, stderr = call(t, 1, "", gate, "a")
+		require.Contains(t, stderr, "spec.disruption.budgets[0]")
+	}
+
+	before := claims()
+	_, stderr = call(t, 1, "", "uninstall")
+	require.Contains(t, stderr, "stop it first")
+	stop()
+	dry, _ := call(t, 0, "", "uninstall", "--dry-run")
+	stdout, _ = call(t, 0, "", "uninstall")
+	require.Equal(t, strings.ReplaceAll(dry, " (dry run)", ""), stdout)
+	require.Equal(t, 6, strings.Count(stdout, "\n"), stdout)
+	pools := versioned.NewForConfigOrDie(plane.Config).KarpenterV1beta1().OpenshiftNodePools()
+	require.NoError(t, pools.Delete(ctx, "a", metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationForeground)}))
+	testenv.Eventually(t, func() error { return testenv.Gone(pools.Get(ctx, "a", metav1.GetOptions{})) })
+	for i, claim := range claims() {
+		require.Equal(t, before[i].UID, claim.UID)
+		require.Nil(t, claim.DeletionTimestamp)
+	}
+
+	_, stderr = call(t, 1, staticPool("a", 2, frozen, "green"), "plan", "-f", "-")
+	require.Contains(t, stderr, "name conflict")
+	imported, _ := call(t, 0, "", "import", "a")
+	stdout, _ = call(t, 0, strings.Replace(imported, "replicas: 2", "replicas: 1", 1), "plan", "-f", "-")
+	require.Equal(t, "OpenshiftNodePool/a created, and adopts the NodePool\n  spec.replicas: 2 -> 1\n"+
+		"  RemovesNodes: removes 1 of 2 nodes, whatever the budgets (spec.replicas)\n", stdout)
+}
+
+func TestPowerAndThenTheManifest(t *testing.T) {
+	plane := testenv.OurHub.Plane(t)
+	t.Setenv("KUBECONFIG", plane.Kubeconfig)
+	hub := testenv.Must(plane.StartHubOperator(simulate.HubOptions{Step: 20 * time.Millisecond}))(t)
+	instance := func(spec string) string {
+		return "{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, metadata: {name: i}, spec: {hostType: h, " + spec + "}}"
+	}
+	inGit := instance("templateID: t, runStrategy: Always, restartTrigger: 0")
+	call(t, 0, inGit, "apply", "-f", "-", "--wait")
+	for range 2 {
+		call(t, 0, "", "power", "restart", "i", "--wait")
+	}
+	call(t, 0, inGit, "plan", "-f", "-", "--fail-on", "disruption")
+	call(t, 0, inGit, "apply", "-f", "-", "--force-conflicts")
+	call(t, 0, "", "wait", "instance/i")
+	uid := testenv.Must(versioned.NewForConfigOrDie(plane.Config).OsacV1alpha1().BareMetalInstances("default").Get(t.Context(), "i", metav1.GetOptions{}))(t).UID
+	require.Equal(t, 2, hub.Host(uid).Reboots)
+
+	for spec, want := range map[string]plan.Effect{
+		"templateID: other, runStrategy: Always, restartTrigger: 0": plan.ReprovisionsHost,
+		"templateID: t, runStrategy: Always, restartTrigger: 7":     plan.RestartsHost,
+		"templateID: t, runStrategy: Halted, restartTrigger: 0":     plan.StopsHost,
+	} {
+		stdout, _ := call(t, 3, instance(spec), "plan", "-f", "-", "--force-conflicts", "--fail-on", "disruption", "-o", "json")
+		var entries []plan.Entry
+		require.NoError(t, json.Unmarshal([]byte(stdout), &entries))
+		require.Equal(t, []plan.Effect{want}, entries[0].Effects)
+	}
+	call(t, 0, "", "power", "off", "i", "--wait")
+	require.False(t, hub.Host(uid).On)
+	stdout, _ := call(t, 0, "", "status", "-A")
+	require.Regexp(t, `default/i +Stopped`, stdout)
+}
+
+func TestHandOverFromKubectlAndOtherKinds(t *testing.T) {
+	pools, old := cluster(t), fixture.Pool("a")
+	old.Spec.Template.Spec.NodeClassRef = karpenterv1beta1.NodeClassReference{Group: "g", Kind: "K", Name: "c"}
+	old.Spec.Template.Spec.Taints = []karpenterv1beta1.Taint{{Key: "legacy", Effect: "NoSchedule"}}
+	testenv.Must(pools.Create(t.Context(), old, metav1.CreateOptions{FieldManager: clientSideApply}))(t)
+	withOther := pool("a", "") + "{apiVersion: v1, kind: ConfigMap, metadata: {name: beside}}"
+
+	_, stderr := call(t, 0, withOther, "apply", "-f", "-", "--other-kinds", "skip")
+	require.Contains(t, stderr, clientSideApply+" still holds fields")
+	stdout, stderr := call(t, 0, withOther, "apply", "-f", "-", "--other-kinds", "apply", "--take-over", clientSideApply)
+	require.Equal(t, "ConfigMap/default/beside created\nOpenshiftNodePool/a configured\n", stdout)
+	require.NotContains(t, stderr, "still holds")
+	require.Empty(t, testenv.Must(pools.Get(t.Context(), "a", metav1.GetOptions{}))(t).Spec.Template.Spec.Taints)
+}

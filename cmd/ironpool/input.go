@@ -1,0 +1,79 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/ironpool-dev/ironpool/pkg/manifest"
+)
+
+// input is where a subcommand's manifests come from.
+type input struct {
+	files, kustomizations, exclude []string
+}
+
+func addInput(command *cobra.Command) *input {
+	in, flags := &input{}, command.Flags()
+	flags.StringArrayVarP(&in.files, "filename", "f", nil, "a file, a folder, or - for standard input; may be repeated")
+	flags.StringArrayVarP(&in.kustomizations, "kustomize", "k", nil, "a folder to build with kustomize; may be repeated")
+	flags.StringArrayVar(&in.exclude, "exclude", nil, "in a folder, leave out what has this name or path, such as 'templates' or '*.tmpl.yaml'; may be repeated")
+	return in
+}
+
+func (in *input) isEmpty() bool { return len(in.files)+len(in.kustomizations) == 0 }
+
+func (in *input) required(_ *cobra.Command, args []string) error {
+	if len(args) > 0 || in.isEmpty() {
+		return errors.New("name each file or folder with -f, or a kustomization with -k")
+	}
+	return nil
+}
+
+// read gives up when ctx ends, though a read of standard input cannot be interrupted.
+func (a *app) read(ctx context.Context, in *input) ([]manifest.Document, manifest.Errors, error) {
+	var documents []manifest.Document
+	var faults manifest.Errors
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		documents, faults = a.readAll(in)
+	}()
+	select {
+	case <-done:
+		return documents, faults, nil
+	case <-ctx.Done():
+		return nil, nil, fmt.Errorf("read the input: %w", context.Cause(ctx))
+	}
+}
+
+func (a *app) readAll(in *input) (documents []manifest.Document, faults manifest.Errors) {
+	collect := func(found []manifest.Document, err error) {
+		more, _ := errors.AsType[manifest.Errors](err) // its only kind of error
+		documents, faults = append(documents, found...), append(faults, more...)
+	}
+	skipped := func(file, why string) { a.notice("skipping %s: %s", file, why) }
+	collect(manifest.Reader{Stdin: a.stdin, Exclude: in.exclude, Skipped: skipped}.Read(in.files...))
+	for _, folder := range in.kustomizations {
+		name := "<kustomize " + folder + ">"
+		if built, err := kustomize(folder); err != nil {
+			faults = append(faults, &manifest.Error{File: name, Err: err})
+		} else {
+			collect(manifest.Read(name, bytes.NewReader(built)))
+		}
+	}
+	return documents, faults
+}
+
+func kustomize(folder string) ([]byte, error) {
+	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), folder)
+	if err != nil {
+		return nil, err
+	}
+	return resources.AsYaml()
+}
