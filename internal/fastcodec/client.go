@@ -63,3 +63,8 @@ func Client(config *rest.Config, httpClient *http.Client, types Types, version s
 	own.NegotiatedSerializer = newCodec(types, version, options)
 	return rest.RESTClientForConfigAndClient(&own, httpClient)
 }
+
+// Decodes says whether there is a generated decoder for the type of a new object. Programs may add others to a scheme.
+func (t Types) Decodes(object any) bool {
+	return fastjson.NewDecoder(t.Decode).Decode([]byte("{}"), object)
+}

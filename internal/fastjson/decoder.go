@@ -67,12 +67,15 @@ func (d *Decoder) DecodeEvent(data []byte, into any) (eventType string, accepted
 }
 
 // Field reports whether there is a value to read. null leaves the field zero.
-func (d *Decoder) Field(seen *uint64, index uint) bool {
+func (d *Decoder) Field(seen *uint64, index uint) bool { return d.First(seen, index) && !d.Null() }
+
+// First fails on a field that has come before.
+func (d *Decoder) First(seen *uint64, index uint) bool {
 	if *seen&(1<<index) != 0 {
 		d.Fail()
 	}
 	*seen |= 1 << index
-	return !d.Null()
+	return !d.failed
 }
 
 // Null reads a null, if that is what comes next.

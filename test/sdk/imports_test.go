@@ -12,12 +12,12 @@ import (
 const module = "github.com/ironpool-dev/ironpool/"
 
 func TestImportRules(t *testing.T) {
-	bridges := []string{"pkg/karpenter", "pkg/rollout", "pkg/audit", "pkg/controllers/nodepool", "pkg/fakecluster/simulate"}
+	bridges := []string{"pkg/karpenter", "pkg/rollout", "pkg/audit", "pkg/controllers/nodepool", "pkg/fakecluster/simulate", "pkg/plan", "pkg/lint", "pkg/fleet", "pkg/fastcache"}
 	allowed := map[string][]string{
 		"sigs.k8s.io/karpenter":          bridges,
 		"github.com/awslabs/operatorpkg": bridges,
 		"sigs.k8s.io/controller-runtime": append([]string{"pkg/baremetal/ctrlclient"}, bridges...),
-		"k8s.io/apiserver":               {"pkg/validation", "pkg/strictfake", "pkg/fakecluster", "pkg/fakecluster/simulate"},
+		"k8s.io/apiserver":               {"pkg/validation", "pkg/strictfake", "pkg/fakecluster", "pkg/fakecluster/simulate", "pkg/lint"},
 	}
 	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.Name}} {{.ImportPath}} {{join .Deps " "}}`, module+"...").Output()
 	require.NoError(t, err)

@@ -162,6 +162,9 @@ func (g *generator) function(t reflect.Type) {
 		g.printf("for more := d.Open('{', '}'); more; more = d.More('}') {\nswitch key := d.Key(); string(key) {")
 		for i, member := range members {
 			condition := fmt.Sprintf("d.Field(&seen, %d)", i)
+			if implements[json.Unmarshaler](member.Type) && member.Type != reflect.TypeFor[metav1.Time]() {
+				condition = fmt.Sprintf("d.First(&seen, %d)", i) // it is asked what null means
+			}
 			if member.Type == reflect.TypeFor[[]metav1.ManagedFieldsEntry]() {
 				condition += " && d.WantsManagedFields()"
 			}

@@ -363,7 +363,7 @@ func decode_apisv1_NodeClaimSpec(d *fastjson.Decoder, v *apisv1.NodeClaimSpec) {
 				}
 			}
 		case "expireAfter":
-			if d.Field(&seen, 6) {
+			if d.First(&seen, 6) {
 				d.Custom(&v.ExpireAfter)
 			}
 		default:
@@ -487,7 +487,7 @@ func decode_apisv1_Disruption(d *fastjson.Decoder, v *apisv1.Disruption) {
 	for more := d.Open('{', '}'); more; more = d.More('}') {
 		switch key := d.Key(); string(key) {
 		case "consolidateAfter":
-			if d.Field(&seen, 0) {
+			if d.First(&seen, 0) {
 				d.Custom(&v.ConsolidateAfter)
 			}
 		case "consolidationPolicy":
@@ -740,7 +740,7 @@ func decode_apisv1_NodeClaimTemplateSpec(d *fastjson.Decoder, v *apisv1.NodeClai
 				}
 			}
 		case "expireAfter":
-			if d.Field(&seen, 5) {
+			if d.First(&seen, 5) {
 				d.Custom(&v.ExpireAfter)
 			}
 		default:
