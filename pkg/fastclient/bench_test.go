@@ -2,17 +2,30 @@ package fastclient_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
+
+	"github.com/go-logr/logr"
+	crlog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	k8sruntime "k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
+	"github.com/ironpool-dev/ironpool/pkg/fastcache"
+	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -39,24 +52,18 @@ import (
 
 var poolKind = karpenterv1beta1.SchemeGroupVersion.WithKind("OpenshiftNodePool")
 
-// store creates a full pool with the four conditions that Karpenter gives one.
-func store(t testing.TB, cs versioned.Interface, name string) *karpenterv1beta1.OpenshiftNodePool {
-	pools, pool := cs.KarpenterV1beta1().OpenshiftNodePools(), fixture.FullPool()
-	pool.Name = name
+// store creates a pool with its status, as two managers would.
+func store(t testing.TB, cs versioned.Interface, seed int) *karpenterv1beta1.OpenshiftNodePool {
+	pools, pool := cs.KarpenterV1beta1().OpenshiftNodePools(), fixture.VariedPool(seed)
 	created := testenv.Must(pools.Create(t.Context(), pool, metav1.CreateOptions{FieldManager: "kubectl"}))(t)
 	created.Status = pool.Status
-	for _, conditionType := range []string{"ValidationSucceeded", "NodeClassReady", "NodeRegistrationHealthy"} {
-		condition := pool.Status.Conditions[0]
-		condition.Type, condition.Reason = conditionType, conditionType
-		created.Status.Conditions = append(created.Status.Conditions, condition)
-	}
 	return testenv.Must(pools.UpdateStatus(t.Context(), created, metav1.UpdateOptions{FieldManager: "controller"}))(t)
 }
 
 // realPool has the managedFields that a server would give it.
-func realPool(t testing.TB) string {
-	pool := store(t, strictfake.NewClientset(), "the-name")
-	pool.UID, pool.ResourceVersion = "the-uid", "the-version"
+func realPool(t testing.TB, seed int) string {
+	pool := store(t, strictfake.NewClientset(), seed)
+	pool.Name, pool.UID, pool.ResourceVersion = "the-name", "the-uid", "the-version"
 	pool.SetGroupVersionKind(poolKind)
 	return string(testenv.Must(json.Marshal(pool))(t))
 }
@@ -73,27 +80,47 @@ func on(cs versioned.Interface) (informer, func(context.Context)) {
 	return pools, pools.RunWithContext
 }
 
-var contenders = []struct {
-	name string
-	new  contender
-}{
-	{"stock", func(_ testing.TB, config *rest.Config) (informer, func(context.Context)) {
-		return on(versioned.NewForConfigOrDie(config))
-	}},
-	{"stock-transform", func(t testing.TB, config *rest.Config) (informer, func(context.Context)) {
-		pools, run := on(versioned.NewForConfigOrDie(config))
-		require.NoError(t, pools.(cache.SharedInformer).SetTransform(crcache.TransformStripManagedFields()))
-		return pools, run
-	}},
-	{"controller-runtime", func(t testing.TB, config *rest.Config) (informer, func(context.Context)) {
-		mapper := meta.NewDefaultRESTMapper(nil)
-		mapper.Add(poolKind, meta.RESTScopeRoot)
-		c := testenv.Must(crcache.New(config, crcache.Options{Scheme: scheme.Scheme, Mapper: mapper}))(t)
-		return testenv.Must(c.GetInformerForKind(t.Context(), poolKind))(t), func(ctx context.Context) { require.NoError(t, c.Start(ctx)) }
-	}},
-	{"fastclient", func(t testing.TB, config *rest.Config) (informer, func(context.Context)) {
-		return on(testenv.Must(fastclient.NewForConfig(config, fastclient.Options{SkipManagedFields: true}))(t))
-	}},
+func stock(_ testing.TB, config *rest.Config) (informer, func(context.Context)) {
+	return on(versioned.NewForConfigOrDie(config))
+}
+
+func fast(options fastclient.Options) contender {
+	return func(t testing.TB, config *rest.Config) (informer, func(context.Context)) {
+		return on(testenv.Must(fastclient.NewForConfig(config, options))(t))
+	}
+}
+
+func stockWithoutManagedFields(t testing.TB, config *rest.Config) (informer, func(context.Context)) {
+	pools, run := stock(t, config)
+	require.NoError(t, pools.(cache.SharedInformer).SetTransform(crcache.TransformStripManagedFields()))
+	return pools, run
+}
+
+// managed is a manager's cache of one kind. For NodeClaims it is also the only stock informer that there is.
+func managed(newCache crcache.NewCacheFunc, kind schema.GroupVersionKind) contender {
+	return func(t testing.TB, config *rest.Config) (informer, func(context.Context)) {
+		mapper, types := meta.NewDefaultRESTMapper(nil), k8sruntime.NewScheme()
+		mapper.Add(kind, meta.RESTScopeRoot)
+		require.NoError(t, errors.Join(scheme.AddToScheme(types), karpenter.AddToScheme(types)))
+		c := testenv.Must(newCache(config, crcache.Options{Scheme: types, Mapper: mapper}))(t)
+		return testenv.Must(c.GetInformerForKind(t.Context(), kind))(t), func(ctx context.Context) { require.NoError(t, c.Start(ctx)) }
+	}
+}
+
+func fastClaims(t testing.TB, config *rest.Config) (informer, func(context.Context)) {
+	claims := karpenter.NewNodeClaimInformer(testenv.Must(karpenter.NewForConfig(config))(t).NodeClaims(), 0)
+	return claims, claims.RunWithContext
+}
+
+// A pair does the same job, with the stock decoder and with ours.
+type pair struct {
+	name        string
+	stock, fast contender
+}
+
+var pairs = []pair{
+	{"default", stock, fast(fastclient.Options{})},
+	{"skip-managedFields", stockWithoutManagedFields, fast(fastclient.Options{SkipManagedFields: true})},
 }
 
 type usage struct{ cpu, allocations, heap float64 }
@@ -106,8 +133,8 @@ func use(t testing.TB) usage {
 	return usage{float64(process.Utime.Nano()+process.Stime.Nano()) / 1000, float64(memory.Mallocs), float64(memory.HeapAlloc)}
 }
 
-// measure runs an informer until its handler has had skip events and then count more, and reports what those cost.
-func measure(b *testing.B, build contender, config *rest.Config, skip, count int, skipped chan<- struct{}) {
+// measure runs an informer until its handler has had skip events and then count more, and returns what each of those cost.
+func measure(b *testing.B, build contender, config *rest.Config, skip, count int, skipped chan<- struct{}) usage {
 	pools, run := build(b, config)
 	var events atomic.Int64
 	reached := make(chan struct{}, 2)
@@ -134,9 +161,28 @@ func measure(b *testing.B, build contender, config *rest.Config, skip, count int
 	<-reached
 	after := use(b)
 	runtime.GC()
-	b.ReportMetric((after.cpu-before.cpu)/float64(count), "cpu-µs/object")
-	b.ReportMetric((after.allocations-before.allocations)/float64(count), "allocs/object")
-	b.ReportMetric((use(b).heap-start.heap)/float64(count), "heap-B/object")
+	each := float64(count)
+	return usage{(after.cpu - before.cpu) / each, (after.allocations - before.allocations) / each, (use(b).heap - start.heap) / each}
+}
+
+const runs = 5
+
+func median(of []usage, part func(usage) float64) float64 {
+	slices.SortFunc(of, func(a, b usage) int { return cmp.Compare(part(a), part(b)) })
+	return part(of[len(of)/2])
+}
+
+// compare takes turns between two measurements, and reports the medians.
+func compare(b *testing.B, stock, fast func() usage) {
+	var stocks, fasts []usage
+	for range runs {
+		stocks, fasts = append(stocks, stock()), append(fasts, fast())
+	}
+	cpu, heap := func(u usage) float64 { return u.cpu }, func(u usage) float64 { return u.heap }
+	b.ReportMetric(median(stocks, cpu), "stock-µs")
+	b.ReportMetric(median(fasts, cpu), "fast-µs")
+	b.ReportMetric(median(stocks, cpu)/median(fasts, cpu), "cpu-x")
+	b.ReportMetric(median(stocks, heap)/median(fasts, heap), "heap-x")
 	b.ReportMetric(0, "ns/op")
 }
 
@@ -146,13 +192,16 @@ type gate <-chan struct{}
 func (g gate) Read([]byte) (int, error) { <-g; return 0, io.EOF }
 
 func BenchmarkReplayed(b *testing.B) {
-	template := realPool(b)
-	b.Logf("each object has %d bytes", len(template))
+	// More different pools than the decoder's table of strings can hold.
+	templates := make([]string, 2000)
+	for i := range templates {
+		templates[i] = realPool(b, i)
+	}
 	for _, count := range []int{10_000, 100_000} {
 		var added, modified bytes.Buffer
 		items := make([]string, count)
 		for i := range items {
-			items[i] = strings.NewReplacer("the-name", fmt.Sprint("pool-", i), "the-uid", fmt.Sprintf("%036d", i)).Replace(template)
+			items[i] = strings.NewReplacer("the-name", fmt.Sprint("pool-", i), "the-uid", fmt.Sprintf("%036d", i)).Replace(templates[i%len(templates)])
 			modified.WriteString(event("MODIFIED", strings.Replace(items[i], "the-version", fmt.Sprint(count+i+10), 1)))
 			items[i] = strings.Replace(items[i], "the-version", fmt.Sprint(i+1), 1)
 			added.WriteString(event("ADDED", items[i]))
@@ -160,42 +209,73 @@ func BenchmarkReplayed(b *testing.B) {
 		added.WriteString(event("BOOKMARK", pool(`"metadata":{"resourceVersion":"9","annotations":{"k8s.io/initial-events-end":"true"}}`)))
 		whole := poolList(items...)
 		for _, mode := range []string{"list", "streaming-list", "event"} {
-			for _, c := range contenders {
-				b.Run(fmt.Sprintf("%d/%s/%s", count, mode, c.name), func(b *testing.B) {
-					synced, skip := make(chan struct{}), 0
-					if mode == "event" {
-						skip = count
+			replayed := func(b *testing.B, build contender) usage {
+				synced, skip := make(chan struct{}), 0
+				if mode == "event" {
+					skip = count
+				}
+				return measure(b, build, replay(200, func(request *http.Request) io.Reader {
+					switch query, end := request.URL.Query(), gate(request.Context().Done()); {
+					case !query.Has("watch"):
+						return strings.NewReader(whole)
+					case mode == "event":
+						return io.MultiReader(bytes.NewReader(added.Bytes()), gate(synced), bytes.NewReader(modified.Bytes()), end)
+					case mode == "list":
+						return end
+					default:
+						return io.MultiReader(bytes.NewReader(added.Bytes()), end)
 					}
+				}), skip, count, synced)
+			}
+			for _, p := range pairs {
+				b.Run(fmt.Sprintf("%d/%s/%s", count, mode, p.name), func(b *testing.B) {
 					clientfeaturestesting.SetFeatureDuringTest(b, clientfeatures.WatchListClient, mode != "list")
-					measure(b, c.new, replay(200, func(request *http.Request) io.Reader {
-						switch query, end := request.URL.Query(), gate(request.Context().Done()); {
-						case !query.Has("watch"):
-							return strings.NewReader(whole)
-						case mode == "event":
-							return io.MultiReader(bytes.NewReader(added.Bytes()), gate(synced), bytes.NewReader(modified.Bytes()), end)
-						case mode == "list":
-							return end
-						default:
-							return io.MultiReader(bytes.NewReader(added.Bytes()), end)
-						}
-					}), skip, count, synced)
+					compare(b, func() usage { return replayed(b, p.stock) }, func() usage { return replayed(b, p.fast) })
 				})
 			}
 		}
 	}
 }
 
+// discard reads the pools' stream and decodes nothing, which no client can beat.
+func discard(b *testing.B, config *rest.Config, count int) usage {
+	runtime.GC()
+	before := use(b)
+	stream := testenv.Must(versioned.NewForConfigOrDie(config).KarpenterV1beta1().RESTClient().Get().Resource("openshiftnodepools").
+		Param("watch", "true").Param("sendInitialEvents", "true").Param("resourceVersionMatch", "NotOlderThan").Stream(b.Context()))(b)
+	buffer := make([]byte, 64<<10)
+	for lines := 0; lines < count; {
+		lines += bytes.Count(buffer[:testenv.Must(stream.Read(buffer))(b)], []byte("\n"))
+	}
+	require.NoError(b, stream.Close())
+	return usage{cpu: (use(b).cpu - before.cpu) / float64(count), heap: 1}
+}
+
 func BenchmarkRealServer(b *testing.B) {
-	const count = 2000
-	config := testenv.Plane(b).Config
-	require.NoError(b, crds.Install(b.Context(), config))
-	cs := versioned.NewForConfigOrDie(config)
+	const count = 3000
+	crlog.SetLogger(logr.Discard())
+	require.True(b, controlplane.Real, "build with -tags realserver")
+	plane, ctx := testenv.Plane(b), b.Context()
+	require.NoError(b, errors.Join(crds.Install(ctx, plane.Config), plane.InstallKarpenterCRDs(ctx)))
+	cs, claims := versioned.NewForConfigOrDie(plane.Config), testenv.Must(karpenter.NewForConfig(plane.Config))(b).NodeClaims()
 	for i := range count {
-		store(b, cs, fmt.Sprint("pool-", i))
+		store(b, cs, i)
+		created := testenv.Must(claims.Create(ctx, fixture.Claim(i), metav1.CreateOptions{}))(b)
+		created.Status = fixture.Claim(i).Status
+		testenv.Must(claims.UpdateStatus(ctx, created, metav1.UpdateOptions{}))(b)
 	}
-	for _, c := range contenders {
-		b.Run(c.name, func(b *testing.B) { measure(b, c.new, config, 0, count, nil) })
+	over := func(b *testing.B, build contender) func() usage {
+		return func() usage { return measure(b, build, plane.Config, 0, count, nil) }
 	}
+	for _, p := range append(slices.Clone(pairs),
+		pair{"nodeclaims", managed(crcache.New, fixture.Claim(0).GroupVersionKind()), fastClaims},
+		pair{"manager", managed(crcache.New, poolKind), managed(fastcache.New(fastclient.Options{}), poolKind)},
+	) {
+		b.Run(p.name, func(b *testing.B) { compare(b, over(b, p.stock), over(b, p.fast)) })
+	}
+	b.Run("limit", func(b *testing.B) {
+		compare(b, over(b, stock), func() usage { return discard(b, plane.Config, count) })
+	})
 }
 
 // BenchmarkLookup finds the 10 pools of one node class among 10,000.

@@ -42,7 +42,8 @@ type clientset struct {
 	groups map[schema.GroupVersion]rest.Interface
 }
 
-// NewForConfig is versioned.NewForConfig with the faster decoder. It always speaks JSON.
+// NewForConfig is versioned.NewForConfig with the faster decoder. It asks for JSON and sends JSON,
+// but for the body of an Apply, which follows client-go's CBOR feature gates as the stock client's does.
 func NewForConfig(config *rest.Config, options Options) (versioned.Interface, error) {
 	cs, err := newClientset(rest.CopyConfig(config), options)
 	if err != nil {

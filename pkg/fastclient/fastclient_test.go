@@ -110,7 +110,7 @@ func TestObjectsShareNoMapOrSlice(t *testing.T) {
 }
 
 func TestAllocatesUnderHalfOfStock(t *testing.T) {
-	config := serving(200, []byte(strings.Repeat(event("MODIFIED", realPool(t)), 200)))
+	config := serving(200, []byte(strings.Repeat(event("MODIFIED", realPool(t, 0)), 200)))
 	allocations := func(cs versioned.Interface) float64 {
 		return testing.AllocsPerRun(3, func() {
 			events := 0
