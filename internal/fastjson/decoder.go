@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	tableSize   = 1024
+	tableSize   = 4096
 	maxInterned = 96
 )
 
@@ -121,8 +121,8 @@ func (d *Decoder) Intern(text []byte) string {
 
 // Time reads a timestamp.
 func (d *Decoder) Time() metav1.Time {
-	parsed, err := time.Parse(time.RFC3339, d.String())
-	if err != nil {
+	var parsed time.Time
+	if parsed.UnmarshalText(d.text()) != nil { // no string is made, and none that is common leaves the table
 		d.Fail()
 	}
 	return metav1.Time{Time: parsed.Local()}

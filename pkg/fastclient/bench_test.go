@@ -172,6 +172,14 @@ func median(of []usage, part func(usage) float64) float64 {
 	return part(of[len(of)/2])
 }
 
+func medianCPU(measured func() usage) float64 {
+	var all []usage
+	for range runs {
+		all = append(all, measured())
+	}
+	return median(all, func(u usage) float64 { return u.cpu })
+}
+
 // compare takes turns between two measurements, and reports the medians.
 func compare(b *testing.B, stock, fast func() usage) {
 	var stocks, fasts []usage
@@ -228,8 +236,15 @@ func BenchmarkReplayed(b *testing.B) {
 				}), skip, count, synced)
 			}
 			for _, p := range pairs {
+				if count > 10_000 {
+					p.stock = nil // only ours must be shown to stay flat, and the stock one would take many minutes
+				}
 				b.Run(fmt.Sprintf("%d/%s/%s", count, mode, p.name), func(b *testing.B) {
 					clientfeaturestesting.SetFeatureDuringTest(b, clientfeatures.WatchListClient, mode != "list")
+					if p.stock == nil {
+						b.ReportMetric(medianCPU(func() usage { return replayed(b, p.fast) }), "fast-µs")
+						return
+					}
 					compare(b, func() usage { return replayed(b, p.stock) }, func() usage { return replayed(b, p.fast) })
 				})
 			}

@@ -21,6 +21,9 @@ import (
 // maxFields is how many bits the decoder has for the fields that it has seen.
 const maxFields = 64
 
+// stackBytes is the room in which a list's items are gathered.
+const stackBytes = 1024
+
 type generator struct {
 	body    strings.Builder
 	imports map[string]string
@@ -147,8 +150,8 @@ func (g *generator) function(t reflect.Type) {
 	switch t.Kind() {
 	case reflect.Slice:
 		// Items are gathered on the stack, so that the result has no spare capacity.
-		item := g.name(t.Elem())
-		g.printf("var stack [4]%s\nitems := stack[:0]\nfor more := d.Open('[', ']'); more; more = d.More(']') {", item)
+		item, room := g.name(t.Elem()), max(4, stackBytes/max(1, t.Elem().Size()))
+		g.printf("var stack [%d]%s\nitems := stack[:0]\nfor more := d.Open('[', ']'); more; more = d.More(']') {", room, item)
 		g.printf("items = append(items, *new(%s))\n%s\n}", item, g.decode(t.Elem(), "items[len(items)-1]"))
 		g.printf("*v = make(%s, len(items))\ncopy(*v, items)", g.name(t))
 	case reflect.Map:

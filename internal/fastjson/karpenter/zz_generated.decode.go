@@ -432,7 +432,7 @@ func decode_map_string_string(d *fastjson.Decoder, v *map[string]string) {
 }
 
 func decode_slice_metav1_OwnerReference(d *fastjson.Decoder, v *[]metav1.OwnerReference) {
-	var stack [4]metav1.OwnerReference
+	var stack [12]metav1.OwnerReference
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(metav1.OwnerReference))
@@ -443,7 +443,7 @@ func decode_slice_metav1_OwnerReference(d *fastjson.Decoder, v *[]metav1.OwnerRe
 }
 
 func decode_slice_string(d *fastjson.Decoder, v *[]string) {
-	var stack [4]string
+	var stack [64]string
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(string))
@@ -454,7 +454,7 @@ func decode_slice_string(d *fastjson.Decoder, v *[]string) {
 }
 
 func decode_slice_metav1_ManagedFieldsEntry(d *fastjson.Decoder, v *[]metav1.ManagedFieldsEntry) {
-	var stack [4]metav1.ManagedFieldsEntry
+	var stack [10]metav1.ManagedFieldsEntry
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(metav1.ManagedFieldsEntry))
@@ -525,7 +525,7 @@ func decode_corev1_ResourceList(d *fastjson.Decoder, v *corev1.ResourceList) {
 }
 
 func decode_slice_operatorpkgstatus_Condition(d *fastjson.Decoder, v *[]operatorpkgstatus.Condition) {
-	var stack [4]operatorpkgstatus.Condition
+	var stack [10]operatorpkgstatus.Condition
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(operatorpkgstatus.Condition))
@@ -550,7 +550,7 @@ func decode_metav1_ShardInfo(d *fastjson.Decoder, v *metav1.ShardInfo) {
 }
 
 func decode_slice_corev1_Taint(d *fastjson.Decoder, v *[]corev1.Taint) {
-	var stack [4]corev1.Taint
+	var stack [18]corev1.Taint
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(corev1.Taint))
@@ -561,7 +561,7 @@ func decode_slice_corev1_Taint(d *fastjson.Decoder, v *[]corev1.Taint) {
 }
 
 func decode_slice_apisv1_NodeSelectorRequirementWithMinValues(d *fastjson.Decoder, v *[]apisv1.NodeSelectorRequirementWithMinValues) {
-	var stack [4]apisv1.NodeSelectorRequirementWithMinValues
+	var stack [16]apisv1.NodeSelectorRequirementWithMinValues
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(apisv1.NodeSelectorRequirementWithMinValues))
@@ -750,7 +750,7 @@ func decode_apisv1_NodeClaimTemplateSpec(d *fastjson.Decoder, v *apisv1.NodeClai
 }
 
 func decode_slice_apisv1_Budget(d *fastjson.Decoder, v *[]apisv1.Budget) {
-	var stack [4]apisv1.Budget
+	var stack [18]apisv1.Budget
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(apisv1.Budget))
@@ -885,7 +885,7 @@ func decode_apisv1_Budget(d *fastjson.Decoder, v *apisv1.Budget) {
 }
 
 func decode_slice_apisv1_DisruptionReason(d *fastjson.Decoder, v *[]apisv1.DisruptionReason) {
-	var stack [4]apisv1.DisruptionReason
+	var stack [64]apisv1.DisruptionReason
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(apisv1.DisruptionReason))

@@ -899,7 +899,7 @@ func decode_map_string_string(d *fastjson.Decoder, v *map[string]string) {
 }
 
 func decode_slice_metav1_OwnerReference(d *fastjson.Decoder, v *[]metav1.OwnerReference) {
-	var stack [4]metav1.OwnerReference
+	var stack [12]metav1.OwnerReference
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(metav1.OwnerReference))
@@ -910,7 +910,7 @@ func decode_slice_metav1_OwnerReference(d *fastjson.Decoder, v *[]metav1.OwnerRe
 }
 
 func decode_slice_string(d *fastjson.Decoder, v *[]string) {
-	var stack [4]string
+	var stack [64]string
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(string))
@@ -921,7 +921,7 @@ func decode_slice_string(d *fastjson.Decoder, v *[]string) {
 }
 
 func decode_slice_metav1_ManagedFieldsEntry(d *fastjson.Decoder, v *[]metav1.ManagedFieldsEntry) {
-	var stack [4]metav1.ManagedFieldsEntry
+	var stack [10]metav1.ManagedFieldsEntry
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(metav1.ManagedFieldsEntry))
@@ -996,7 +996,7 @@ func decode_karpenterv1beta1_OSImageStreamReference(d *fastjson.Decoder, v *karp
 }
 
 func decode_slice_karpenterv1beta1_ConfigMapReference(d *fastjson.Decoder, v *[]karpenterv1beta1.ConfigMapReference) {
-	var stack [4]karpenterv1beta1.ConfigMapReference
+	var stack [64]karpenterv1beta1.ConfigMapReference
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(karpenterv1beta1.ConfigMapReference))
@@ -1007,7 +1007,7 @@ func decode_slice_karpenterv1beta1_ConfigMapReference(d *fastjson.Decoder, v *[]
 }
 
 func decode_slice_metav1_Condition(d *fastjson.Decoder, v *[]metav1.Condition) {
-	var stack [4]metav1.Condition
+	var stack [10]metav1.Condition
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(metav1.Condition))
@@ -1046,7 +1046,7 @@ func decode_osacv1alpha1_Selector(d *fastjson.Decoder, v *osacv1alpha1.Selector)
 }
 
 func decode_slice_osacv1alpha1_NetworkAttachment(d *fastjson.Decoder, v *[]osacv1alpha1.NetworkAttachment) {
-	var stack [4]osacv1alpha1.NetworkAttachment
+	var stack [16]osacv1alpha1.NetworkAttachment
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(osacv1alpha1.NetworkAttachment))
@@ -1057,7 +1057,7 @@ func decode_slice_osacv1alpha1_NetworkAttachment(d *fastjson.Decoder, v *[]osacv
 }
 
 func decode_slice_osacv1alpha1_Job(d *fastjson.Decoder, v *[]osacv1alpha1.Job) {
-	var stack [4]osacv1alpha1.Job
+	var stack [8]osacv1alpha1.Job
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(osacv1alpha1.Job))
@@ -1068,7 +1068,7 @@ func decode_slice_osacv1alpha1_Job(d *fastjson.Decoder, v *[]osacv1alpha1.Job) {
 }
 
 func decode_slice_osacv1alpha1_NetworkAttachmentStatus(d *fastjson.Decoder, v *[]osacv1alpha1.NetworkAttachmentStatus) {
-	var stack [4]osacv1alpha1.NetworkAttachmentStatus
+	var stack [18]osacv1alpha1.NetworkAttachmentStatus
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(osacv1alpha1.NetworkAttachmentStatus))
@@ -1093,7 +1093,7 @@ func decode_osacv1alpha1_Hardware(d *fastjson.Decoder, v *osacv1alpha1.Hardware)
 }
 
 func decode_slice_machineconfigurationv1_Stream(d *fastjson.Decoder, v *[]machineconfigurationv1.Stream) {
-	var stack [4]machineconfigurationv1.Stream
+	var stack [21]machineconfigurationv1.Stream
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(machineconfigurationv1.Stream))
@@ -1104,7 +1104,7 @@ func decode_slice_machineconfigurationv1_Stream(d *fastjson.Decoder, v *[]machin
 }
 
 func decode_slice_osacv1alpha1_HostSet(d *fastjson.Decoder, v *[]osacv1alpha1.HostSet) {
-	var stack [4]osacv1alpha1.HostSet
+	var stack [42]osacv1alpha1.HostSet
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(osacv1alpha1.HostSet))
@@ -1133,7 +1133,7 @@ func decode_osacv1alpha1_PoolProfile(d *fastjson.Decoder, v *osacv1alpha1.PoolPr
 }
 
 func decode_slice_karpenterv1_SubnetSelectorTerm(d *fastjson.Decoder, v *[]karpenterv1.SubnetSelectorTerm) {
-	var stack [4]karpenterv1.SubnetSelectorTerm
+	var stack [42]karpenterv1.SubnetSelectorTerm
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(karpenterv1.SubnetSelectorTerm))
@@ -1144,7 +1144,7 @@ func decode_slice_karpenterv1_SubnetSelectorTerm(d *fastjson.Decoder, v *[]karpe
 }
 
 func decode_slice_karpenterv1_SecurityGroupSelectorTerm(d *fastjson.Decoder, v *[]karpenterv1.SecurityGroupSelectorTerm) {
-	var stack [4]karpenterv1.SecurityGroupSelectorTerm
+	var stack [25]karpenterv1.SecurityGroupSelectorTerm
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(karpenterv1.SecurityGroupSelectorTerm))
@@ -1155,7 +1155,7 @@ func decode_slice_karpenterv1_SecurityGroupSelectorTerm(d *fastjson.Decoder, v *
 }
 
 func decode_slice_karpenterv1_CapacityReservationSelectorTerm(d *fastjson.Decoder, v *[]karpenterv1.CapacityReservationSelectorTerm) {
-	var stack [4]karpenterv1.CapacityReservationSelectorTerm
+	var stack [18]karpenterv1.CapacityReservationSelectorTerm
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(karpenterv1.CapacityReservationSelectorTerm))
@@ -1166,7 +1166,7 @@ func decode_slice_karpenterv1_CapacityReservationSelectorTerm(d *fastjson.Decode
 }
 
 func decode_slice_karpenterv1_BlockDeviceMapping(d *fastjson.Decoder, v *[]karpenterv1.BlockDeviceMapping) {
-	var stack [4]karpenterv1.BlockDeviceMapping
+	var stack [25]karpenterv1.BlockDeviceMapping
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(karpenterv1.BlockDeviceMapping))
@@ -1203,7 +1203,7 @@ func decode_karpenterv1_MetadataOptions(d *fastjson.Decoder, v *karpenterv1.Meta
 }
 
 func decode_slice_karpenterv1_Subnet(d *fastjson.Decoder, v *[]karpenterv1.Subnet) {
-	var stack [4]karpenterv1.Subnet
+	var stack [21]karpenterv1.Subnet
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(karpenterv1.Subnet))
@@ -1214,7 +1214,7 @@ func decode_slice_karpenterv1_Subnet(d *fastjson.Decoder, v *[]karpenterv1.Subne
 }
 
 func decode_slice_karpenterv1_SecurityGroup(d *fastjson.Decoder, v *[]karpenterv1.SecurityGroup) {
-	var stack [4]karpenterv1.SecurityGroup
+	var stack [32]karpenterv1.SecurityGroup
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(karpenterv1.SecurityGroup))
@@ -1225,7 +1225,7 @@ func decode_slice_karpenterv1_SecurityGroup(d *fastjson.Decoder, v *[]karpenterv
 }
 
 func decode_slice_karpenterv1_CapacityReservation(d *fastjson.Decoder, v *[]karpenterv1.CapacityReservation) {
-	var stack [4]karpenterv1.CapacityReservation
+	var stack [8]karpenterv1.CapacityReservation
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(karpenterv1.CapacityReservation))
@@ -1372,7 +1372,7 @@ func decode_karpenterv1beta1_NodeClaimTemplateSpec(d *fastjson.Decoder, v *karpe
 }
 
 func decode_slice_karpenterv1beta1_Budget(d *fastjson.Decoder, v *[]karpenterv1beta1.Budget) {
-	var stack [4]karpenterv1beta1.Budget
+	var stack [14]karpenterv1beta1.Budget
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(karpenterv1beta1.Budget))
@@ -1525,7 +1525,7 @@ func decode_osacv1alpha1_NetworkAttachmentStatus(d *fastjson.Decoder, v *osacv1a
 }
 
 func decode_slice_osacv1alpha1_NIC(d *fastjson.Decoder, v *[]osacv1alpha1.NIC) {
-	var stack [4]osacv1alpha1.NIC
+	var stack [64]osacv1alpha1.NIC
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(osacv1alpha1.NIC))
@@ -1752,7 +1752,7 @@ func decode_karpenterv1_CapacityReservation(d *fastjson.Decoder, v *karpenterv1.
 }
 
 func decode_slice_karpenterv1beta1_Taint(d *fastjson.Decoder, v *[]karpenterv1beta1.Taint) {
-	var stack [4]karpenterv1beta1.Taint
+	var stack [18]karpenterv1beta1.Taint
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(karpenterv1beta1.Taint))
@@ -1763,7 +1763,7 @@ func decode_slice_karpenterv1beta1_Taint(d *fastjson.Decoder, v *[]karpenterv1be
 }
 
 func decode_slice_karpenterv1beta1_Requirement(d *fastjson.Decoder, v *[]karpenterv1beta1.Requirement) {
-	var stack [4]karpenterv1beta1.Requirement
+	var stack [16]karpenterv1beta1.Requirement
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(karpenterv1beta1.Requirement))
@@ -1942,7 +1942,7 @@ func decode_karpenterv1beta1_Requirement(d *fastjson.Decoder, v *karpenterv1beta
 }
 
 func decode_slice_karpenterv1beta1_DisruptionReason(d *fastjson.Decoder, v *[]karpenterv1beta1.DisruptionReason) {
-	var stack [4]karpenterv1beta1.DisruptionReason
+	var stack [64]karpenterv1beta1.DisruptionReason
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(karpenterv1beta1.DisruptionReason))
