@@ -11,9 +11,9 @@ REAL := -tags realserver
 
 GENERATORS := $(addprefix .bin/,controller-gen crdgen applyconfiguration-gen client-gen lister-gen informer-gen crd-ref-docs)
 # Packages whose own code runs goroutines.
-CONCURRENT := ./pkg/strictfake/... ./pkg/fakecluster/... ./pkg/fastclient/... ./pkg/baremetal/... ./pkg/rollout/... ./internal/controller/... ./pkg/controllers/...
+CONCURRENT := ./pkg/strictfake/... ./pkg/fakecluster/... ./pkg/fastclient/... ./pkg/fastcache/... ./pkg/baremetal/... ./pkg/rollout/... ./internal/controller/... ./pkg/controllers/...
 
-.PHONY: help assets demo demo-baremetal test-quick test test-race test-random test-suites test-examples test-outside test-minor bench dist generate verify lint
+.PHONY: help assets demo demo-baremetal test-quick test test-race test-random test-suites test-examples test-outside test-minor bench dist image generate verify lint
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -71,6 +71,9 @@ else
 	@hack/dist-minor.sh $(K8S) $(VERSION)
 endif
 
+image: ## Write an OCI archive of each controller to dist/; set VERSION to tag them
+	@hack/image.sh dist $(VERSION)
+
 generate: $(GENERATORS) ## Rewrite the generated files
 	@hack/generate.sh
 
@@ -84,6 +87,7 @@ lint: .bin/golangci-lint ## Run go vet and golangci-lint
 	.bin/golangci-lint run --build-tags realserver ./...
 	.bin/golangci-lint run ./internal/testing/controlplane
 	cd hack/tools && go vet ./... && ../../.bin/golangci-lint run ./...
+	cd hack/image && go vet ./... && ../../.bin/golangci-lint run ./...
 
 .bin/golangci-lint: hack/lint/go.mod
 	@echo "building golangci-lint (a few minutes, once)"

@@ -16,7 +16,7 @@ if ! (cd "$scratch" && diff -ruN have want); then
   exit 1
 fi
 
-for module in . hack/tools hack/lint hack/kubernetes; do
+for module in . hack/tools hack/image hack/lint hack/kubernetes; do
   if ! go -C "$module" mod tidy -diff; then
     echo "$module/go.mod is not tidy: run go mod tidy there" >&2
     exit 1

@@ -109,7 +109,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: controller
-          image: example.com/ironpool/baremetal:replace-me
+          image: example.com/ironpool-baremetal:replace-me # where you have pushed the archive from `make image`
           args: ["--health-address=:8081"]
           livenessProbe:
             httpGet: {path: /healthz, port: 8081}
