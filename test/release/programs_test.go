@@ -1,0 +1,113 @@
+//go:build realserver
+
+package release
+
+import (
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"regexp"
+
+	"github.com/ironpool-dev/ironpool/api/crds"
+	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+)
+
+type outcome struct {
+	exitCode int
+	stdout   string
+}
+
+func execute(t *testing.T, program, stdin string, args ...string) (result outcome, stderr string) {
+	t.Helper()
+	var stdout, errOut strings.Builder
+	command := exec.CommandContext(t.Context(), program, args...)
+	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(stdin), &stdout, &errOut
+	command.Env = []string{"HOME=" + t.TempDir()} // nothing that could name another cluster
+	if _, exited := errors.AsType[*exec.ExitError](command.Run()); !exited {
+		require.NotNil(t, command.ProcessState)
+	}
+	return outcome{command.ProcessState.ExitCode(), stdout.String()}, errOut.String()
+}
+
+func buildToday(t *testing.T, program string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), filepath.Base(program))
+	out, err := exec.CommandContext(t.Context(), "go", "build", "-o", path, "../../"+program).CombinedOutput()
+	require.NoError(t, err, "%s", out)
+	return path
+}
+
+// flagPattern finds a flag with its short form and type, and flagDefault what it is by default.
+var (
+	flagPattern = regexp.MustCompile(`(?m)^ +((?:-\w, )?--?[\w-]+(?: \w+)?)(?:$|  |\t)`)
+	flagDefault = regexp.MustCompile(`\(default [^)]*\)`)
+)
+
+func flagsOf(t *testing.T, program string, subcommand ...string) []string {
+	t.Helper()
+	result, stderr := execute(t, program, "", append(subcommand, "--help")...)
+	flags := flagDefault.FindAllString(result.stdout+stderr, -1)
+	for _, match := range flagPattern.FindAllStringSubmatch(result.stdout+stderr, -1) {
+		flags = append(flags, match[1])
+	}
+	require.NotEmpty(t, flags)
+	return flags
+}
+
+func TestExamplesKeepTheirFlags(t *testing.T) {
+	for _, name := range []string{"baremetal", "bootstrap", "controller-runtime", "nodepool", "quickstart"} {
+		program := "examples/" + name
+		require.Subset(t, flagsOf(t, buildToday(t, program)), flagsOf(t, testenv.BuildReleased(t, program)), program)
+	}
+}
+
+const (
+	pool = `{"apiVersion": "karpenter.hypershift.openshift.io/v1beta1", "kind": "OpenshiftNodePool", "metadata": {"name": "a"},
+		"spec": {"weight": %d, "template": {"spec": {"nodeClassRef": {"group": "g", "kind": "K", "name": "c"}}}}}`
+	instance = `{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, metadata: {name: i}, spec: {hostType: h, templateID: t, externalHostID: ""}}`
+	other    = `{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}`
+)
+
+func TestCommandKeepsItsFlagsOutputAndExitCodes(t *testing.T) {
+	released, today := testenv.BuildReleased(t, "cmd/ironpool"), buildToday(t, "cmd/ironpool")
+	for _, subcommand := range []string{"validate", "import", "apply", "crds", "rollout", "audit", "version"} {
+		require.Subset(t, flagsOf(t, today, subcommand), flagsOf(t, released, subcommand), subcommand)
+	}
+
+	plane := testenv.Plane(t)
+	require.NoError(t, errors.Join(crds.Install(t.Context(), plane.Config), plane.InstallKarpenterCRDs(t.Context())))
+	script := func(program string) (outcomes []outcome) {
+		testenv.Wipe(t, plane.Config)
+		for _, step := range []struct{ args, stdin string }{
+			{"validate -f -", fmt.Sprintf(pool, 1)},
+			{"validate -f - -o json", fmt.Sprintf(pool, 1)},
+			{"validate -f - -o yaml", instance},
+			{"validate -f -", fmt.Sprintf(pool, 0)},
+			{"validate -f -", other},
+			{"validate", ""},
+			{"apply -f -", fmt.Sprintf(pool, 1)},
+			{"apply -f -", fmt.Sprintf(pool, 1)},
+			{"apply -f - --dry-run", fmt.Sprintf(pool, 2)},
+			{"apply -f - --field-manager rival", fmt.Sprintf(pool, 2)},
+			{"apply -f - -o json", fmt.Sprintf(pool, 2)},
+			{"apply -f - --wait --timeout 5s", fmt.Sprintf(pool, 2)},
+			{"apply -f - -o yaml", instance},
+			{"apply -f -", other},
+			{"import", ""},
+			{"rollout missing", ""},
+			{"audit --image-id ami-0123456789abcdef0 -o json", ""},
+		} {
+			result, _ := execute(t, program, step.stdin, append(strings.Fields(step.args), "--kubeconfig", plane.Kubeconfig)...)
+			result.stdout = step.args + "\n" + result.stdout
+			outcomes = append(outcomes, result)
+		}
+		return outcomes
+	}
+	require.Equal(t, script(released), script(today))
+}
