@@ -8,6 +8,8 @@ export BIN := $(CURDIR)/.bin
 # The Kubernetes minor of the test server: 1.34, from conda-forge, or 1.37, built from source. KUBEBUILDER_ASSETS overrides it.
 export K8S_SERVER ?= $(if $(shell command -v micromamba),1.34,1.37)
 REAL := -tags realserver
+# One package may run a dozen servers, and two such at once starve each other. The build before it stays parallel.
+ONE_PACKAGE_AT_A_TIME := -p 1 -parallel 16 -timeout 40m
 
 GENERATORS := $(addprefix .bin/,controller-gen crdgen applyconfiguration-gen client-gen lister-gen informer-gen crd-ref-docs)
 # Packages whose own code runs goroutines.
@@ -34,10 +36,12 @@ test-quick: ## Run the tests that need no binary, as plain go test ./... does
 	go test ./...
 
 test: assets ## Run every test, on a real server of the version in K8S_SERVER
-	go test $(REAL) -parallel 16 -timeout 40m ./...
+	go build $(REAL) ./...
+	go test $(REAL) $(ONE_PACKAGE_AT_A_TIME) ./...
 
 test-race: assets ## Run the concurrent packages under the race detector (needs a C compiler)
-	go test $(REAL) -race -parallel 16 -timeout 40m $(CONCURRENT)
+	go build $(REAL) -race $(CONCURRENT)
+	go test $(REAL) -race $(ONE_PACKAGE_AT_A_TIME) $(CONCURRENT)
 
 test-random: assets ## Compare the fakes with the real server on 12,000 random calls
 	go test $(REAL) -timeout 40m ./pkg/strictfake -run TestRandomCalls -count 1 -calls 12000
