@@ -8,6 +8,8 @@ linters:
     errcheck:
       # Printing to a terminal or a buffer has no failure worth handling.
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    misspell:
+      ignore-rules: [creater] # Kubernetes spells it so
     nolintlint:
       require-explanation: true
       require-specific: true

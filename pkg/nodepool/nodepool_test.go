@@ -19,9 +19,9 @@ import (
 	"github.com/ironpool-dev/ironpool/pkg/nodepool"
 )
 
-// judged is a pool at generation 2 with a verdict on the given generation.
-func judged(name string, status metav1.ConditionStatus, generation int64) *karpenterv1beta1.OpenshiftNodePool {
-	pool := fixture.Pool(name)
+// judged is the pool "p" at generation 2 with a verdict on the given generation.
+func judged(status metav1.ConditionStatus, generation int64) *karpenterv1beta1.OpenshiftNodePool {
+	pool := fixture.Pool("p")
 	pool.Generation = 2
 	pool.Status.Conditions = []metav1.Condition{{
 		Type: karpenterv1beta1.ConditionReady, Status: status, ObservedGeneration: generation, Reason: "NodeClassNotFound", Message: "no such class",
@@ -65,11 +65,11 @@ func ExampleIndexers() {
 }
 
 func TestIsReady(t *testing.T) {
-	deleted := judged("p", metav1.ConditionTrue, 2)
+	deleted := judged(metav1.ConditionTrue, 2)
 	deleted.DeletionTimestamp = new(metav1.Now())
-	require.True(t, nodepool.IsReady(judged("p", metav1.ConditionTrue, 2)))
+	require.True(t, nodepool.IsReady(judged(metav1.ConditionTrue, 2)))
 	for _, pool := range []*karpenterv1beta1.OpenshiftNodePool{
-		fixture.Pool("p"), deleted, judged("p", metav1.ConditionTrue, 1), judged("p", metav1.ConditionUnknown, 2),
+		fixture.Pool("p"), deleted, judged(metav1.ConditionTrue, 1), judged(metav1.ConditionUnknown, 2),
 	} {
 		require.False(t, nodepool.IsReady(pool), "%+v", pool)
 	}
@@ -77,7 +77,7 @@ func TestIsReady(t *testing.T) {
 
 func TestWaitReady(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		pools := fake.NewClientset(judged("p", metav1.ConditionTrue, 1)).KarpenterV1beta1().OpenshiftNodePools()
+		pools := fake.NewClientset(judged(metav1.ConditionTrue, 1)).KarpenterV1beta1().OpenshiftNodePools()
 		_, err := nodepool.WaitReady(testenv.Context(t), pools, "p")
 		require.ErrorIs(t, err, context.DeadlineExceeded)
 		require.ErrorContains(t, err, "Ready=True for generation 1, but the spec is at 2")
@@ -88,7 +88,7 @@ func TestWaitReady(t *testing.T) {
 			done <- err
 		}()
 		synctest.Wait()
-		testenv.Must(pools.UpdateStatus(t.Context(), judged("p", metav1.ConditionTrue, 2), metav1.UpdateOptions{}))(t)
+		testenv.Must(pools.UpdateStatus(t.Context(), judged(metav1.ConditionTrue, 2), metav1.UpdateOptions{}))(t)
 		require.NoError(t, <-done)
 
 		_, err = nodepool.WaitReady(testenv.Context(t), pools, "missing")
