@@ -14,27 +14,30 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/fastjson"
 )
 
-// Options are those of fastclient, which documents them.
+// Options are those of fastclient, which documents them. Make them with OptionsOf.
 type Options struct {
-	SkipManagedFields bool
-	OnDecodeError     func(*DecodeError)
+	skipManagedFields bool
+	onDecodeError     func(*culprit)
+	asError           func(*culprit) error
 }
 
-// DecodeError names an object that does not decode.
-type DecodeError struct {
+// culprit has the fields of fastclient.DecodeError, which this package cannot import.
+type culprit = struct {
 	Kind, Namespace, Name string
 	Err                   error
 }
 
-func (e *DecodeError) Error() string {
-	name := e.Name
-	if e.Namespace != "" {
-		name = e.Namespace + "/" + name
+// OptionsOf takes the fields of a fastclient.Options. E is its DecodeError.
+func OptionsOf[E ~culprit, P interface {
+	*E
+	error
+}](skipManagedFields bool, onDecodeError func(P)) Options {
+	options := Options{skipManagedFields: skipManagedFields, asError: func(c *culprit) error { return P(new(E(*c))) }}
+	if onDecodeError != nil {
+		options.onDecodeError = func(c *culprit) { onDecodeError(new(E(*c))) }
 	}
-	return fmt.Sprintf("decode %s %q: %v", e.Kind, name, e.Err)
+	return options
 }
-
-func (e *DecodeError) Unwrap() error { return e.Err }
 
 // Connect sets config's defaults and returns its connection pool. Clients made from the two share
 // the pool and one rate limiter, as the groups of a stock clientset do.

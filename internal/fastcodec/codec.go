@@ -34,7 +34,7 @@ func newCodec(types Types, version schema.GroupVersion, options Options) *codec 
 	c.stock, _ = runtime.SerializerInfoForMediaType(codecs.SupportedMediaTypes(), runtime.ContentTypeJSON) // every codec factory has JSON
 	c.decoders.New = func() any {
 		decoder := fastjson.NewDecoder(types.Decode)
-		decoder.SkipManagedFields = options.SkipManagedFields
+		decoder.SkipManagedFields = options.skipManagedFields
 		return decoder
 	}
 	return c
@@ -60,7 +60,7 @@ func (c *codec) decode(data []byte, defaults *schema.GroupVersionKind, into runt
 		return c.salvage(data, *kind, into, err)
 	}
 	if _, named := c.name(data, kind, err); named != nil {
-		err = named
+		err = c.asError(named)
 	}
 	return nil, kind, err
 }
@@ -84,17 +84,17 @@ func (c *codec) decodeFast(data []byte, into runtime.Object) (kind schema.GroupV
 
 // trim makes the stock decoder's result the same as the fast one's.
 func (c *codec) trim(object runtime.Object) error {
-	if c.SkipManagedFields && meta.IsListType(object) {
+	if c.skipManagedFields && meta.IsListType(object) {
 		return meta.EachListItem(object, c.trim)
 	}
-	if accessor, ok := object.(metav1.Object); ok && c.SkipManagedFields {
+	if accessor, ok := object.(metav1.Object); ok && c.skipManagedFields {
 		accessor.SetManagedFields(nil)
 	}
 	return nil
 }
 
 // name blames an error on the object in data, if at least its identity can be read.
-func (*codec) name(data []byte, kind *schema.GroupVersionKind, err error) (metav1.ObjectMeta, *DecodeError) {
+func (*codec) name(data []byte, kind *schema.GroupVersionKind, err error) (metav1.ObjectMeta, *culprit) {
 	var object struct {
 		Metadata struct {
 			Name            string    `json:"name"`
@@ -108,7 +108,7 @@ func (*codec) name(data []byte, kind *schema.GroupVersionKind, err error) (metav
 	}
 	m := object.Metadata
 	return metav1.ObjectMeta{Name: m.Name, Namespace: m.Namespace, UID: m.UID, ResourceVersion: m.ResourceVersion},
-		&DecodeError{Kind: kind.Kind, Namespace: m.Namespace, Name: m.Name, Err: err}
+		&culprit{Kind: kind.Kind, Namespace: m.Namespace, Name: m.Name, Err: err}
 }
 
 // salvage goes through a list that did not decode item by item, to find the bad ones.
@@ -135,10 +135,10 @@ func (c *codec) salvage(data []byte, kind schema.GroupVersionKind, into runtime.
 		switch _, named := c.name(item, &itemKind, err); {
 		case named == nil:
 			return nil, &kind, cause
-		case c.OnDecodeError == nil:
-			return nil, &kind, named
+		case c.onDecodeError == nil:
+			return nil, &kind, c.asError(named)
 		default:
-			c.OnDecodeError(named)
+			c.onDecodeError(named)
 		}
 	}
 	if len(good) == len(list.Items) {

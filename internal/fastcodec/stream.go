@@ -86,10 +86,10 @@ func (s *stream) decodeStock(data []byte) error {
 	if named == nil || *kind != s.kind {
 		return err
 	}
-	if s.OnDecodeError == nil {
-		return named
+	if s.onDecodeError == nil {
+		return s.asError(named)
 	}
-	s.OnDecodeError(named)
+	s.onDecodeError(named)
 	if s.eventType != string(watch.Deleted) {
 		s.eventType, identity = string(watch.Bookmark), metav1.ObjectMeta{ResourceVersion: identity.ResourceVersion}
 	}

@@ -33,8 +33,22 @@ type Options struct {
 	OnDecodeError func(*DecodeError)
 }
 
-// DecodeError names an object that does not decode, in its fields Kind, Namespace and Name. Err is the cause.
-type DecodeError = fastcodec.DecodeError
+// DecodeError names an object that does not decode.
+type DecodeError struct {
+	Kind, Namespace, Name string
+	// Err is the cause.
+	Err error
+}
+
+func (e *DecodeError) Error() string {
+	name := e.Name
+	if e.Namespace != "" {
+		name = e.Namespace + "/" + name
+	}
+	return fmt.Sprintf("decode %s %q: %v", e.Kind, name, e.Err)
+}
+
+func (e *DecodeError) Unwrap() error { return e.Err }
 
 type clientset struct {
 	// Interface is the stock clientset, for Discovery. The generated methods hide its others.
@@ -61,7 +75,7 @@ func newClientset(config *rest.Config, options Options) (*clientset, error) {
 	types := fastcodec.Types{Scheme: scheme.Scheme, Decode: ours.Decode}
 	for _, kind := range kinds.All() {
 		if version := kind.GroupVersion(); cs.groups[version] == nil {
-			if cs.groups[version], err = fastcodec.Client(config, httpClient, types, version, fastcodec.Options(options)); err != nil {
+			if cs.groups[version], err = fastcodec.Client(config, httpClient, types, version, fastcodec.OptionsOf(options.SkipManagedFields, options.OnDecodeError)); err != nil {
 				return nil, err
 			}
 		}

@@ -79,7 +79,7 @@ func NewWithOptions(config *rest.Config, options fastclient.Options) (Interface,
 	if err != nil {
 		return nil, fmt.Errorf("make a Karpenter client: %w", err)
 	}
-	client, err := fastcodec.Client(config, httpClient, fastcodec.Types{Scheme: scheme, Decode: decoders.Decode}, groupVersion, fastcodec.Options(options))
+	client, err := fastcodec.Client(config, httpClient, fastcodec.Types{Scheme: scheme, Decode: decoders.Decode}, groupVersion, fastcodec.OptionsOf(options.SkipManagedFields, options.OnDecodeError))
 	if err != nil {
 		return nil, fmt.Errorf("make a Karpenter client: %w", err)
 	}
