@@ -235,13 +235,18 @@ func testUndecodableInstance(f fleet) {
 func testStalledHub(f fleet) {
 	var stalled atomic.Bool
 	var timeouts atomic.Int64
+	recovered := make(chan struct{})
 	f.startWith(&testenv.Writes{}, func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
 		if !stalled.Load() {
 			return next.RoundTrip(request)
 		}
-		<-request.Context().Done()
-		timeouts.Add(1)
-		return nil, request.Context().Err()
+		select {
+		case <-request.Context().Done():
+			timeouts.Add(1)
+			return nil, request.Context().Err()
+		case <-recovered: // a watch has no deadline, and would otherwise outlast the stall
+			return next.RoundTrip(request)
+		}
 	})
 	allAre := func(state baremetal.State) func() error {
 		return func() error {
@@ -265,6 +270,7 @@ func testStalledHub(f fleet) {
 	f.Logf("60 orders said Blocked after %s", time.Since(since).Round(time.Second))
 	require.Less(f, timeouts.Load(), int64(20), "they did not each wait for a timeout of their own")
 	stalled.Store(false)
+	close(recovered)
 	testenv.Eventually(f, allAre(baremetal.StateRunning))
 	f.cleanUp()
 }
