@@ -246,6 +246,9 @@ func describe(err error, prose bool) string {
 			}
 		}
 		slices.Sort(causes)
+		if !prose {
+			causes = slices.Compact(causes) // Kubernetes 1.34 checks a built-in kind's metadata twice
+		}
 		text += fmt.Sprintf(" %s %s %s %q", details.Group, details.Kind, details.Name, causes)
 		if len(causes) > 0 {
 			return text
