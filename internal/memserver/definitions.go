@@ -12,6 +12,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	crdclientset "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset"
+	crdclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
 	crdinformers "k8s.io/apiextensions-apiserver/pkg/client/informers/externalversions"
 	"k8s.io/apiextensions-apiserver/pkg/controller/establish"
 	"k8s.io/apiextensions-apiserver/pkg/controller/finalizer"
@@ -166,9 +167,10 @@ func (d *definitions) runControllers() error {
 		return err
 	}
 	informer := crdinformers.NewSharedInformerFactory(client, 0).Apiextensions().V1().CustomResourceDefinitions()
-	naming := crdstatus.NewNamingConditionController(klog.Background(), informer, client.ApiextensionsV1())
-	establishing := establish.NewEstablishingController(informer, client.ApiextensionsV1())
-	finalizing := finalizer.NewCRDFinalizer(informer, client.ApiextensionsV1(), d)
+	writer := statusWriter{client.ApiextensionsV1().CustomResourceDefinitions(), s.closing}
+	naming := crdstatus.NewNamingConditionController(klog.Background(), informer, writer)
+	establishing := establish.NewEstablishingController(informer, writer)
+	finalizing := finalizer.NewCRDFinalizer(informer, writer, d)
 	queue := func(object any) { establishing.QueueCRD(object.(metav1.Object).GetName(), 0) }
 	if _, err := informer.Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: queue, UpdateFunc: func(_, object any) { queue(object) }}); err != nil {
 		return err
@@ -191,6 +193,27 @@ func (d *definitions) runControllers() error {
 		})
 	}
 	return nil
+}
+
+// statusWriter keeps the controllers from failing on a write that Close cuts off. They would log it and
+// sleep, and Close cannot wait for their workers.
+type statusWriter struct {
+	crdclient.CustomResourceDefinitionInterface
+	closing <-chan struct{}
+}
+
+func (w statusWriter) CustomResourceDefinitions() crdclient.CustomResourceDefinitionInterface {
+	return w
+}
+
+func (w statusWriter) UpdateStatus(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition, options metav1.UpdateOptions) (*apiextensionsv1.CustomResourceDefinition, error) {
+	written, err := w.CustomResourceDefinitionInterface.UpdateStatus(ctx, crd, options)
+	select {
+	case <-w.closing:
+		return crd, nil
+	default:
+		return written, err
+	}
 }
 
 // GetCustomResourceListerCollectionDeleter implements finalizer.CRClientGetter.

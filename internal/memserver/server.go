@@ -114,6 +114,10 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	ctx := context.WithValue(audit.WithAuditContext(r.Context()), serverKey{}, s)
+	if info.Verb != "watch" {
+		// It takes a moment at most. Cut short, the server's code would log that and sleep, which a synctest bubble does not survive.
+		ctx = context.WithoutCancel(ctx)
+	}
 	if memstore.From(ctx) == nil {
 		ctx = memstore.WithStore(ctx, s.store)
 	}
