@@ -20,21 +20,22 @@ import (
 // Real says that a Plane is a real kube-apiserver.
 const Real = false
 
-type server struct{}
+type server = *fakecluster.Cluster
 
 func (p *Plane) startServer(ctx context.Context) error {
-	cluster, err := fakecluster.New(fakecluster.Options{GarbageCollection: true, NoRequestLog: true})
+	var err error
+	p.server, err = fakecluster.New(fakecluster.Options{GarbageCollection: true, NoRequestLog: true})
 	if err != nil {
 		return err
 	}
-	p.stops = append(p.stops, func() error { cluster.Close(); return nil })
-	if err := removeOurCRDs(ctx, cluster.Config()); err != nil {
+	p.stops = append(p.stops, func() error { p.server.Close(); return nil })
+	if err := removeOurCRDs(ctx, p.server.Config()); err != nil {
 		return err
 	}
 	p.Kubeconfig = filepath.Join(p.dir, "kubeconfig")
 	serving := make(chan error, 2)
 	p.Go(func(ctx context.Context) error {
-		err := loopback.Serve(ctx, cluster.Config().Transport, p.Kubeconfig, func(string) { serving <- nil })
+		err := loopback.Serve(ctx, p.server.Config().Transport, p.Kubeconfig, func(string) { serving <- nil })
 		serving <- err
 		return err
 	})

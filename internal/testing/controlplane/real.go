@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"k8s.io/client-go/discovery"
-
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
