@@ -40,23 +40,26 @@ func (l *Limit) count(document checker) {
 
 // split returns the documents of a stream, and what ended it early, if anything.
 func (l *Limit) split(in io.Reader) (chunks []*chunk, fault *Error) {
-	for splitter := newSplitter(in); ; {
-		c, err := splitter.next()
-		if errors.Is(err, io.EOF) {
-			return chunks, nil
+	text, err := io.ReadAll(io.LimitReader(asUTF8(in), int64(maxInputBytes-l.bytes+1)))
+	if err != nil {
+		return nil, &Error{Line: 1, Err: err}
+	}
+	l.bytes += len(text)
+	for line, rest := 1, withLineFeeds(text); len(rest) > 0; {
+		var c chunk
+		c, rest = cutDocument(rest)
+		if c.line = line; len(c.text) > maxBytes {
+			return chunks, &Error{Line: line, Err: errTooLarge}
 		}
-		if err != nil {
-			return chunks, &Error{Line: c.line, Err: err}
-		}
-		l.bytes += len(c.text) + len("---")
 		if len(bytes.TrimSpace(c.text)) > 0 {
 			l.marks += marks(c.text)
 			l.documents++
-			c.text = bytes.Clone(c.text) // with no spare capacity
-			chunks = append(chunks, &c)
+			chunks = append(chunks, &chunk{bytes.Clone(c.text), line, c.isJSON}) // with no spare capacity
 		}
 		if l.Exceeded() {
-			return nil, &Error{Line: c.line, Err: errInputTooLarge}
+			return nil, &Error{Line: line, Err: errInputTooLarge}
 		}
+		line += bytes.Count(c.text, []byte("\n"))
 	}
+	return chunks, nil
 }

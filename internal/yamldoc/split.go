@@ -16,6 +16,9 @@ const maxBytes = 3 << 20
 
 var errTooLarge = errors.New("the document is over 3 MiB")
 
+// byteOrderMark may start any line, since files joined by cat have one each.
+var byteOrderMark = []byte("\uFEFF")
+
 // chunk is the text of one document, in UTF-8 with LF line ends.
 type chunk struct {
 	text   []byte
@@ -23,101 +26,64 @@ type chunk struct {
 	isJSON bool
 }
 
-// splitter cuts a stream into documents before any is parsed, so memory is bounded whatever its size.
-type splitter struct {
-	in   *bufio.Reader
-	line int
-}
-
-func newSplitter(in io.Reader) *splitter {
+func asUTF8(in io.Reader) io.Reader {
 	raw := bufio.NewReader(in)
 	var fallback transform.Transformer = transform.Nop
-	// UTF-16 with no byte order mark shows in the zero half of its first character.
+	// YAML allows UTF-16 with no byte order mark, which shows in the zero half of its first character.
 	// Peek's error comes again with the first read.
 	if start, err := raw.Peek(2); err == nil && start[0] == 0 {
 		fallback = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
 	} else if err == nil && start[1] == 0 {
 		fallback = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
 	}
-	return &splitter{in: bufio.NewReader(transform.NewReader(raw, unicode.BOMOverride(fallback))), line: 1}
+	return transform.NewReader(raw, unicode.BOMOverride(fallback))
 }
 
-// next returns io.EOF after the last document.
-func (s *splitter) next() (chunk, error) {
-	c := chunk{line: s.line}
-	var value jsonValue
-	for {
-		if len(c.text) == 0 || c.text[len(c.text)-1] == '\n' {
-			s.skip("\uFEFF") // files joined by cat have one each
-			if s.skipMarker("---") || s.skipMarker("...") {
-				return c, nil
-			}
-			if s.skip("%YAML") {
-				c.text = append(c.text, '#')
-			}
-		}
-		b, err := s.in.ReadByte()
-		if errors.Is(err, io.EOF) && len(c.text) > 0 {
-			return c, nil
-		}
-		if err != nil {
-			return c, err
-		}
-		if b == '\r' {
-			s.skip("\n")
-			b = '\n'
-		}
-		if b == '\n' {
-			s.line++
-		}
-		if c.text = append(c.text, b); len(c.text) > maxBytes {
-			return c, errTooLarge
-		}
-		// JSON objects follow each other with no marker.
-		if value.endsWith(b) && json.Valid(c.text) {
-			c.isJSON = true
-			return c, nil
-		}
+func withLineFeeds(text []byte) []byte {
+	if !bytes.ContainsRune(text, '\r') {
+		return text // with no copy
 	}
+	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	return bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 }
 
-func (s *splitter) skip(prefix string) bool {
-	ahead, err := s.in.Peek(len(prefix))
-	if err != nil || string(ahead) != prefix {
+// cutDocument returns the first document of a text, and what follows it.
+func cutDocument(text []byte) (first chunk, rest []byte) {
+	text = bytes.TrimPrefix(text, byteOrderMark)
+	// JSON objects follow each other with no marker.
+	if end := endOfJSONObject(text); end > 0 {
+		return chunk{text: text[:end], isJSON: true}, text[end:]
+	}
+	rest = text
+	for line := range bytes.Lines(text) {
+		if unmarked := bytes.TrimPrefix(rest, byteOrderMark); startsWithMarker(unmarked) {
+			return first, unmarked[len("---"):]
+		}
+		rest, line = rest[len(line):], bytes.TrimPrefix(line, byteOrderMark)
+		if bytes.HasPrefix(line, []byte("%YAML")) {
+			first.text = append(first.text, '#')
+		}
+		first.text = append(first.text, line...)
+	}
+	return first, nil
+}
+
+// endOfJSONObject returns 0 if the text does not start with one.
+func endOfJSONObject(text []byte) int {
+	if !bytes.HasPrefix(bytes.TrimLeft(text, " \t\n"), []byte("{")) {
+		return 0
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	if decoder.Decode(new(json.RawMessage)) != nil {
+		return 0 // it may be YAML's flow style, and the YAML parser reports any fault
+	}
+	return int(decoder.InputOffset())
+}
+
+func startsWithMarker(text []byte) bool {
+	if !bytes.HasPrefix(text, []byte("---")) && !bytes.HasPrefix(text, []byte("...")) {
 		return false
 	}
-	_, err = s.in.Discard(len(prefix))
-	return err == nil
-}
-
-func (s *splitter) skipMarker(marker string) bool {
-	ahead, err := s.in.Peek(len(marker) + 1)
-	return (err != nil || bytes.ContainsAny(ahead[len(marker):], " \t\r\n")) && s.skip(marker)
-}
-
-// jsonValue finds where a text that starts with { closes that brace.
-type jsonValue struct {
-	depth                   int
-	done, inString, escaped bool
-}
-
-func (v *jsonValue) endsWith(b byte) bool {
-	switch {
-	case v.done:
-	case v.escaped:
-		v.escaped = false
-	case v.inString:
-		v.escaped, v.inString = b == '\\', b != '"'
-	case b == '{':
-		v.depth++
-	case v.depth == 0:
-		v.done = b != ' ' && b != '\t' && b != '\n'
-	case b == '"':
-		v.inString = true
-	case b == '}':
-		v.depth--
-		v.done = v.depth == 0
-		return v.done
-	}
-	return false
+	after := text[len("---"):]
+	return len(after) == 0 || bytes.ContainsAny(after[:1], " \t\n")
 }
