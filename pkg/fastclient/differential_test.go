@@ -19,7 +19,6 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
-	"github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
 	"github.com/ironpool-dev/ironpool/internal/fastjson"
 	"github.com/ironpool-dev/ironpool/internal/fastjson/ours"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
@@ -47,8 +46,8 @@ type seen struct {
 	events       []watch.Event
 }
 
-func readAs(t *testing.T, client rest.Interface, kind kinds.Kind) (s seen) {
-	request := func() *rest.Request { return client.Get().Resource(kind.Plural) }
+func read(t *testing.T, cs versioned.Interface, kind kinds.Kind) (s seen) {
+	request := func() *rest.Request { return fixture.RESTClient(cs, kind).Get().Resource(kind.Plural) }
 	if object := kind.New(); request().Name("x").Do(t.Context()).Into(object) == nil {
 		s.object = object
 	}
@@ -65,14 +64,6 @@ func readAs(t *testing.T, client rest.Interface, kind kinds.Kind) (s seen) {
 	return s
 }
 
-// read has an entry for each of kinds.All.
-func read(t *testing.T, cs versioned.Interface) (all []seen) {
-	for _, kind := range kinds.All() {
-		all = append(all, readAs(t, fixture.RESTClient(cs, kind), kind))
-	}
-	return all
-}
-
 func dropManagedFields(object runtime.Object) error {
 	if accessor, ok := object.(metav1.Object); ok {
 		accessor.SetManagedFields(nil)
@@ -82,26 +73,25 @@ func dropManagedFields(object runtime.Object) error {
 	return nil
 }
 
-// agree checks that both clients give the same values, or both fail, with the body split at an offset.
-func agree(t *testing.T, body []byte, split int) []seen {
-	want := read(t, versioned.NewForConfigOrDie(serving(200, body)))
+// agree checks that both clients give the same values for a kind, or both fail, with the body split at an offset.
+func agree(t *testing.T, kind kinds.Kind, body []byte, split int) seen {
+	want := read(t, versioned.NewForConfigOrDie(serving(200, body)), kind)
 	config := replay(200, func(*http.Request) io.Reader {
 		return io.MultiReader(bytes.NewReader(body[:split]), iotest.DataErrReader(bytes.NewReader(body[split:])))
 	})
-	require.Equal(t, want, read(t, testenv.Must(fastclient.NewForConfig(config, fastclient.Options{}))(t)), "%q", body)
+	require.Equal(t, want, read(t, testenv.Must(fastclient.NewForConfig(config, fastclient.Options{}))(t), kind), "%q", body)
 
 	// What is skipped is not decoded, so this client may accept more.
-	for i, got := range read(t, testenv.Must(fastclient.NewForConfig(config, fastclient.Options{SkipManagedFields: true}))(t)) {
-		require.GreaterOrEqual(t, len(got.events), len(want[i].events))
-		pairs := [][2]runtime.Object{{want[i].object, got.object}, {want[i].list, got.list}}
-		for j, event := range want[i].events {
-			pairs = append(pairs, [2]runtime.Object{event.Object, got.events[j].Object})
-		}
-		for _, pair := range pairs {
-			if pair[0] != nil {
-				require.NoError(t, dropManagedFields(pair[0]))
-				require.Equal(t, pair[0], pair[1], "%q", body)
-			}
+	got := read(t, testenv.Must(fastclient.NewForConfig(config, fastclient.Options{SkipManagedFields: true}))(t), kind)
+	require.GreaterOrEqual(t, len(got.events), len(want.events))
+	pairs := [][2]runtime.Object{{want.object, got.object}, {want.list, got.list}}
+	for i, event := range want.events {
+		pairs = append(pairs, [2]runtime.Object{event.Object, got.events[i].Object})
+	}
+	for _, pair := range pairs {
+		if pair[0] != nil {
+			require.NoError(t, dropManagedFields(pair[0]))
+			require.Equal(t, pair[0], pair[1], "%q", body)
 		}
 	}
 	return want
@@ -129,15 +119,14 @@ func poolList(items ...string) string { return list(poolVersion, "OpenshiftNodeP
 func TestRandomObjects(t *testing.T) {
 	for seed := range int64(60) {
 		for i, object := range fixture.Random(seed) {
-			text, kind := string(testenv.Must(json.Marshal(object))(t)), object.GetObjectKind().GroupVersionKind()
-			empty := testenv.Must(scheme.Scheme.New(kind))(t)
+			text, kind := string(testenv.Must(json.Marshal(object))(t)), kinds.All()[i]
 			// Numbers of 19 digits are left to the stock decoder.
 			short := regexp.MustCompile(`(:-?\d{18})\d+`).ReplaceAllString(text, "$1")
-			require.True(t, fastjson.NewDecoder(ours.Decode).Decode([]byte(short), empty), "the fast path declined %s", short)
+			require.True(t, fastjson.NewDecoder(ours.Decode).Decode([]byte(short), kind.New()), "the fast path declined %s", short)
 			for _, text := range []string{text, short} {
-				require.NotNil(t, agree(t, []byte(text), 0)[i].object)
-				require.NotNil(t, agree(t, []byte(list(kind.GroupVersion().String(), kind.Kind, text, text)), 0)[i].list)
-				require.Len(t, agree(t, []byte(event("ADDED", text)+event("DELETED", text)), int(seed))[i].events, 2)
+				require.NotNil(t, agree(t, kind, []byte(text), 0).object)
+				require.NotNil(t, agree(t, kind, []byte(list(kind.GroupVersion().String(), kind.Kind, text, text)), 0).list)
+				require.Len(t, agree(t, kind, []byte(event("ADDED", text)+event("DELETED", text)), int(seed)).events, 2)
 			}
 		}
 	}
@@ -148,9 +137,10 @@ func TestStreamsCutOrSplitAtAnyByte(t *testing.T) {
 	var pretty bytes.Buffer
 	require.NoError(t, json.Indent(&pretty, []byte(event("MODIFIED", object)), "", " "))
 	body := []byte(event("ADDED", object) + pretty.String() + strings.TrimSpace(event("DELETED", object)) + event("ERROR", expired))
+	kind, _ := kinds.Of(poolKind)
 	for at := range body {
-		require.Len(t, agree(t, body, at)[0].events, 4)
-		agree(t, body[:at], 0)
+		require.Len(t, agree(t, kind, body, at).events, 4)
+		agree(t, kind, body[:at], 0)
 	}
 }
 
@@ -179,8 +169,11 @@ func FuzzAgreement(f *testing.F) {
 	// Parsing such a quantity takes minutes in either client.
 	slow := regexp.MustCompile(`[0-9.][eE][-+]?\d{4}`)
 	f.Fuzz(func(t *testing.T, body []byte, split uint) {
-		if !slow.Match(body) {
-			agree(t, body, int(split%uint(len(body)+1)))
+		if slow.Match(body) {
+			return
+		}
+		for _, kind := range kinds.All() {
+			agree(t, kind, body, int(split%uint(len(body)+1)))
 		}
 	})
 }
