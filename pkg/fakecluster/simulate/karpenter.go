@@ -25,6 +25,7 @@ import (
 	karpapis "sigs.k8s.io/karpenter/pkg/apis"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/controllers"
+	"sigs.k8s.io/karpenter/pkg/controllers/disruption"
 	"sigs.k8s.io/karpenter/pkg/controllers/nodeoverlay"
 	"sigs.k8s.io/karpenter/pkg/controllers/state"
 	"sigs.k8s.io/karpenter/pkg/events"
@@ -40,6 +41,8 @@ type KarpenterOptions struct {
 	// BootKWOK plays the controller of KWOKNodeClasses, which have no image: it returns the OS that a
 	// claim's machine reports. By default that is OSImageRHEL9.
 	BootKWOK func(*karpv1.NodeClaim) string
+	// PollPeriod is how often Karpenter looks for nodes to replace. The default, and the most, is its own 10 seconds.
+	PollPeriod time.Duration
 }
 
 // KarpenterCRDs returns the CRDs that RunKarpenter needs: Karpenter's, KWOKNodeClass and a small EC2NodeClass.
@@ -98,6 +101,9 @@ func register(ctx context.Context, mgr manager.Manager, options KarpenterOptions
 	recorder := events.NewRecorder(mgr.GetEventRecorderFor("karpenter")) //nolint:staticcheck // Karpenter takes no other kind
 	cluster := state.NewCluster(realClock, kube, cloud)
 	for _, c := range controllers.NewControllers(ctx, mgr, realClock, kube, recorder, cloud, cloud, cluster, nodeoverlay.NewInstanceTypeStore()) {
+		if disrupter, ok := c.(*disruption.Controller); ok && options.PollPeriod > 0 {
+			c = polled{disrupter, options.PollPeriod}
+		}
 		errs = append(errs, c.Register(ctx, mgr))
 	}
 	return errors.Join(errs...)

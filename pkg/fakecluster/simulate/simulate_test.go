@@ -45,7 +45,7 @@ func TestPoolGetsNodesAndRollsOutWithNoBinary(t *testing.T) {
 	})
 	ctx := testenv.Context(t)
 	testenv.Background(t, func(ctx context.Context) error {
-		return simulate.RunKarpenter(ctx, cluster.Config(), simulate.KarpenterOptions{})
+		return simulate.RunKarpenter(ctx, cluster.Config(), simulate.KarpenterOptions{PollPeriod: 500 * time.Millisecond})
 	})
 	testenv.Background(t, func(ctx context.Context) error {
 		return nodepool.Run(ctx, cluster.Config(), nodepool.Options{Release: "5.0.0"})
