@@ -21,9 +21,9 @@ go run ./hack/openapi >"$scratch/openapi.json"
 hack/generate-clients.sh "$scratch/openapi.json"
 
 echo "generating the fast decoders"
-for set in ours karpenter; do
-  go run ./hack/decodergen "$set" >"$scratch/decode.go"
-  cp "$scratch/decode.go" "internal/fastjson/$set/zz_generated.decode.go"
+for folder in internal/fastjson/ours internal/fastjson/karpenter internal/testing/oddjson/odd; do
+  go run ./hack/decodergen "$(basename "$folder")" >"$scratch/decode.go"
+  cp "$scratch/decode.go" "$folder/zz_generated.decode.go"
 done
 
 echo "generating the API reference"

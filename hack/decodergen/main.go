@@ -1,6 +1,6 @@
 // Command decodergen prints a JSON decoder for each type of one set, built on internal/fastjson.
 //
-//	decodergen ours|karpenter
+//	decodergen ours|karpenter|odd
 package main
 
 import (
@@ -12,6 +12,7 @@ import (
 
 	"github.com/ironpool-dev/ironpool/internal/fastjson/generate"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
+	"github.com/ironpool-dev/ironpool/internal/testing/oddjson"
 )
 
 func main() {
@@ -26,8 +27,10 @@ func main() {
 			reflect.TypeFor[karpv1.NodePool](), reflect.TypeFor[karpv1.NodePoolList](),
 			reflect.TypeFor[karpv1.NodeClaim](), reflect.TypeFor[karpv1.NodeClaimList](),
 		}
+	case "odd":
+		roots = []reflect.Type{reflect.TypeFor[oddjson.All]()}
 	default:
-		log.Fatal("usage: decodergen ours|karpenter")
+		log.Fatal("usage: decodergen ours|karpenter|odd")
 	}
 	source, err := generate.Source(os.Args[1], roots...)
 	if err == nil {

@@ -1,0 +1,2 @@
+// Package odd is what the generator makes of oddjson.All.
+package odd
