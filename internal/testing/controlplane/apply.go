@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/dynamic"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ironpool-dev/ironpool/internal/await"
 	"github.com/ironpool-dev/ironpool/internal/yamldoc"
@@ -34,20 +34,26 @@ func (p *Plane) Apply(ctx context.Context, text string) error {
 	if len(faults) > 0 {
 		return faults[0]
 	}
-	client, err := dynamic.NewForConfig(p.Config)
+	kube, err := client.New(p.Config, client.Options{FieldOwner: "controlplane"})
 	if err != nil {
 		return err
 	}
 	for _, document := range documents {
-		object := document.Object
-		resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
-		if err := await.Served(ctx, p.Config, resource); err != nil {
-			return err
-		}
-		options := metav1.ApplyOptions{FieldManager: "controlplane", Force: true}
-		if _, err := client.Resource(resource).Namespace(object.GetNamespace()).Apply(ctx, object.GetName(), object, options); err != nil {
-			return fmt.Errorf("apply %s %q: %w", object.GetKind(), object.GetName(), err)
+		if err := applyOnceServed(ctx, kube, document.Object); err != nil {
+			return fmt.Errorf("apply %s %q: %w", document.Object.GetKind(), document.Object.GetName(), err)
 		}
 	}
 	return nil
+}
+
+func applyOnceServed(ctx context.Context, kube client.Client, object *unstructured.Unstructured) error {
+	for {
+		err := kube.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.ForceOwnership)
+		if !meta.IsNoMatchError(err) {
+			return err
+		}
+		if err := await.Pause(ctx, err); err != nil {
+			return err
+		}
+	}
 }
