@@ -40,6 +40,16 @@ func call(t *testing.T, exitCode int, stdin string, args ...string) (stdout, std
 	return out.String(), errOut.String()
 }
 
+// requireTimesOutSaying gives the command longer and longer, so that it does not matter how busy the machine is.
+func requireTimesOutSaying(t *testing.T, cause, stdin string, args ...string) {
+	t.Helper()
+	var stderr string
+	for timeout := 200 * time.Millisecond; !strings.Contains(stderr, cause); timeout *= 2 {
+		require.Less(t, timeout, testenv.Patience/2, "it never said %q, but: %s", cause, stderr)
+		_, stderr = call(t, 1, stdin, append(args, "--timeout", timeout.String())...)
+	}
+}
+
 // cluster empties the server and makes it the current one.
 func cluster(t *testing.T) karpenterclient.OpenshiftNodePoolInterface {
 	plane := shared.Plane(t)
@@ -118,8 +128,7 @@ func TestApply(t *testing.T) {
 	expect("OpenshiftNodePool/a configured\n", pool("a", "weight: 4"), "--field-manager", "rival", "--force-conflicts")
 	expect("BareMetalInstance/default/i created\n", "{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, metadata: {name: i}, spec: {hostType: h, templateID: t}}")
 
-	_, stderr = call(t, 1, pool("a", ""), "apply", "-f", "-", "--wait", "--timeout", "3s")
-	require.Contains(t, stderr, "no Ready condition")
+	requireTimesOutSaying(t, "no Ready condition", pool("a", ""), "apply", "-f", "-", "--wait")
 	testenv.Must(pools.Patch(t.Context(), "a", types.MergePatchType, []byte(`{"status":{"conditions":[{"type":"Ready","status":"True","reason":"R","message":"",
 		"observedGeneration":3,"lastTransitionTime":"2026-01-01T00:00:00Z"}]}}`), metav1.PatchOptions{}, "status"))(t)
 	expect("- action: unchanged\n  kind: OpenshiftNodePool\n  name: a\n", pool("a", ""), "--wait", "-o", "yaml")
@@ -196,13 +205,12 @@ func TestWaitIgnoresAnInstancesStatusFromBeforeNewParameters(t *testing.T) {
 	testenv.Must(versioned.NewForConfigOrDie(shared.Plane(t).Config).OsacV1alpha1().BareMetalInstances("default").
 		Patch(t.Context(), "i", types.MergePatchType, []byte(`{"status":{"phase":"Ready","desiredConfigVersion":"1"}}`), metav1.PatchOptions{}, "status"))(t)
 	call(t, 0, instance(`{"a": 1}`), "apply", "-f", "-", "--wait")
-	_, stderr := call(t, 1, instance(`{"a":2}`), "apply", "-f", "-", "--wait", "--timeout", "3s")
-	require.Contains(t, stderr, "the status from before the change")
+	requireTimesOutSaying(t, "the status from before the change", instance(`{"a":2}`), "apply", "-f", "-", "--wait")
 }
 
 func TestWaitFollowsTheHub(t *testing.T) {
 	plane := testenv.OurHub.Plane(t)
-	hub := testenv.Must(plane.StartHubOperator(simulate.HubOptions{Step: 300 * time.Millisecond}))(t)
+	hub := testenv.Must(plane.StartHubOperator(simulate.HubOptions{Step: 100 * time.Millisecond}))(t)
 	apply := func(code int, spec string) (stderr string) {
 		_, stderr = call(t, code, `{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, metadata: {name: i}, spec: {hostType: h, templateID: t, `+spec+`}}`,
 			"apply", "-f", "-", "--wait", "--kubeconfig", plane.Kubeconfig)

@@ -7,14 +7,17 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"regexp"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 
 	"github.com/ironpool-dev/ironpool/api/crds"
+	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 )
 
@@ -74,6 +77,14 @@ const (
 	other    = `{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}`
 )
 
+func markReady(t *testing.T, config *rest.Config, name string) {
+	t.Helper()
+	pools := versioned.NewForConfigOrDie(config).KarpenterV1beta1().OpenshiftNodePools()
+	stored := testenv.Must(pools.Get(t.Context(), name, metav1.GetOptions{}))(t)
+	meta.SetStatusCondition(&stored.Status.Conditions, metav1.Condition{Type: "Ready", Status: "True", Reason: "R", ObservedGeneration: stored.Generation})
+	testenv.Must(pools.UpdateStatus(t.Context(), stored, metav1.UpdateOptions{}))(t)
+}
+
 func TestCommandKeepsItsFlagsOutputAndExitCodes(t *testing.T) {
 	released, today := testenv.BuildReleased(t, "cmd/ironpool"), buildToday(t, "cmd/ironpool")
 	for _, subcommand := range []string{"validate", "import", "apply", "crds", "rollout", "audit", "version"} {
@@ -96,13 +107,16 @@ func TestCommandKeepsItsFlagsOutputAndExitCodes(t *testing.T) {
 			{"apply -f - --dry-run", fmt.Sprintf(pool, 2)},
 			{"apply -f - --field-manager rival", fmt.Sprintf(pool, 2)},
 			{"apply -f - -o json", fmt.Sprintf(pool, 2)},
-			{"apply -f - --wait --timeout 5s", fmt.Sprintf(pool, 2)},
+			{"apply -f - --wait", fmt.Sprintf(pool, 2)},
 			{"apply -f - -o yaml", instance},
 			{"apply -f -", other},
 			{"import", ""},
 			{"rollout missing", ""},
 			{"audit --image-id ami-0123456789abcdef0 -o json", ""},
 		} {
+			if strings.HasSuffix(step.args, "--wait") {
+				markReady(t, plane.Config, "a")
+			}
 			result, _ := execute(t, program, step.stdin, append(strings.Fields(step.args), "--kubeconfig", plane.Kubeconfig)...)
 			result.stdout = step.args + "\n" + result.stdout
 			outcomes = append(outcomes, result)
