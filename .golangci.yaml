@@ -16,10 +16,10 @@ linters:
   exclusions:
     generated: strict
 formatters:
-  enable: [gofmt, goimports]
+  enable: [gofmt, gci]
   settings:
-    goimports:
-      local-prefixes: [github.com/ironpool-dev/ironpool]
+    gci:
+      sections: [standard, default, prefix(github.com/ironpool-dev/ironpool)]
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

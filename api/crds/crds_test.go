@@ -7,10 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ironpool-dev/ironpool/clientset/versioned"
-
-	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
-
 	"github.com/stretchr/testify/require"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apiextensionsclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
@@ -18,7 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/ironpool-dev/ironpool/api/crds"
+	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 )
 
 func ExampleAll() {

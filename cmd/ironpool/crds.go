@@ -5,18 +5,15 @@ import (
 	"encoding/json"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
-	"github.com/ironpool-dev/ironpool/pkg/lint"
-
-	"github.com/ironpool-dev/ironpool/internal/await"
-	"github.com/ironpool-dev/ironpool/internal/kinds"
-
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/ironpool-dev/ironpool/api/crds"
+	"github.com/ironpool-dev/ironpool/internal/await"
 	"github.com/ironpool-dev/ironpool/internal/convert"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
+	"github.com/ironpool-dev/ironpool/pkg/lint"
 )
 
 func (a *app) crdsCommand() *cobra.Command {

@@ -7,12 +7,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
-
-	schedulingv1 "k8s.io/api/scheduling/v1"
 
 	"github.com/ironpool-dev/ironpool/pkg/controllers/nodepool"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"

@@ -1,15 +1,14 @@
 package main
 
 import (
+	"net/http/httptest"
+	"net/http/httputil"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"net/http/httptest"
-	"net/http/httputil"
 
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 )

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ironpool-dev/ironpool/internal/served"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
+
+	"github.com/ironpool-dev/ironpool/internal/served"
 )
 
 // IsServed asks discovery, which needs no permission, whether the server has a resource.

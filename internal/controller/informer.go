@@ -6,8 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ironpool-dev/ironpool/pkg/ownwrite"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -15,6 +13,8 @@ import (
 	"k8s.io/client-go/dynamic/dynamicinformer"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
+
+	"github.com/ironpool-dev/ironpool/pkg/ownwrite"
 )
 
 // OnChange calls changed for every event. old is nil for a new object, and current for a deleted one.

@@ -6,15 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"k8s.io/apimachinery/pkg/runtime"
-
-	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
-	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
-	"github.com/ironpool-dev/ironpool/pkg/manifest"
-
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
@@ -23,6 +18,9 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/audit"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
+	"github.com/ironpool-dev/ironpool/pkg/manifest"
 )
 
 var policy = audit.Policy{ImageIDs: []string{"ami-good"}, ImageNames: []audit.NamePattern{{Owner: "amazon", Pattern: "os-1.3?-fips-*"}}}

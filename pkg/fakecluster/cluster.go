@@ -14,14 +14,13 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/ironpool-dev/ironpool/pkg/manifest"
-
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 
 	"github.com/ironpool-dev/ironpool/internal/collector"
 	"github.com/ironpool-dev/ironpool/internal/memserver"
+	"github.com/ironpool-dev/ironpool/pkg/manifest"
 )
 
 // history is how many changes back a watch or a paged list can resume.

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"sync"
 
-	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
-
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
@@ -22,6 +20,7 @@ import (
 	kjson "sigs.k8s.io/json"
 
 	"github.com/ironpool-dev/ironpool/api/crds"
+	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 )
 
 var errUnknownField = errors.New("unknown field")

@@ -6,14 +6,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ironpool-dev/ironpool/internal/disruption"
-
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/ironpool-dev/ironpool/internal/disruption"
 	"github.com/ironpool-dev/ironpool/internal/marks"
 )
 

@@ -3,10 +3,10 @@ package ssa
 import (
 	"encoding/json"
 
-	"github.com/ironpool-dev/ironpool/internal/fielddiff"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/ironpool-dev/ironpool/internal/fielddiff"
 )
 
 // Change is one field that differs. A list counts as one field. Old or New is empty where it is absent.

@@ -2,6 +2,8 @@ package sdk
 
 import (
 	"encoding/json"
+	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -11,9 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
-
-	"maps"
-	"math/rand/v2"
 
 	karpenterv1 "github.com/ironpool-dev/ironpool/api/karpenter/v1"
 	"github.com/ironpool-dev/ironpool/api/karpenter/v1/kubelet"

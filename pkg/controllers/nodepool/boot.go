@@ -7,8 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/ironpool-dev/ironpool/internal/rendering"
-
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -17,6 +15,7 @@ import (
 
 	machineconfigurationv1 "github.com/ironpool-dev/ironpool/api/machineconfiguration/v1"
 	"github.com/ironpool-dev/ironpool/internal/controller"
+	"github.com/ironpool-dev/ironpool/internal/rendering"
 	"github.com/ironpool-dev/ironpool/pkg/osstream"
 )
 

@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ironpool-dev/ironpool/internal/rendering"
-
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,6 +22,7 @@ import (
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/controller"
 	"github.com/ironpool-dev/ironpool/internal/marks"
+	"github.com/ironpool-dev/ironpool/internal/rendering"
 )
 
 // Annotations of a derived class.

@@ -8,13 +8,12 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/ironpool-dev/ironpool/internal/rendering"
-
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/internal/rendering"
 )
 
 // derivedStream returns the stream of the class that a NodePool names, or "" unless that was derived from this base.

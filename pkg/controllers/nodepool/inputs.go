@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/ironpool-dev/ironpool/internal/rendering"
-
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -25,6 +23,7 @@ import (
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	machineconfigurationinformers "github.com/ironpool-dev/ironpool/informers/externalversions/machineconfiguration/v1"
 	"github.com/ironpool-dev/ironpool/internal/controller"
+	"github.com/ironpool-dev/ironpool/internal/rendering"
 	"github.com/ironpool-dev/ironpool/pkg/osstream"
 )
 

@@ -5,11 +5,10 @@ package nodepool
 import (
 	"context"
 
-	"github.com/ironpool-dev/ironpool/internal/marks"
-
 	"k8s.io/client-go/rest"
 
 	"github.com/ironpool-dev/ironpool/internal/controller"
+	"github.com/ironpool-dev/ironpool/internal/marks"
 	"github.com/ironpool-dev/ironpool/pkg/osstream"
 )
 
