@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -78,21 +76,4 @@ func Offered(singleton *machineconfigurationv1.OSImageStream) (defaultStream str
 		available = append(available, stream.Name)
 	}
 	return cmp.Or(singleton.Status.DefaultStream, singleton.Spec.DefaultStream), available
-}
-
-// DerivedName matches <base>-<stream>-<digest>.
-var DerivedName = regexp.MustCompile(`^(.+)-((?:rhel|centos)-\d+)-[0-9a-f]{8}$`)
-
-// Shortened leaves room for the stream and the digest, since Karpenter puts a class's name in a label.
-func Shortened(baseName string) string {
-	return strings.TrimRight(fmt.Sprintf("%.44s", baseName), ".-")
-}
-
-// DerivedStream returns the stream of a class, or "" unless it was derived from that base.
-func DerivedStream(className, baseName string) string {
-	match := DerivedName.FindStringSubmatch(className)
-	if match == nil || match[1] != Shortened(baseName) {
-		return ""
-	}
-	return match[2]
 }

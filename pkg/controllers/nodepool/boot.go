@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	bootImagesName      = "coreos-bootimages"
-	bootImagesNamespace = "openshift-machine-config-operator"
+	bootImagesName      = rendering.BootImagesName
+	bootImagesNamespace = rendering.BootImagesNamespace
 	stubNamespace       = "openshift-machine-api"
 	stubKey             = "userData"
 )

@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"strings"
 
-	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
@@ -29,7 +27,7 @@ func derivedStream(nodePool *karpv1.NodePool, baseName string) string {
 // change of that is a new class, and one write of the NodePool moves the pool to it.
 // keep names a class to stay on, if that still exists and has the same MachineConfigPool.
 func (c *classes) derive(base *unstructured.Unstructured, stream, release, keep string) (*unstructured.Unstructured, error) {
-	configPool, err := machineConfigPoolFor(base.GetAnnotations()[karpenterv1beta1.AnnotationMachineConfigPools], stream)
+	configPool, err := rendering.MachineConfigPoolFor(base.GetAnnotations()[karpenterv1beta1.AnnotationMachineConfigPools], stream)
 	if err != nil {
 		return nil, invalid(fmt.Errorf("EC2NodeClass %q: the annotation %s %w", base.GetName(), karpenterv1beta1.AnnotationMachineConfigPools, err))
 	}
@@ -76,7 +74,7 @@ func withSettingsOf(base, class *unstructured.Unstructured) (*unstructured.Unstr
 	}
 	spec := map[string]any{}
 	maps.Copy(spec, settings)
-	for _, field := range []string{"amiFamily", "amiSelectorTerms", "userData"} {
+	for _, field := range rendering.BootFields() {
 		spec[field] = own[field]
 	}
 	result := &unstructured.Unstructured{Object: map[string]any{"spec": spec}}
@@ -84,27 +82,4 @@ func withSettingsOf(base, class *unstructured.Unstructured) (*unstructured.Unstr
 	result.SetName(class.GetName())
 	result.SetAnnotations(class.GetAnnotations())
 	return result, nil
-}
-
-// machineConfigPoolFor reads a list such as "rhel-9=worker,rhel-10=worker-10".
-func machineConfigPoolFor(list, stream string) (string, error) {
-	configPools := map[string]string{}
-	for entry := range strings.SplitSeq(list, ",") {
-		if entry = strings.TrimSpace(entry); entry == "" {
-			continue
-		}
-		key, value, _ := strings.Cut(entry, "=")
-		key, value = strings.TrimSpace(key), strings.TrimSpace(value)
-		if key == "" || len(content.IsDNS1123Subdomain(value)) > 0 {
-			return "", fmt.Errorf("has %q: write entries such as rhel-9=worker, with commas between them", entry)
-		}
-		if _, twice := configPools[key]; twice {
-			return "", fmt.Errorf("names the stream %q twice", key)
-		}
-		configPools[key] = value
-	}
-	if configPools[stream] == "" {
-		return "", fmt.Errorf("names no MachineConfigPool for %s: add one, or ask for another stream in spec.osImageStream", stream)
-	}
-	return configPools[stream], nil
 }
