@@ -3,11 +3,9 @@
 package yamldoc
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -83,7 +81,7 @@ func (l *Limit) Read(in io.Reader) (documents []Document, faults []*Error) {
 func (l *Limit) decode(c *chunk) ([]Document, []*Error) {
 	tree, err := parse(*c)
 	if err != nil || tree == nil {
-		return nil, at(1, nameTemplate(c, err))
+		return nil, at(1, explain(c, err))
 	}
 	var check checker
 	if err := check.walk(tree); err != nil {
@@ -96,7 +94,7 @@ func (l *Limit) decode(c *chunk) ([]Document, []*Error) {
 	if !c.isJSON {
 		// The values come from kubectl's own library, so that "yes" or 010 mean what they mean there.
 		if text, err = kyaml.YAMLToJSON(text); err != nil {
-			return nil, at(tree.Line, nameTemplate(c, syntaxError(err)))
+			return nil, at(tree.Line, explain(c, syntaxError(err)))
 		}
 	}
 	var value any
@@ -155,15 +153,4 @@ func at(line int, err error) []*Error {
 		return []*Error{placed}
 	}
 	return []*Error{{Line: line, Err: err}}
-}
-
-var templateMark = regexp.MustCompile(`(?m)^[^#\n]*?(\{\{|[%$]\{)`)
-
-// nameTemplate replaces a syntax error that a template's directive explains better.
-func nameTemplate(c *chunk, err error) error {
-	if found := templateMark.FindIndex(c.text); err != nil && found != nil && !c.isJSON {
-		return &Error{Line: 1 + bytes.Count(c.text[:found[1]], []byte("\n")), Err: fmt.Errorf(
-			"this is an unrendered Helm or Terraform template: render it first, or leave the file out (%w)", err)}
-	}
-	return err
 }

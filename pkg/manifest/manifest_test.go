@@ -101,6 +101,18 @@ func TestErrorsHaveFileLineAndField(t *testing.T) {
 	}
 }
 
+func TestSyntaxErrorsNameTheLikelyCause(t *testing.T) {
+	for text, want := range map[string]string{
+		"```yaml\n" + clean + "```\n":                            "f:1: this is a Markdown code fence",
+		strings.Replace(clean, "  name", "\tname", 1):            "f:4: this line is indented with a tab",
+		strings.Replace(clean, "Version: ", "Version:\u00a0", 1): "f:1: this line has a no-break space",
+		"a: |\n  all:\n  \tmake\nb: 1\nc: d: e":                  "f:5: mapping values",
+	} {
+		_, err := read(text)
+		require.ErrorContains(t, err, want)
+	}
+}
+
 func TestPaths(t *testing.T) {
 	dir := t.TempDir()
 	for name, text := range map[string]string{"a.yaml": clean, "sub/b.JSON": asJSON, "notes.txt": "[", ".git/c.yaml": "[", ".#a.yaml": "[", "empty/x": ""} {
