@@ -27,15 +27,26 @@ func covers(budget karpv1.Budget, reason karpv1.DisruptionReason) bool {
 	return budget.Reasons == nil || slices.Contains(budget.Reasons, reason)
 }
 
+func parse(budget karpv1.Budget) (cron.Schedule, error) {
+	return cron.ParseStandard("TZ=UTC " + ptr.Deref(budget.Schedule, ""))
+}
+
+// NeverComes says whether a schedule names no real day, such as 30 February. Karpenter takes the
+// zero time that it gets for a hit in the past, so it has the budget in force at every hour.
+func NeverComes(budget karpv1.Budget) bool {
+	schedule, err := parse(budget)
+	return err == nil && schedule.Next(epoch).IsZero()
+}
+
 // knownWindows spares many pools with one schedule the year's evaluation.
 var knownWindows = lru.New(64)
 
 // windows returns when a budget is in force, by Karpenter's rule: from each hit of its schedule, for its duration.
-// One that does not parse always is, since Karpenter then allows nothing.
+// One that does not parse always is, since Karpenter then allows nothing. So is one that never comes.
 func windows(budget karpv1.Budget, start time.Time) (found []span) {
 	end := start.Add(horizon)
-	schedule, unparsed := cron.ParseStandard("TZ=UTC " + ptr.Deref(budget.Schedule, ""))
-	if unparsed != nil || budget.Duration == nil {
+	schedule, unparsed := parse(budget)
+	if unparsed != nil || budget.Duration == nil || NeverComes(budget) {
 		return []span{{start, end}}
 	}
 	key := fmt.Sprint(*budget.Schedule, budget.Duration, start)

@@ -166,6 +166,11 @@ func (r *Report) checkPool(document manifest.Document, defaulted *unstructured.U
 		r.warn(document, at, "the list is empty, so Karpenter may disrupt all nodes at once, as Drifted, Empty or Underutilized, at any hour")
 		return
 	}
+	for i, budget := range budgets {
+		if disruption.NeverComes(budget) {
+			r.warn(document, fmt.Sprintf("%s[%d].schedule", at, i), "no year has that day, and Karpenter then has the budget in force at every hour: name a real day")
+		}
+	}
 	for _, reason := range reasonsOf(pool) {
 		if hours := disruption.Unlimited(budgets, reason); hours != "" {
 			r.warn(document, at, "no budget limits the reason %s %s, so Karpenter may disrupt all nodes at once: add one with no schedule and no reasons", reason, hours)
