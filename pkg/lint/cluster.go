@@ -17,6 +17,7 @@ import (
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/convert"
+	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
@@ -103,6 +104,9 @@ func (c *cluster) try(ctx context.Context, document manifest.Document, object *u
 	_, err := c.applier.ApplyObject(ctx, object, metav1.ApplyOptions{FieldManager: "lint", DryRun: []string{metav1.DryRunAll}})
 	if err == nil {
 		return nil
+	}
+	if errors.Is(err, baremetal.ErrNoHostType) {
+		return manifest.Errors{document.ErrorAt("spec.hostType", baremetal.ErrNoHostType)}
 	}
 	for _, match := range undeclared.FindAllStringSubmatch(err.Error(), -1) {
 		faults = append(faults, document.ErrorAt(match[1], errors.New(prefix+"the given CRD has no such field")))

@@ -9,11 +9,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ironpool-dev/ironpool/api/crds"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 	"github.com/ironpool-dev/ironpool/pkg/lint"
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
+	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
 
 // check judges one pool, whose spec starts on line 5 and whose template's spec ends the file.
@@ -59,8 +62,9 @@ func TestBudgetWarningsComeFromEvaluatingThem(t *testing.T) {
 		`{nodes: "1", schedule: "0 0 * * *", duration: 12h}, {nodes: "2", schedule: "0 12 * * *", duration: 12h}`: `^$`,
 		`{nodes: "1", schedule: "0 0 * * *", duration: 23h59m}`:                                                   `Drifted for 0.117 hours a week, such as Tue 23:59 to Wed 00:00 UTC`,
 		`{nodes: "1", schedule: "0 0 * 1-11 *", duration: 24h}`:                                                   `Drifted for 13.4 hours a week, such as 1 Dec 00:00`,
-		`{nodes: "1", reasons: []}`: `Drifted at any hour.*\n.*Empty at any hour.*\n.*Underutilized at any hour`,
-		drifted:                     `^[^\n]*Empty at any hour.*\n.*Underutilized at any hour.*\n$`,
+		`{nodes: "0", schedule: "0 0 30 2 *", duration: 1h}`:                                                      `^[^\n]*budgets\[0\].schedule: no year has that day.*\n$`,
+		`{nodes: "1", reasons: []}`:                                                                               `Drifted at any hour.*\n.*Empty at any hour.*\n.*Underutilized at any hour`,
+		drifted:                                                                                                   `^[^\n]*Empty at any hour.*\n.*Underutilized at any hour.*\n$`,
 		drifted + `, {nodes: "2", reasons: [Empty, Underutilized], schedule: "0 7 * * 1-5", duration: 9h}`: `Empty for 123 hours a week, such as Mon 16:00 to Tue 07:00`,
 	} {
 		errs, warnings := check(t, lint.Options{}, "disruption: {budgets: ["+budgets+"]}", "")
@@ -78,6 +82,33 @@ func TestInstancesAndDuplicates(t *testing.T) {
 	require.Equal(t, "f:6: metadata.name: BareMetalInstance/a is also at f:2\n", lines(report.Errors))
 	require.Regexp(t, `^f:4: spec.externalHostID: "" wipes .*\n$`, lines(report.Warnings))
 	require.NotContains(t, report.Objects[0].Object["spec"], "externalHostID")
+}
+
+// The raw manifest is checked, so that a wrong type has its line. What Apply adds to it must not be missed.
+func TestInstancesGetTheVerdictOfApply(t *testing.T) {
+	applier := testenv.Must(ssa.NewForConfig(fakecluster.Start(t, fakecluster.Options{}).Config()))(t)
+	dryRun := metav1.ApplyOptions{FieldManager: "test", DryRun: []string{metav1.DryRunAll}}
+	for attachments, valid := range map[string]bool{
+		"{subnetRef: a}":                 true,
+		"{subnetRef: a, primary: false}": true,
+		"{subnetRef: a, interface: e0, primary: true}, {subnetRef: b, interface: e1}":                true,
+		"{subnetRef: a, interface: e0}, {subnetRef: b, interface: e1}":                               false,
+		"{subnetRef: a, interface: e0, primary: true}, {subnetRef: b, interface: e1, primary: true}": false,
+	} {
+		documents := testenv.Must(manifest.Read("f", strings.NewReader("{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, "+
+			"metadata: {name: i}, spec: {hostType: h, templateID: t, networkAttachments: ["+attachments+"]}}")))(t)
+		_, err := applier.ApplyObject(t.Context(), documents[0].Object, dryRun)
+		require.Equal(t, valid, err == nil, "%s: %v", attachments, err)
+		report := testenv.Must(lint.Check(t.Context(), documents, lint.Options{}))(t)
+		require.Equal(t, valid, len(report.Errors) == 0, "%s: %s", attachments, lines(report.Errors))
+	}
+}
+
+func TestAHubsOwnCRDJudgesAnInstance(t *testing.T) {
+	options := lint.Options{CRDs: []*apiextensionsv1.CustomResourceDefinition{testenv.UpstreamCRD(t, "baremetalinstances-selector")}}
+	const text = "apiVersion: osac.openshift.io/v1alpha1\nkind: BareMetalInstance\nmetadata: {name: i}\nspec:\n  templateID: t\n  hostType: h"
+	report := testenv.Must(lint.Check(t.Context(), testenv.Must(manifest.Read("f", strings.NewReader(text)))(t), options))(t)
+	require.Regexp(t, `^f:6: spec.hostType: this hub has no .*selector`, lines(report.Errors))
 }
 
 func TestOlderKarpenterRefusesTheRenderedNodePool(t *testing.T) {
