@@ -99,16 +99,12 @@ func (a *app) apply(ctx context.Context, f *applyFlags) error {
 	if err != nil {
 		return err
 	}
-	for _, object := range objects {
-		if len(f.takeOver) == 0 {
-			break
-		}
-		if err := client.MoveOwnership(ctx, object, f.options.FieldManager, f.takeOver...); err != nil && !apierrors.IsNotFound(err) {
-			return err
-		}
+	// The effects depend on who owns the fields, so those move first.
+	if err = f.moveOwnership(ctx, client, objects); err == nil {
+		err = a.noticeEffects(ctx, config, objects, f.options)
 	}
-	if err := a.noticeEffects(ctx, config, objects, f.options); err != nil {
-		return err
+	if err != nil {
+		return a.stopped(err, 0, len(objects), f.dryRun)
 	}
 	if f.dryRun {
 		f.options.DryRun = []string{metav1.DryRunAll}
@@ -138,6 +134,18 @@ func (a *app) apply(ctx context.Context, f *applyFlags) error {
 		err = a.wait(ctx, config, outcomes)
 	}
 	return err
+}
+
+func (f *applyFlags) moveOwnership(ctx context.Context, client *ssa.Client, objects []*unstructured.Unstructured) error {
+	if len(f.takeOver) == 0 {
+		return nil
+	}
+	for _, object := range objects {
+		if err := client.MoveOwnership(ctx, object, f.options.FieldManager, f.takeOver...); err != nil && !apierrors.IsNotFound(err) {
+			return err
+		}
+	}
+	return nil
 }
 
 const clientSideApply = "kubectl-client-side-apply"
