@@ -141,3 +141,35 @@ func TestHandOverFromKubectlAndOtherKinds(t *testing.T) {
 	require.NotContains(t, stderr, "still holds")
 	require.Empty(t, testenv.Must(pools.Get(t.Context(), "a", metav1.GetOptions{}))(t).Spec.Template.Spec.Taints)
 }
+
+// lineWriter sends each line that it is given.
+type lineWriter chan string
+
+func (w lineWriter) Write(text []byte) (int, error) {
+	for line := range strings.Lines(string(text)) {
+		w <- line
+	}
+	return len(text), nil
+}
+
+func TestStatusWatchPrintsEachChangeUntilInterrupted(t *testing.T) {
+	cluster(t)
+	call(t, 0, pool("a", ""), "apply", "-f", "-")
+	ctx, interrupt := context.WithCancel(testenv.Context(t))
+	defer interrupt()
+	lines, exitCode := make(lineWriter, 100), make(chan int, 1)
+	go func() {
+		defer close(lines)
+		exitCode <- run(ctx, []string{"status", "--watch"}, nil, &console{stdout: lines, stderr: lines})
+	}()
+	expect := func(firstColumn ...string) {
+		for _, want := range firstColumn {
+			require.Regexp(t, "^"+want+" ", <-lines)
+		}
+	}
+	expect("POOL", "a")
+	call(t, 0, pool("b", ""), "apply", "-f", "-")
+	expect("POOL", "a", "b")
+	interrupt()
+	require.Zero(t, <-exitCode)
+}
