@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
-	"github.com/awslabs/operatorpkg/status"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
@@ -145,7 +142,8 @@ func (r *reconciler) planForDerivedClass(pool *karpenterv1beta1.OpenshiftNodePoo
 	if p.class, err = r.classes.derive(base, p.machine.Stream, p.release, keep); err != nil {
 		return p, additions{}, false, err
 	}
-	urgent := last.Stream != "" || asksForChange(pool, p.release, now) || neverLaunched(live, now)
+	// A NodePool that names the base itself stays on it only to spare its nodes.
+	urgent := last.Stream != "" || asksForChange(pool, p.release, now) || len(now.claims) == 0
 	return p, additions{machine: karpenter.Machine{Stream: p.machine.Stream}, class: p.class.GetName()}, urgent, nil
 }
 
@@ -153,13 +151,6 @@ func (r *reconciler) planForDerivedClass(pool *karpenterv1beta1.OpenshiftNodePoo
 func asksForChange(pool *karpenterv1beta1.OpenshiftNodePool, release string, now fleet) bool {
 	requested := pool.Spec.OSImageStream.Name
 	return (requested != "" && requested != now.observed) || (pool.Status.Release != "" && pool.Status.Release != release)
-}
-
-// neverLaunched spots a NodePool that was rendered before its class was there.
-func neverLaunched(live *karpv1.NodePool, now fleet) bool {
-	return live != nil && len(now.claims) == 0 && slices.ContainsFunc(live.Status.Conditions, func(condition status.Condition) bool {
-		return condition.Type == karpv1.ConditionTypeNodeClassReady && condition.Status == metav1.ConditionFalse
-	})
 }
 
 func streamsOff(what string) error {
