@@ -6,12 +6,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
-	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -21,7 +18,6 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/disruption"
 	"github.com/ironpool-dev/ironpool/internal/fielddiff"
 	"github.com/ironpool-dev/ironpool/internal/marks"
-	"github.com/ironpool-dev/ironpool/internal/rendering"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
@@ -51,11 +47,11 @@ func (p *planner) pool(ctx context.Context, entry *Entry, applied *unstructured.
 		return nil // the controller would leave the NodePool as it is
 	}
 	if live != nil {
-		claims, err := p.claims(ctx, want.Name)
+		claims, err := p.claims()
 		if err != nil {
 			return err
 		}
-		replace(entry, live, next, moves, claims)
+		replace(entry, live, next, moves, claims[want.Name])
 	}
 	scale(entry, live, next)
 	return nil
@@ -85,16 +81,19 @@ func adopt(entry *Entry, want *karpenterv1beta1.OpenshiftNodePool, live *karpv1.
 	return err
 }
 
-// claims returns those of a pool that are not already going.
-func (p *planner) claims(ctx context.Context, pool string) ([]karpv1.NodeClaim, error) {
-	if len(content.IsLabelValue(pool)) > 0 {
-		return nil, nil
-	}
-	list, err := orNil(p.karpenter.NodeClaims().List(ctx, metav1.ListOptions{LabelSelector: labels.Set{karpv1.NodePoolLabelKey: pool}.String()}))
+// listClaims returns, by NodePool, those that are not already going.
+func (p *planner) listClaims(ctx context.Context) (map[string][]karpv1.NodeClaim, error) {
+	list, err := orNil(p.karpenter.NodeClaims().List(ctx, metav1.ListOptions{}))
 	if err != nil || list == nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(list.Items, func(claim karpv1.NodeClaim) bool { return claim.DeletionTimestamp != nil }), nil
+	claims := map[string][]karpv1.NodeClaim{}
+	for _, claim := range list.Items {
+		if pool := claim.Labels[karpv1.NodePoolLabelKey]; claim.DeletionTimestamp == nil {
+			claims[pool] = append(claims[pool], claim)
+		}
+	}
+	return claims, nil
 }
 
 // drift is Karpenter's test of a claim against a NodePool, in its two parts.
@@ -105,9 +104,24 @@ func drift(nodePool *karpv1.NodePool) func(*karpv1.NodeClaim) (byHash, byRequire
 	}
 }
 
+const requirementsField = "spec.template.spec.requirements"
+
+// hashCauses returns the fields for which every node would go. If none changes, it is what a field refers to that does.
+func hashCauses(entry *Entry, live, next *karpv1.NodePool) []string {
+	changed := entry.changed("spec.template", "spec.osImageStream", "spec.config")
+	changed = slices.DeleteFunc(changed, func(field string) bool { return field == requirementsField })
+	switch {
+	case len(changed) > 0:
+		return changed
+	case karpenter.MachineOf(live).ConfigHash != karpenter.MachineOf(next).ConfigHash:
+		return []string{"spec.config"}
+	}
+	return []string{"spec.template.spec.nodeClassRef"}
+}
+
 // replace adds the claims that next outdates and live does not. If the pool moves to another stream, that is all of them.
 func replace(entry *Entry, live, next *karpv1.NodePool, moves bool, claims []karpv1.NodeClaim) {
-	const requirements = "spec.template.spec.requirements"
+	hashed := hashCauses(entry, live, next)
 	driftsNow, driftsNext, sameHash := drift(live), drift(next), live.Hash() == next.Hash()
 	var replaced []string
 	causes := sets.New[string]()
@@ -122,10 +136,10 @@ func replace(entry *Entry, live, next *karpv1.NodePool, moves bool, claims []kar
 		}
 		replaced = append(replaced, claim.Name)
 		if byHash {
-			causes.Insert(slices.DeleteFunc(entry.changed("spec.template", "spec.osImageStream", "spec.config"), func(name string) bool { return name == requirements })...)
+			causes.Insert(hashed...)
 		}
 		if byRequirements {
-			causes.Insert(requirements)
+			causes.Insert(requirementsField)
 		}
 	}
 	if len(replaced) == 0 {
@@ -160,62 +174,4 @@ func scale(entry *Entry, live, next *karpv1.NodePool) {
 	case to > from:
 		entry.add(Detail{Effect: AddsNodes, Count: int(to - from), Fields: causes, Summary: fmt.Sprintf("adds %d nodes", to-from)})
 	}
-}
-
-// class takes any change of the spec for one that replaces nodes. Only the provider knows which do not.
-func (p *planner) class(ctx context.Context, entry *Entry) error {
-	causes := entry.changed("spec")
-	if len(causes) == 0 {
-		return nil
-	}
-	return p.replaceUsers(ctx, entry, causes, func(nodePool *karpv1.NodePool) (bool, error) {
-		class := nodePool.Spec.Template.Spec.NodeClassRef
-		return class.Kind == marks.EC2Kind && (class.Name == entry.Name || rendering.DerivedStream(class.Name, entry.Name) != ""), nil
-	})
-}
-
-func (p *planner) configMap(ctx context.Context, entry *Entry, namespace string) error {
-	causes := entry.changed("data.config", "binaryData.config")
-	if len(causes) == 0 {
-		return nil
-	}
-	if found, err := p.settings(); err != nil || found.namespace != namespace {
-		return err
-	}
-	return p.replaceUsers(ctx, entry, causes, func(nodePool *karpv1.NodePool) (bool, error) {
-		pool, err := orNil(p.cs.KarpenterV1beta1().OpenshiftNodePools().Get(ctx, nodePool.Name, metav1.GetOptions{}))
-		if err != nil || pool == nil || karpenter.MachineOf(nodePool).ConfigHash == "" {
-			return false, err
-		}
-		return slices.ContainsFunc(pool.Spec.Config, func(reference karpenterv1beta1.ConfigMapReference) bool { return reference.Name == entry.Name }), nil
-	})
-}
-
-func (p *planner) replaceUsers(ctx context.Context, entry *Entry, causes []string, uses func(*karpv1.NodePool) (bool, error)) error {
-	nodePools, err := orNil(p.karpenter.NodePools().List(ctx, metav1.ListOptions{}))
-	if err != nil || nodePools == nil {
-		return err
-	}
-	detail := Detail{Effect: ReplacesNodes, Fields: causes}
-	var users []string
-	for _, nodePool := range nodePools.Items {
-		if used, err := uses(&nodePool); err != nil {
-			return err
-		} else if !used {
-			continue
-		}
-		claims, err := p.claims(ctx, nodePool.Name)
-		if err != nil {
-			return err
-		}
-		for _, claim := range claims {
-			detail.NodeClaims = append(detail.NodeClaims, claim.Name)
-		}
-		users = append(users, nodePool.Name)
-	}
-	if detail.Count = len(detail.NodeClaims); detail.Count > 0 {
-		detail.Summary = fmt.Sprintf("may replace %d nodes, in %s", detail.Count, strings.Join(users, ", "))
-		entry.add(detail)
-	}
-	return nil
 }

@@ -12,9 +12,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
@@ -90,16 +93,35 @@ type planner struct {
 	dynamic   dynamic.Interface
 	karpenter karpenter.Interface
 	options   metav1.ApplyOptions
-	// objects are all that would be applied. A pool's ConfigMap or class may be among them.
-	objects  []*unstructured.Unstructured
+	// planned are all that would be applied. A pool's ConfigMap or class may be among them.
+	planned map[objectKey]*unstructured.Unstructured
+	served  sets.Set[schema.GroupVersionKind]
+
+	// These are read once, and only if an object needs them.
 	settings func() (settings, error)
+	users    func() ([]user, error)
+	claims   func() (map[string][]karpv1.NodeClaim, error)
+}
+
+// objectKey has a namespace only for a ConfigMap. The other kinds that are looked up have none.
+type objectKey struct{ kind, namespace, name string }
+
+func keyOf(object *unstructured.Unstructured) objectKey {
+	key := objectKey{kind: object.GetKind(), name: object.GetName()}
+	if key.kind == "ConfigMap" {
+		key.namespace = cmp.Or(object.GetNamespace(), metav1.NamespaceDefault)
+	}
+	return key
 }
 
 // Make returns an entry for each object, as if it were applied with options. What goes wrong with one
 // object is in its entry, and the rest go on.
 func Make(ctx context.Context, config *rest.Config, objects []*unstructured.Unstructured, options metav1.ApplyOptions) ([]Entry, error) {
 	options.DryRun = []string{metav1.DryRunAll}
-	p := &planner{options: options, objects: objects}
+	p := &planner{options: options, planned: map[objectKey]*unstructured.Unstructured{}, served: sets.New[schema.GroupVersionKind]()}
+	for _, object := range objects {
+		p.planned[keyOf(object)] = object
+	}
 	var errs [5]error
 	p.applier, errs[0] = ssa.NewForConfig(config)
 	p.cs, errs[1] = versioned.NewForConfig(config)
@@ -110,6 +132,8 @@ func Make(ctx context.Context, config *rest.Config, objects []*unstructured.Unst
 		return nil, err
 	}
 	p.settings = sync.OnceValues(func() (settings, error) { return p.findSettings(ctx) })
+	p.users = sync.OnceValues(func() ([]user, error) { return p.listUsers(ctx) })
+	p.claims = sync.OnceValues(func() (map[string][]karpv1.NodeClaim, error) { return p.listClaims(ctx) })
 
 	entries := []Entry{}
 	for _, object := range objects {
@@ -125,9 +149,8 @@ func Make(ctx context.Context, config *rest.Config, objects []*unstructured.Unst
 }
 
 func (p *planner) fill(ctx context.Context, entry *Entry, object *unstructured.Unstructured) error {
-	// An apply would wait for the CRD.
-	if resource, err := served.Kind(ctx, p.kube.DiscoveryClient, object.GroupVersionKind()); err != nil || resource == nil {
-		return cmp.Or(err, fmt.Errorf("the cluster does not serve %s %s: install its CRD", object.GetAPIVersion(), object.GetKind()))
+	if err := p.checkServed(ctx, object.GroupVersionKind()); err != nil {
+		return err
 	}
 	result, err := p.applier.ApplyObject(ctx, object, p.options)
 	if err != nil {
@@ -142,10 +165,23 @@ func (p *planner) fill(ctx context.Context, entry *Entry, object *unstructured.U
 	case "BareMetalPool":
 		return p.hostPool(ctx, entry, result.Object)
 	case marks.EC2Kind, karpenterv1beta1.KindOpenshiftEC2NodeClass:
-		return p.class(ctx, entry)
+		return p.class(entry)
 	case "ConfigMap":
-		return p.configMap(ctx, entry, result.Object.GetNamespace())
+		return p.configMap(entry, result.Object.GetNamespace())
 	}
+	return nil
+}
+
+// checkServed fails where an apply would wait for the CRD.
+func (p *planner) checkServed(ctx context.Context, kind schema.GroupVersionKind) error {
+	if p.served.Has(kind) {
+		return nil
+	}
+	resource, err := served.Kind(ctx, p.kube.DiscoveryClient, kind)
+	if err != nil || resource == nil {
+		return cmp.Or(err, fmt.Errorf("the cluster does not serve %s %s: install its CRD", kind.GroupVersion(), kind.Kind))
+	}
+	p.served.Insert(kind)
 	return nil
 }
 

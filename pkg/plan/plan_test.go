@@ -13,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
-	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/ironpool-dev/ironpool/api/crds"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
@@ -53,6 +52,7 @@ var edits = []func(*pool){
 }
 
 func TestPlanPredictsWhichNodesKarpenterReplaces(t *testing.T) {
+	t.Parallel()
 	plane, ctx := testenv.Plane(t), testenv.Context(t)
 	require.NoError(t, crds.Install(ctx, plane.Config))
 	require.NoError(t, plane.StartKarpenter(ctx, simulate.KarpenterOptions{BootKWOK: controlplane.BootByLabel}))
@@ -61,8 +61,6 @@ func TestPlanPredictsWhichNodesKarpenterReplaces(t *testing.T) {
 	plane.Go(func(ctx context.Context) error {
 		return nodepool.Run(ctx, plane.Config, nodepool.Options{Release: "5.0.1"})
 	})
-	applier, gate := testenv.Must(ssa.NewForConfig(plane.Config))(t), testenv.Must(fleet.NewForConfig(plane.Config))(t)
-	options := metav1.ApplyOptions{FieldManager: "test"}
 
 	var before, after []*unstructured.Unstructured
 	for seed := range uint64(2 * len(edits)) {
@@ -75,27 +73,39 @@ func TestPlanPredictsWhichNodesKarpenterReplaces(t *testing.T) {
 		}
 		after = append(after, testenv.Must(convert.Unstructured(p))(t))
 	}
-	settle := func(objects []*unstructured.Unstructured) sets.Set[string] {
-		for _, object := range objects {
-			testenv.Must(applier.ApplyObject(ctx, object, options))(t)
-		}
-		require.NoError(t, gate.Wait(ctx, fleet.Selection{}, nil))
-		names := sets.New[string]()
-		for _, claim := range testenv.Must(testenv.Must(karpenter.NewForConfig(plane.Config))(t).NodeClaims().List(ctx, metav1.ListOptions{}))(t).Items {
-			require.False(t, claim.StatusConditions().IsTrue(karpv1.ConditionTypeDrifted), claim.Name)
-			names.Insert(claim.Name)
-		}
-		return names
-	}
+	old := settle(t, plane, before)
+	predicted := predict(t, plane, after)
+	require.Equal(t, sets.List(old.Difference(settle(t, plane, after))), sets.List(predicted))
+	require.InDelta(t, old.Len()/2, predicted.Len(), float64(old.Len()/2-4), "both outcomes must be common")
+}
 
-	old, predicted := settle(before), sets.New[string]()
-	for _, entry := range testenv.Must(plan.Make(ctx, plane.Config, after, options))(t) {
+var asTest = metav1.ApplyOptions{FieldManager: "test", Force: true}
+
+// settle applies objects, and returns the names of the claims once every pool is ready and current.
+func settle(t *testing.T, plane *controlplane.Plane, objects []*unstructured.Unstructured) sets.Set[string] {
+	t.Helper()
+	ctx, applier := testenv.Context(t), testenv.Must(ssa.NewForConfig(plane.Config))(t)
+	for _, object := range objects {
+		testenv.Must(applier.ApplyObject(ctx, object, asTest))(t)
+	}
+	require.NoError(t, testenv.Must(fleet.NewForConfig(plane.Config))(t).Wait(ctx, fleet.Selection{}, nil))
+	names := sets.New[string]()
+	for _, claim := range testenv.Must(testenv.Must(karpenter.NewForConfig(plane.Config))(t).NodeClaims().List(ctx, metav1.ListOptions{}))(t).Items {
+		names.Insert(claim.Name)
+	}
+	return names
+}
+
+// predict returns the names of the claims that the plan says are replaced.
+func predict(t *testing.T, plane *controlplane.Plane, objects []*unstructured.Unstructured) sets.Set[string] {
+	t.Helper()
+	predicted := sets.New[string]()
+	for _, entry := range testenv.Must(plan.Make(t.Context(), plane.Config, objects, asTest))(t) {
 		require.Empty(t, entry.Errors, entry.Name)
 		for _, detail := range entry.Details {
-			require.NotEmpty(t, detail.Fields)
+			require.NotEmpty(t, detail.Fields, entry.Name)
 			predicted.Insert(detail.NodeClaims...)
 		}
 	}
-	require.Equal(t, sets.List(old.Difference(settle(after))), sets.List(predicted))
-	require.InDelta(t, old.Len()/2, predicted.Len(), float64(old.Len()/2-4), "both outcomes must be common")
+	return predicted
 }

@@ -147,19 +147,9 @@ func (p *planner) resolve(ctx context.Context, want *karpenterv1beta1.OpenshiftN
 	return machine, err
 }
 
-// planned returns an object that would be applied with the rest, or nil.
-func (p *planner) planned(kind, namespace, name string) *unstructured.Unstructured {
-	for _, object := range p.objects {
-		if object.GetKind() == kind && object.GetName() == name && (namespace == "" || cmp.Or(object.GetNamespace(), metav1.NamespaceDefault) == namespace) {
-			return object
-		}
-	}
-	return nil
-}
-
 func (p *planner) config(ctx context.Context, namespace, name string) (_ string, err error) {
 	var configMap *corev1.ConfigMap
-	if planned := p.planned("ConfigMap", namespace, name); planned != nil {
+	if planned := p.planned[objectKey{"ConfigMap", namespace, name}]; planned != nil {
 		configMap, err = convert.To[corev1.ConfigMap](planned)
 	} else {
 		configMap, err = orNil(p.kube.CoreV1().ConfigMaps(namespace).Get(ctx, name, metav1.GetOptions{}))
@@ -172,7 +162,7 @@ func (p *planner) config(ctx context.Context, namespace, name string) (_ string,
 
 // isBase says whether the controller derives classes from an EC2NodeClass.
 func (p *planner) isBase(ctx context.Context, name string) (_ bool, err error) {
-	class := p.planned(marks.EC2Kind, "", name)
+	class := p.planned[objectKey{kind: marks.EC2Kind, name: name}]
 	if class == nil {
 		classes := schema.GroupVersionResource{Group: marks.EC2Group, Version: "v1", Resource: "ec2nodeclasses"}
 		class, err = orNil(p.dynamic.Resource(classes).Get(ctx, name, metav1.GetOptions{}))
