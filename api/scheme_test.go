@@ -14,6 +14,8 @@ import (
 
 	"github.com/ironpool-dev/ironpool/api"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/clientset/versioned/fake"
+	clientsetscheme "github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 )
@@ -55,12 +57,15 @@ type theirs struct{ metav1.PartialObjectMetadata }
 func TestLivesBesideTheOwnersTypes(t *testing.T) {
 	stream := schema.GroupVersionKind{Group: "machineconfiguration.openshift.io", Version: "v1", Kind: "OSImageStream"}
 	class := schema.GroupVersionKind{Group: karpenterv1beta1.GroupName, Version: "v1", Kind: "OpenshiftEC2NodeClass"}
-	scheme := runtime.NewScheme()
-	scheme.AddKnownTypeWithName(stream, &theirs{})
-	require.NoError(t, api.AddToScheme(scheme))
-	require.NoError(t, api.AddToScheme(scheme))
-	scheme.AddKnownTypeWithName(class, &theirs{})
+	for _, addToScheme := range []func(*runtime.Scheme) error{api.AddToScheme, clientsetscheme.AddToScheme, fake.AddToScheme} {
+		scheme := runtime.NewScheme()
+		scheme.AddKnownTypeWithName(stream, &theirs{})
+		require.NoError(t, addToScheme(scheme))
+		require.NoError(t, addToScheme(scheme))
+		scheme.AddKnownTypeWithName(class, &theirs{})
 
-	require.IsType(t, &theirs{}, testenv.Must(scheme.New(stream))(t))
-	require.True(t, scheme.Recognizes(schema.GroupVersionKind{Group: "osac.openshift.io", Version: "v1alpha1", Kind: "BareMetalPoolList"}))
+		require.IsType(t, &theirs{}, testenv.Must(scheme.New(stream))(t))
+		require.True(t, scheme.Recognizes(schema.GroupVersionKind{Group: "osac.openshift.io", Version: "v1alpha1", Kind: "BareMetalPoolList"}))
+	}
+	require.True(t, clientsetscheme.Scheme.Recognizes(class), "the typed client needs it")
 }

@@ -15,6 +15,9 @@ rm -rf applyconfiguration clientset listers informers
 "$BIN/client-gen" --clientset-name versioned --input-base "$module/api" "${groups[@]/#/--input=}" \
   --apply-configuration-package "$module/applyconfiguration" \
   --output-dir clientset --output-pkg "$module/clientset"
+for package in scheme fake; do
+  sed "s/PACKAGE/$package/" "$(dirname "$0")/addtoscheme.go.tmpl" >"clientset/versioned/$package/zz_generated.addtoscheme.go"
+done
 "$BIN/lister-gen" --output-dir listers --output-pkg "$module/listers" "${packages[@]}"
 "$BIN/informer-gen" --versioned-clientset-package "$module/clientset/versioned" --listers-package "$module/listers" \
   --output-dir informers --output-pkg "$module/informers" "${packages[@]}"
