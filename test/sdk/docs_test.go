@@ -1,6 +1,7 @@
 package sdk
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
@@ -66,11 +68,24 @@ func TestEveryGoSnippetCompiles(t *testing.T) {
 	require.NoError(t, err, "%s", out)
 }
 
-func TestEveryLinkLeadsToAFile(t *testing.T) {
+// anchorsOf returns those that a page's headings get.
+func anchorsOf(page []byte) (anchors []string) {
+	for _, match := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllSubmatch(page, -1) {
+		words := regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(string(match[1])), "")
+		anchors = append(anchors, strings.ReplaceAll(words, " ", "-"))
+	}
+	return anchors
+}
+
+func TestEveryLinkLeadsSomewhere(t *testing.T) {
 	for _, page := range pages(t) {
-		for _, match := range regexp.MustCompile(`\]\(([\w./-]+)[#)]`).FindAllSubmatch(testenv.Must(os.ReadFile(page))(t), -1) {
-			_, err := os.Stat(filepath.Join(filepath.Dir(page), string(match[1])))
+		for _, link := range regexp.MustCompile(`\]\(([\w./-]*)#?([\w-]*)\)`).FindAllStringSubmatch(string(testenv.Must(os.ReadFile(page))(t)), -1) {
+			target, anchor := filepath.Join(filepath.Dir(page), cmp.Or(link[1], filepath.Base(page))), link[2]
+			_, err := os.Stat(target)
 			require.NoError(t, err, page)
+			if anchor != "" {
+				assert.Contains(t, anchorsOf(testenv.Must(os.ReadFile(target))(t)), anchor, page)
+			}
 		}
 	}
 }

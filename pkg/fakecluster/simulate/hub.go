@@ -33,7 +33,7 @@ const (
 	June
 )
 
-// HubOptions tune a Hub. The zero value is August's operator, with hosts to spare and nothing that fails.
+// HubOptions tune a Hub. The zero value is the revision August, with hosts to spare and nothing that fails.
 // The functions are called from the Hub's goroutine.
 type HubOptions struct {
 	Revision Revision
