@@ -98,11 +98,11 @@ func (s *Server) EnforcePolicies() error {
 	plugin.SetDynamicClient(dynamicClient)
 	plugin.SetRESTMapper(mapper{server: s})
 	plugin.SetUnconditionalAuthorizer(allowAll)
-	plugin.SetDrainedNotification(s.closing)
+	plugin.SetDrainedNotification(s.open.Done())
 	if err := plugin.ValidateInitialization(); err != nil {
 		return fmt.Errorf("start the admission policy plugin: %w", err)
 	}
-	factory.Start(s.closing)
+	factory.Start(s.open.Done())
 	s.Go(func(ctx context.Context) {
 		<-ctx.Done()
 		factory.Shutdown()

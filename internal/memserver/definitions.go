@@ -167,7 +167,7 @@ func (d *definitions) runControllers() error {
 		return err
 	}
 	informer := crdinformers.NewSharedInformerFactory(client, 0).Apiextensions().V1().CustomResourceDefinitions()
-	writer := statusWriter{client.ApiextensionsV1().CustomResourceDefinitions(), s.closing}
+	writer := statusWriter{client.ApiextensionsV1().CustomResourceDefinitions(), s.open.Done()}
 	naming := crdstatus.NewNamingConditionController(klog.Background(), informer, writer)
 	establishing := establish.NewEstablishingController(informer, writer)
 	finalizing := finalizer.NewCRDFinalizer(informer, writer, d)

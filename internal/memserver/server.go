@@ -49,10 +49,8 @@ type Server struct {
 	definitions *definitions
 	policies    atomic.Pointer[validating.Plugin]
 
-	closing <-chan struct{}
-	// start runs work in the background until the server closes.
-	start   func(work func(context.Context))
-	onClose func(func()) (stop func() bool)
+	// open ends when the server closes.
+	open    context.Context
 	cancel  context.CancelFunc
 	working sync.WaitGroup
 	// serving is read-locked by every request, so that Close can wait for them.
@@ -62,9 +60,7 @@ type Server struct {
 // New returns a server that has ironpool's CRDs.
 func New(options Options) *Server {
 	ctx, cancel := context.WithCancel(context.Background())
-	s := &Server{store: memstore.New(options.Clock, options.History), bare: options.Bare, closing: ctx.Done(), cancel: cancel}
-	s.start = func(work func(context.Context)) { s.working.Go(func() { work(ctx) }) }
-	s.onClose = func(f func()) func() bool { return context.AfterFunc(ctx, f) }
+	s := &Server{store: memstore.New(options.Clock, options.History), bare: options.Bare, open: ctx, cancel: cancel}
 	s.definitions = newDefinitions(s, options.Without)
 	if !options.Bare {
 		for _, record := range builtin.Initial() {
@@ -81,7 +77,9 @@ var allowAll = authorizerfactory.NewAlwaysAllowAuthorizer()
 func (s *Server) Store() *memstore.Store { return s.store }
 
 // Go runs a controller until the server closes, and Close waits for it.
-func (s *Server) Go(run func(context.Context)) { s.start(run) }
+func (s *Server) Go(run func(context.Context)) {
+	s.working.Go(func() { run(s.open) })
+}
 
 // Close ends every watch and controller, and waits for them. Later requests fail.
 func (s *Server) Close() {

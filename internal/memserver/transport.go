@@ -54,13 +54,13 @@ func (s *Server) begin(parent context.Context) (ctx context.Context, finish func
 		return nil, nil, errClosed
 	}
 	select {
-	case <-s.closing:
+	case <-s.open.Done():
 		s.serving.RUnlock()
 		return nil, nil, errClosed
 	default:
 	}
 	ctx, cancel := context.WithCancelCause(parent)
-	forget := s.onClose(func() { cancel(errClosed) })
+	forget := context.AfterFunc(s.open, func() { cancel(errClosed) })
 	return ctx, func() {
 		forget()
 		cancel(io.EOF)
