@@ -60,7 +60,7 @@ func (a *app) applyCommand() *cobra.Command {
 		}
 		return nil
 	})
-	command.RunE = does(addTimeout(command, 5*time.Minute), func(ctx context.Context, _ []string) error { return a.apply(ctx, f) })
+	command.RunE = withinTimeout(addTimeout(command, 5*time.Minute), func(ctx context.Context, _ []string) error { return a.apply(ctx, f) })
 	return command
 }
 

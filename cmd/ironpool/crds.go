@@ -30,7 +30,7 @@ func (a *app) crdsCommand() *cobra.Command {
 	jsonSchema := command.Flags().Bool("json-schema", false, "print one JSON Schema of all the kinds, for an editor")
 	command.MarkFlagsMutuallyExclusive("install", "output", "json-schema")
 	command.MarkFlagsMutuallyExclusive("install", "own", "json-schema")
-	command.RunE = does(addTimeout(command, time.Minute), func(ctx context.Context, _ []string) error {
+	command.RunE = withinTimeout(addTimeout(command, time.Minute), func(ctx context.Context, _ []string) error {
 		if *install {
 			return a.installCRDs(ctx)
 		}

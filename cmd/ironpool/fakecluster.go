@@ -31,7 +31,7 @@ func (a *app) fakeClusterCommand() *cobra.Command {
 		}
 		return nil
 	}
-	command.RunE = does(nil, func(ctx context.Context, _ []string) error {
+	command.RunE = withinTimeout(nil, func(ctx context.Context, _ []string) error {
 		documents, faults, err := a.read(ctx, seeds)
 		if err != nil {
 			return err

@@ -41,7 +41,7 @@ func (a *app) importCommand() *cobra.Command {
 		selector, err = labels.Parse(*selectorText)
 		return err
 	}
-	command.RunE = does(addTimeout(command, time.Minute), func(ctx context.Context, names []string) error {
+	command.RunE = withinTimeout(addTimeout(command, time.Minute), func(ctx context.Context, names []string) error {
 		return a.importPools(ctx, in, names, selector, *output)
 	})
 	return command

@@ -106,8 +106,8 @@ func run(ctx context.Context, args []string, stdin io.Reader, out *console) (exi
 	return 1
 }
 
-// does runs a subcommand whose call has been checked, within a timeout if there is one.
-func does(timeout *time.Duration, work func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+// withinTimeout runs a subcommand whose call has been checked, within a timeout if there is one.
+func withinTimeout(timeout *time.Duration, work func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		ctx := command.Context()
 		if timeout != nil && *timeout < 0 {

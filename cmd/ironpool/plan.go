@@ -45,7 +45,7 @@ func (a *app) planCommand() *cobra.Command {
 		}
 		return nil
 	})
-	command.RunE = does(addTimeout(command, 5*time.Minute), func(ctx context.Context, _ []string) error { return a.plan(ctx, f) })
+	command.RunE = withinTimeout(addTimeout(command, 5*time.Minute), func(ctx context.Context, _ []string) error { return a.plan(ctx, f) })
 	return command
 }
 

@@ -28,7 +28,7 @@ func (a *app) powerCommand() *cobra.Command {
 		}
 		return nil
 	}
-	command.RunE = does(addTimeout(command, 15*time.Minute), func(ctx context.Context, args []string) error {
+	command.RunE = withinTimeout(addTimeout(command, 15*time.Minute), func(ctx context.Context, args []string) error {
 		return a.power(ctx, args[0], strings.TrimPrefix(args[1], "instance/"), *wait)
 	})
 	return command

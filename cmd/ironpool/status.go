@@ -75,7 +75,7 @@ func (a *app) waitCommand() *cobra.Command {
 		}
 		return nil
 	})
-	command.RunE = does(addTimeout(command, time.Hour), func(ctx context.Context, _ []string) error {
+	command.RunE = withinTimeout(addTimeout(command, time.Hour), func(ctx context.Context, _ []string) error {
 		client, err := a.fleet(s)
 		if err != nil {
 			return err
@@ -98,7 +98,7 @@ func (a *app) statusCommand() *cobra.Command {
 	s, output := addSelector(command), addFormat(command, "")
 	watch := command.Flags().BoolP("watch", "w", false, "print again whenever it changes, until interrupted")
 	command.Args = s.parse
-	command.RunE = does(addTimeout(command, 0), func(ctx context.Context, _ []string) error {
+	command.RunE = withinTimeout(addTimeout(command, 0), func(ctx context.Context, _ []string) error {
 		client, err := a.fleet(s)
 		if err != nil {
 			return err

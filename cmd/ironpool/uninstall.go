@@ -19,7 +19,7 @@ func (a *app) uninstallCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	dryRun := command.Flags().Bool("dry-run", false, "only say what would be done")
-	command.RunE = does(addTimeout(command, 5*time.Minute), func(ctx context.Context, _ []string) error {
+	command.RunE = withinTimeout(addTimeout(command, 5*time.Minute), func(ctx context.Context, _ []string) error {
 		config, err := a.config()
 		if err != nil {
 			return err

@@ -44,7 +44,7 @@ func (a *app) validateCommand() *cobra.Command {
 	command.Flags().BoolVar(&f.strict, "strict", false, "fail on a warning")
 	command.MarkFlagsMutuallyExclusive("report", "output")
 	command.Args = f.in.required
-	command.RunE = does(addTimeout(command, 0), func(ctx context.Context, _ []string) error { return a.validate(ctx, f) })
+	command.RunE = withinTimeout(addTimeout(command, 0), func(ctx context.Context, _ []string) error { return a.validate(ctx, f) })
 	return command
 }
 

@@ -11,7 +11,7 @@ import (
 func (a *app) versionCommand() *cobra.Command {
 	command := &cobra.Command{Use: "version", Short: "Print the version", Example: "  ironpool version -o json", Args: cobra.NoArgs}
 	output := addFormat(command, "")
-	command.RunE = does(nil, func(context.Context, []string) error {
+	command.RunE = withinTimeout(nil, func(context.Context, []string) error {
 		version := struct {
 			Version string `json:"version"`
 			Go      string `json:"go"`

@@ -71,8 +71,8 @@ func compare(snapshot *Snapshot, now view) state {
 			oldClaims++
 			remaining.Insert(cmp.Or(claim.Status.NodeName, claim.Name))
 			s.started = s.started || now.outdated(&claim) || claim.DeletionTimestamp != nil
-		} else if lacks := now.lacks(&claim); lacks != "" {
-			unhealthy = cmp.Or(unhealthy, fmt.Sprintf("NodeClaim %s to %s", claim.Name, lacks))
+		} else if step := now.missingStep(&claim); step != "" {
+			unhealthy = cmp.Or(unhealthy, fmt.Sprintf("NodeClaim %s to %s", claim.Name, step))
 		} else {
 			s.Ready++
 			s.newNodes = append(s.newNodes, *now.node(&claim))
@@ -96,8 +96,8 @@ func compare(snapshot *Snapshot, now view) state {
 	return s
 }
 
-// lacks says what a claim must still do to count as a healthy new one.
-func (v view) lacks(claim *karpv1.NodeClaim) string {
+// missingStep says what a claim must still do to count as a healthy new one.
+func (v view) missingStep(claim *karpv1.NodeClaim) string {
 	if claim.DeletionTimestamp != nil || v.outdated(claim) {
 		return "be replaced"
 	}

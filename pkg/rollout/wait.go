@@ -105,9 +105,9 @@ func follow(ctx context.Context, clients Clients, snapshot *Snapshot, options Op
 		if !sleep(ctx) {
 			cause := ErrTimeout
 			if last.Replaced < last.Total {
-				cause = because(ErrTimeout, ErrOldNodesRemain)
+				cause = withDetail(ErrTimeout, ErrOldNodesRemain)
 			}
-			return because(fmt.Errorf("%w (%w): %s", cause, ctx.Err(), last), err)
+			return withDetail(fmt.Errorf("%w (%w): %s", cause, ctx.Err(), last), err)
 		}
 	}
 }
@@ -123,7 +123,7 @@ func sleep(ctx context.Context) bool {
 	}
 }
 
-func because(err, detail error) error {
+func withDetail(err, detail error) error {
 	if detail == nil {
 		return err
 	}
