@@ -55,7 +55,12 @@ func Install(ctx context.Context, config *rest.Config, definitions ...*apiextens
 	return await.Served(ctx, config, resources...)
 }
 
-func install(ctx context.Context, client apiextensionsclient.CustomResourceDefinitionInterface, crd *apiextensionsv1.CustomResourceDefinition, version string) error {
+func install(
+	ctx context.Context,
+	client apiextensionsclient.CustomResourceDefinitionInterface,
+	crd *apiextensionsv1.CustomResourceDefinition,
+	version string,
+) error {
 	if kind, _ := kinds.At(schema.ParseGroupResource(crd.Name)); kind.Owned {
 		body, err := json.Marshal(crd)
 		if err != nil {

@@ -36,7 +36,11 @@ func (o *otherKinds) Set(value string) error {
 }
 
 // admit returns the objects that are fit to apply, and the faults of the rest.
-func (a *app) admit(ctx context.Context, in *input, others otherKinds) (objects []*unstructured.Unstructured, faults manifest.Errors, err error) {
+func (a *app) admit(
+	ctx context.Context,
+	in *input,
+	others otherKinds,
+) (objects []*unstructured.Unstructured, faults manifest.Errors, err error) {
 	documents, faults, err := a.read(ctx, in)
 	if err != nil {
 		return nil, nil, err
@@ -83,7 +87,9 @@ func (a *app) prepare(document manifest.Document, others otherKinds) (faults man
 	object := document.Object
 	kind, ours := kinds.Of(object.GroupVersionKind())
 	if !ours && others != "apply" {
-		return manifest.Errors{document.ErrorAt("kind", fmt.Errorf("ironpool does not apply %s: use kubectl, or --other-kinds", object.GetKind()))}
+		return manifest.Errors{
+			document.ErrorAt("kind", fmt.Errorf("ironpool does not apply %s: use kubectl, or --other-kinds", object.GetKind())),
+		}
 	}
 	if ours && !kind.Namespaced {
 		object.SetNamespace("")
@@ -107,7 +113,11 @@ func withoutFaults(documents []manifest.Document, faults manifest.Errors) (objec
 		if i+1 < len(documents) && documents[i+1].File == document.File {
 			end = documents[i+1].Line
 		}
-		if next, _ := slices.BinarySearch(lines[document.File], document.Line); next == len(lines[document.File]) || lines[document.File][next] >= end {
+		if next, _ := slices.BinarySearch(
+			lines[document.File],
+			document.Line,
+		); next == len(lines[document.File]) ||
+			lines[document.File][next] >= end {
 			objects = append(objects, document.Object)
 		}
 	}

@@ -47,7 +47,8 @@ func (a *app) applyCommand() *cobra.Command {
 	command.Flags().BoolFunc("dry-run", "store nothing, and show the fields that would change", f.setDryRun)
 	command.Flags().BoolVar(&f.wait, "wait", false, "wait until pools are Ready and instances are in their run strategy")
 	addApplyOptions(command, &f.options)
-	command.Flags().StringArrayVar(&f.takeOver, "take-over", nil, "first take every field of this manager, such as "+clientSideApply+", so that those left out are removed")
+	command.Flags().StringArrayVar(&f.takeOver, "take-over", nil,
+		"first take every field of this manager, such as "+clientSideApply+", so that those left out are removed")
 	command.Args = cobra.MatchAll(f.in.required, func(*cobra.Command, []string) error {
 		if f.dryRun && f.wait {
 			return errors.New("--wait has nothing to wait for after --dry-run")
@@ -112,7 +113,10 @@ func (a *app) apply(ctx context.Context, f *applyFlags) error {
 	results := []applied{}
 	var outcomes []ssa.Result
 	for _, object := range objects {
-		slow := time.AfterFunc(2*time.Second, func() { a.progress("still applying %s (is its CRD installed? see 'ironpool crds')", describe(object)) })
+		slow := time.AfterFunc(
+			2*time.Second,
+			func() { a.progress("still applying %s (is its CRD installed? see 'ironpool crds')", describe(object)) },
+		)
 		var result ssa.Result
 		result, err = client.ApplyObject(ctx, object, f.options)
 		if slow.Stop(); err != nil {
@@ -152,7 +156,11 @@ const clientSideApply = "kubectl-client-side-apply"
 
 func (a *app) noticeKubectl(object *unstructured.Unstructured) {
 	if slices.ContainsFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == clientSideApply }) {
-		a.notice("note: %s still holds fields of %s, and those stay when you leave them out; --take-over %[1]s ends that", clientSideApply, describe(object))
+		a.notice(
+			"note: %s still holds fields of %s, and those stay when you leave them out; --take-over %[1]s ends that",
+			clientSideApply,
+			describe(object),
+		)
 	}
 }
 

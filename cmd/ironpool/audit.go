@@ -34,7 +34,10 @@ func (a *app) auditCommand() *cobra.Command {
 		}
 		return policy.Validate()
 	})
-	command.RunE = withinTimeout(addTimeout(command, time.Minute), func(ctx context.Context, _ []string) error { return a.audit(ctx, policy, *output) })
+	command.RunE = withinTimeout(
+		addTimeout(command, time.Minute),
+		func(ctx context.Context, _ []string) error { return a.audit(ctx, policy, *output) },
+	)
 	return command
 }
 

@@ -55,7 +55,12 @@ func TestPlanWaitUninstallAndAdoptAgain(t *testing.T) {
 	stdout, _ = call(t, 0, "", "status")
 	require.Regexp(t, `\na +2/2 +0 +- +rhel-9 +4.22.0 +-\n$`, stdout)
 
-	faulty := strings.Replace(staticPool("b", 1, "", "x"), "replicas:", "osImageStream: {name: rhel-10}, config: [{name: missing}], replicas:", 1)
+	faulty := strings.Replace(
+		staticPool("b", 1, "", "x"),
+		"replicas:",
+		"osImageStream: {name: rhel-10}, config: [{name: missing}], replicas:",
+		1,
+	)
 	_, stderr := call(t, 1, faulty+"---\n"+pool("c", "weight: 0"), "plan", "-f", "-")
 	require.Regexp(t, `(?s)spec.weight.*ConfigMap default/missing: not found.*rhel-10`, stderr)
 
@@ -108,7 +113,9 @@ func TestPowerAndThenTheManifest(t *testing.T) {
 	call(t, 0, inGit, "plan", "-f", "-", "--fail-on", "disruption")
 	call(t, 0, inGit, "apply", "-f", "-", "--force-conflicts")
 	call(t, 0, "", "wait", "instance/i")
-	uid := testenv.Must(versioned.NewForConfigOrDie(plane.Config).OsacV1alpha1().BareMetalInstances("default").Get(t.Context(), "i", metav1.GetOptions{}))(t).UID
+	uid := testenv.Must(
+		versioned.NewForConfigOrDie(plane.Config).OsacV1alpha1().BareMetalInstances("default").Get(t.Context(), "i", metav1.GetOptions{}),
+	)(t).UID
 	require.Equal(t, 2, hub.Host(uid).Reboots)
 
 	for spec, want := range map[string]plan.Effect{

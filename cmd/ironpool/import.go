@@ -89,7 +89,9 @@ func (a *app) importPool(ctx context.Context, document manifest.Document) (*unst
 		return nil, manifest.Errors{document.ErrorAt("apiVersion", fmt.Errorf("only %s can be imported", nodePools.GroupVersion()))}
 	}
 	if document.Object.GetName() == "" {
-		return nil, manifest.Errors{document.ErrorAt("metadata.name", errors.New("a pool adopts its NodePool by name, so generateName will not do"))}
+		return nil, manifest.Errors{
+			document.ErrorAt("metadata.name", errors.New("a pool adopts its NodePool by name, so generateName will not do")),
+		}
 	}
 	a.dropBlanks(document, "", document.Object.Object)
 	a.dropTracking(document.Object)
@@ -138,8 +140,10 @@ func (a *app) dropBlanks(document manifest.Document, path string, object map[str
 }
 
 // tracking matches the keys by which Argo CD, Flux and Helm know an object as theirs.
-var tracking = regexp.MustCompile(`^(argocd\.argoproj\.io/(instance|tracking-id|installation-id)|(kustomize|helm)\.toolkit\.fluxcd\.io/(name|namespace|checksum)|` +
-	`meta\.helm\.sh/.*|helm\.sh/chart|app\.kubernetes\.io/(instance|managed-by))$`)
+var tracking = regexp.MustCompile(
+	`^(argocd\.argoproj\.io/(instance|tracking-id|installation-id)|(kustomize|helm)\.toolkit\.fluxcd\.io/(name|namespace|checksum)|` +
+		`meta\.helm\.sh/.*|helm\.sh/chart|app\.kubernetes\.io/(instance|managed-by))$`,
+)
 
 // dropTracking keeps such a tool from taking the pool for one of its own, and pruning it. The template's metadata
 // stays, since a change of that replaces the nodes.
@@ -156,7 +160,11 @@ func (a *app) dropTracking(nodePool *unstructured.Unstructured) {
 		}
 	}
 	if len(dropped) > 0 {
-		a.notice("note: %s: leaving out %s, by which a GitOps tool tracks the NodePool; stop that tool from pruning it", describe(nodePool), strings.Join(dropped, ", "))
+		a.notice(
+			"note: %s: leaving out %s, by which a GitOps tool tracks the NodePool; stop that tool from pruning it",
+			describe(nodePool),
+			strings.Join(dropped, ", "),
+		)
 	}
 }
 

@@ -22,7 +22,12 @@ func addInput(command *cobra.Command) *input {
 	in, flags := &input{}, command.Flags()
 	flags.StringArrayVarP(&in.files, "filename", "f", nil, "a file, a folder, or - for standard input; may be repeated")
 	flags.StringArrayVarP(&in.kustomizations, "kustomize", "k", nil, "a folder to build with kustomize; may be repeated")
-	flags.StringArrayVar(&in.exclude, "exclude", nil, "in a folder, leave out what has this name or path, such as 'templates' or '*.tmpl.yaml'; may be repeated")
+	flags.StringArrayVar(
+		&in.exclude,
+		"exclude",
+		nil,
+		"in a folder, leave out what has this name or path, such as 'templates' or '*.tmpl.yaml'; may be repeated",
+	)
 	return in
 }
 

@@ -78,19 +78,32 @@ func TestInputThatNeverEnds(t *testing.T) {
 		timeout, want string
 	}{{silent, "1ms", "read the input: context deadline exceeded"}, {repeated("a: b\n---\n"), "0", "the input as a whole is over the limit"}} {
 		var output strings.Builder
-		require.Equal(t, 1, run(t.Context(), []string{"apply", "-f", "-", "--timeout", c.timeout}, c.stdin, &console{stdout: &output, stderr: &output}))
+		require.Equal(t,
+			1,
+			run(t.Context(), []string{"apply", "-f", "-", "--timeout", c.timeout}, c.stdin, &console{stdout: &output, stderr: &output}),
+		)
 		require.Contains(t, output.String(), c.want)
 	}
 }
 
 func nodePool(metadata, spec string) string {
-	return fmt.Sprintf("---\n{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {%s}, spec: {%s template: {metadata: {labels: {team: }},\n"+
-		"  spec: {requirements: [], nodeClassRef: {group: g, kind: K, name: c}}}}}\n", metadata, spec)
+	return fmt.Sprintf(
+		"---\n{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {%s}, spec: {%s template: {metadata: {labels: {team: }},\n"+
+			"  spec: {requirements: [], nodeClassRef: {group: g, kind: K, name: c}}}}}\n",
+		metadata,
+		spec,
+	)
 }
 
 func TestImportChoosesAndCleans(t *testing.T) {
-	both := nodePool("name: a, labels: {tier: x, app.kubernetes.io/instance: app}, annotations: {meta.helm.sh/release-name: r}", "limits: {cpu: , memory: 8Gi},") +
-		nodePool("name: b", "")
+	both := nodePool(
+		"name: a, labels: {tier: x, app.kubernetes.io/instance: app}, annotations: {meta.helm.sh/release-name: r}",
+		"limits: {cpu: , memory: 8Gi},",
+	) +
+		nodePool(
+			"name: b",
+			"",
+		)
 	for _, choice := range [][]string{{"a"}, {"-l", "tier=x"}} {
 		stdout, stderr := call(t, 0, both, append([]string{"import", "-f", "-"}, choice...)...)
 		require.NotRegexp(t, `name: b|team|cpu|helm|instance`, stdout)

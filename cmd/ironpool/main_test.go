@@ -36,7 +36,14 @@ func TestMain(m *testing.M) { shared.Main(m) }
 func call(t *testing.T, exitCode int, stdin string, args ...string) (stdout, stderr string) {
 	t.Helper()
 	var out, errOut bytes.Buffer
-	require.Equal(t, exitCode, run(testenv.Context(t), args, strings.NewReader(stdin), &console{stdout: &out, stderr: &errOut}), "%v\n%s%s", args, &out, &errOut)
+	require.Equal(t,
+		exitCode,
+		run(testenv.Context(t), args, strings.NewReader(stdin), &console{stdout: &out, stderr: &errOut}),
+		"%v\n%s%s",
+		args,
+		&out,
+		&errOut,
+	)
 	return out.String(), errOut.String()
 }
 
@@ -85,13 +92,32 @@ func TestValidate(t *testing.T) {
 	_, stderr = call(t, 1, pool("a", "weight: 0\n  extra: 1")+pool("b", "weight: 101"), "validate", "-f", "-")
 	require.Regexp(t, `^<stdin>:6: spec.weight: .*\n<stdin>:7: spec.extra: unknown field\n<stdin>:14: spec.weight: .*\n$`, stderr)
 
-	stdout, stderr := call(t, 0, pool("a", "disruption: {budgets: []}")+pool("b", `disruption: {budgets: [{schedule: "@daily", duration: 1h}]}`)+other, "validate", "-f", "-", "-o", "yaml")
+	stdout, stderr := call(
+		t,
+		0,
+		pool("a", "disruption: {budgets: []}")+pool("b", `disruption: {budgets: [{schedule: "@daily", duration: 1h}]}`)+other,
+		"validate",
+		"-f",
+		"-",
+		"-o",
+		"yaml",
+	)
 	require.Contains(t, stdout, "expireAfter: 720h")
-	require.Regexp(t, `warning: <stdin>:6: spec.disruption.budgets: the list is empty.*\nwarning: .*no budget limits the reason Drifted for 161 hours a week`, stderr)
+	require.Regexp(t,
+		`warning: <stdin>:6: spec.disruption.budgets: the list is empty.*\nwarning: .*no budget limits the reason Drifted for 161 hours a week`,
+		stderr,
+	)
 
 	_, stderr = call(t, 1, pool(strings.Repeat("a", 64), ""), "validate", "-f", "-")
 	require.Contains(t, stderr, "metadata.name may have at most 63 characters")
-	_, stderr = call(t, 0, "{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, metadata: {name: i}, spec: {hostType: h, templateID: t, templateParameters: '{bad'}}", "validate", "-f", "-")
+	_, stderr = call(
+		t,
+		0,
+		"{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, metadata: {name: i}, spec: {hostType: h, templateID: t, templateParameters: '{bad'}}",
+		"validate",
+		"-f",
+		"-",
+	)
 	require.Regexp(t, `^warning: .*spec.templateParameters: .*\n$`, stderr)
 }
 
@@ -119,18 +145,40 @@ func TestApply(t *testing.T) {
 	}
 	expect("OpenshiftNodePool/a created\n", pool("a", "disruption: {budgets: []}"))
 	require.Empty(t, testenv.Must(pools.Get(t.Context(), "a", metav1.GetOptions{}))(t).Spec.Disruption.Budgets)
-	expect("OpenshiftNodePool/a configured (dry run)\n  spec.weight: (unset) -> 3\n", pool("a", "weight: 3\n  disruption: {budgets: []}"), "--dry-run")
+	expect(
+		"OpenshiftNodePool/a configured (dry run)\n  spec.weight: (unset) -> 3\n",
+		pool("a", "weight: 3\n  disruption: {budgets: []}"),
+		"--dry-run",
+	)
 	expect("OpenshiftNodePool/a configured\n", pool("a", "weight: 3"))
 	expect("OpenshiftNodePool/a unchanged\n", pool("a", "weight: 3\n  limits:\n  # cpu: 1\n  replicas:"))
-	expect("OpenshiftNodePool/a configured (dry run)\n  no value changes, only who owns the fields\n", pool("a", "weight: 3"), "--dry-run=server", "--field-manager", "rival")
+	expect(
+		"OpenshiftNodePool/a configured (dry run)\n  no value changes, only who owns the fields\n",
+		pool("a", "weight: 3"),
+		"--dry-run=server",
+		"--field-manager",
+		"rival",
+	)
 	_, stderr := call(t, 1, pool("a", "weight: 4"), "apply", "-f", "-", "--field-manager", "rival")
 	require.Contains(t, stderr, `spec.weight is held by "ironpool"`)
 	expect("OpenshiftNodePool/a configured\n", pool("a", "weight: 4"), "--field-manager", "rival", "--force-conflicts")
-	expect("BareMetalInstance/default/i created\n", "{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, metadata: {name: i}, spec: {hostType: h, templateID: t}}")
+	expect(
+		"BareMetalInstance/default/i created\n",
+		"{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, metadata: {name: i}, spec: {hostType: h, templateID: t}}",
+	)
 
 	requireTimesOutSaying(t, "no Ready condition", pool("a", ""), "apply", "-f", "-", "--wait")
-	testenv.Must(pools.Patch(t.Context(), "a", types.MergePatchType, []byte(`{"status":{"conditions":[{"type":"Ready","status":"True","reason":"R","message":"",
-		"observedGeneration":3,"lastTransitionTime":"2026-01-01T00:00:00Z"}]}}`), metav1.PatchOptions{}, "status"))(t)
+	testenv.Must(
+		pools.Patch(
+			t.Context(),
+			"a",
+			types.MergePatchType,
+			[]byte(`{"status":{"conditions":[{"type":"Ready","status":"True","reason":"R","message":"",
+		"observedGeneration":3,"lastTransitionTime":"2026-01-01T00:00:00Z"}]}}`),
+			metav1.PatchOptions{},
+			"status",
+		),
+	)(t)
 	expect("- action: unchanged\n  kind: OpenshiftNodePool\n  name: a\n", pool("a", ""), "--wait", "-o", "yaml")
 	stdout, _ := call(t, 0, "", "crds", "--install")
 	require.Equal(t, 5, strings.Count(stdout, " served\n"))
@@ -146,13 +194,22 @@ func TestApplyIsAllOrSaysHowFar(t *testing.T) {
 		require.Empty(t, testenv.Must(pools.List(t.Context(), metav1.ListOptions{}))(t).Items)
 	}
 
-	midway := pool("a", "") + "{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, metadata: {name: i, namespace: late}, spec: {hostType: h, templateID: t}}\n---\n" + pool("b", "")
+	midway := pool(
+		"a",
+		"",
+	) + "{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, metadata: {name: i, namespace: late}, spec: {hostType: h, templateID: t}}\n---\n" + pool(
+		"b",
+		"",
+	)
 	stdout, stderr := call(t, 1, midway, "apply", "-f", "-")
 	require.Equal(t, "OpenshiftNodePool/a created\n", stdout)
 	require.Regexp(t, `applied 1 of 3 objects\n.*"late" not found; fix that, then`, stderr)
 	require.NoError(t, shared.Plane(t).Apply(t.Context(), "{apiVersion: v1, kind: Namespace, metadata: {name: late}}"))
 	testenv.Eventually(t, func() error {
-		return testenv.Want(run(t.Context(), []string{"apply", "-f", "-"}, strings.NewReader(midway), &console{stdout: &bytes.Buffer{}, stderr: &bytes.Buffer{}}), 0)
+		return testenv.Want(
+			run(t.Context(), []string{"apply", "-f", "-"}, strings.NewReader(midway), &console{stdout: &bytes.Buffer{}, stderr: &bytes.Buffer{}}),
+			0,
+		)
 	})
 	require.Len(t, testenv.Must(pools.List(t.Context(), metav1.ListOptions{}))(t).Items, 2)
 }
@@ -203,7 +260,8 @@ func TestWaitIgnoresAnInstancesStatusFromBeforeNewParameters(t *testing.T) {
 	}
 	call(t, 0, instance(`{"a":1}`), "apply", "-f", "-")
 	testenv.Must(versioned.NewForConfigOrDie(shared.Plane(t).Config).OsacV1alpha1().BareMetalInstances("default").
-		Patch(t.Context(), "i", types.MergePatchType, []byte(`{"status":{"phase":"Ready","desiredConfigVersion":"1"}}`), metav1.PatchOptions{}, "status"))(t)
+		Patch(t.Context(), "i", types.MergePatchType, []byte(`{"status":{"phase":"Ready","desiredConfigVersion":"1"}}`), metav1.PatchOptions{}, "status"),
+	)(t)
 	call(t, 0, instance(`{"a": 1}`), "apply", "-f", "-", "--wait")
 	requireTimesOutSaying(t, "the status from before the change", instance(`{"a":2}`), "apply", "-f", "-", "--wait")
 }
@@ -212,12 +270,23 @@ func TestWaitFollowsTheHub(t *testing.T) {
 	plane := testenv.OurHub.Plane(t)
 	hub := testenv.Must(plane.StartHubOperator(simulate.HubOptions{Step: 100 * time.Millisecond}))(t)
 	apply := func(code int, spec string) (stderr string) {
-		_, stderr = call(t, code, `{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, metadata: {name: i}, spec: {hostType: h, templateID: t, `+spec+`}}`,
-			"apply", "-f", "-", "--wait", "--kubeconfig", plane.Kubeconfig)
+		_, stderr = call(
+			t,
+			code,
+			`{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, metadata: {name: i}, spec: {hostType: h, templateID: t, `+spec+`}}`,
+			"apply",
+			"-f",
+			"-",
+			"--wait",
+			"--kubeconfig",
+			plane.Kubeconfig,
+		)
 		return stderr
 	}
 	apply(0, "")
-	uid := testenv.Must(versioned.NewForConfigOrDie(plane.Config).OsacV1alpha1().BareMetalInstances("default").Get(t.Context(), "i", metav1.GetOptions{}))(t).UID
+	uid := testenv.Must(
+		versioned.NewForConfigOrDie(plane.Config).OsacV1alpha1().BareMetalInstances("default").Get(t.Context(), "i", metav1.GetOptions{}),
+	)(t).UID
 	apply(0, `templateParameters: '{"a":1}'`)
 	require.Equal(t, simulate.Host{On: true, Provisions: 2, Parameters: `{"a":1}`}, hub.Host(uid))
 	apply(0, `templateParameters: '{"a":2}', runStrategy: Halted`)

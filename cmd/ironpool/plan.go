@@ -38,7 +38,8 @@ func (a *app) planCommand() *cobra.Command {
 	}
 	f := &planFlags{in: addInput(command), others: addOtherKinds(command), output: addFormat(command, "")}
 	addApplyOptions(command, &f.options)
-	command.Flags().StringVar(&f.failOn, "fail-on", "", "with 'disruption', exit with 3 if a node or host would be replaced, removed, restarted or stopped")
+	command.Flags().StringVar(&f.failOn, "fail-on", "",
+		"with 'disruption', exit with 3 if a node or host would be replaced, removed, restarted or stopped")
 	command.Args = cobra.MatchAll(f.in.required, func(*cobra.Command, []string) error {
 		if f.failOn != "" && f.failOn != "disruption" {
 			return errors.New("--fail-on takes only 'disruption'")
@@ -107,7 +108,12 @@ func describeEffect(detail plan.Detail) string {
 }
 
 // noticeEffects says before an apply what the plan would. The apply goes on whatever that finds, and reports its own errors.
-func (a *app) noticeEffects(ctx context.Context, config *rest.Config, objects []*unstructured.Unstructured, options metav1.ApplyOptions) error {
+func (a *app) noticeEffects(
+	ctx context.Context,
+	config *rest.Config,
+	objects []*unstructured.Unstructured,
+	options metav1.ApplyOptions,
+) error {
 	entries, err := plan.Make(ctx, config, objects, options)
 	for i, entry := range entries {
 		for _, detail := range entry.Details {

@@ -45,7 +45,10 @@ func (a *app) rolloutCommand() *cobra.Command {
 		}
 		return nil
 	})
-	command.RunE = withinTimeout(addTimeout(command, time.Hour), func(ctx context.Context, args []string) error { return a.rollout(ctx, args[0], options, *output) })
+	command.RunE = withinTimeout(
+		addTimeout(command, time.Hour),
+		func(ctx context.Context, args []string) error { return a.rollout(ctx, args[0], options, *output) },
+	)
 	return command
 }
 

@@ -38,7 +38,10 @@ func TestImportAuditAndRolloutOnACluster(t *testing.T) {
 	require.Contains(t, stderr, "no node has drifted")
 
 	testenv.Must(client.NodePools().Patch(t.Context(), "plain", types.MergePatchType,
-		[]byte(`{"spec":{"template":{"metadata":{"labels":{"karpenter.hypershift.openshift.io/os-stream":"rhel-10"}}}}}`), metav1.PatchOptions{}))(t)
+		[]byte(
+			`{"spec":{"template":{"metadata":{"labels":{"karpenter.hypershift.openshift.io/os-stream":"rhel-10"}}}}}`,
+		), metav1.PatchOptions{}),
+	)(t)
 	stdout, stderr = call(t, 0, "", "rollout", "plain", "--require-newer")
 	require.Regexp(t, `before .* 9\.6.*\nafter .* 10\.2`, stdout)
 	require.Contains(t, stderr, "1 of 1 old nodes gone")

@@ -28,7 +28,10 @@ func (a *app) uninstallCommand() *cobra.Command {
 		if *dryRun {
 			suffix = " (dry run)"
 		}
-		return nodepool.Uninstall(ctx, config, nodepool.UninstallOptions{DryRun: *dryRun, Report: func(step string) { a.result("%s%s", step, suffix) }})
+		return nodepool.Uninstall(ctx,
+			config,
+			nodepool.UninstallOptions{DryRun: *dryRun, Report: func(step string) { a.result("%s%s", step, suffix) }},
+		)
 	})
 	return command
 }

@@ -40,7 +40,8 @@ func (a *app) validateCommand() *cobra.Command {
 	}
 	f := &validateFlags{in: addInput(command), output: addFormat(command, ""), report: new(format)}
 	command.Flags().Var(f.report, "report", "print the findings as json or yaml")
-	command.Flags().StringArrayVar(&f.crdPaths, "crds", nil, "a file or folder with a cluster's own CRDs, to check against too; may be repeated")
+	command.Flags().StringArrayVar(&f.crdPaths, "crds", nil,
+		"a file or folder with a cluster's own CRDs, to check against too; may be repeated")
 	command.Flags().BoolVar(&f.strict, "strict", false, "fail on a warning")
 	command.MarkFlagsMutuallyExclusive("report", "output")
 	command.Args = f.in.required

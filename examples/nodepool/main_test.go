@@ -20,7 +20,11 @@ import (
 
 func TestPoolIsRendered(t *testing.T) {
 	pool := &karpenterv1beta1.OpenshiftNodePool{ObjectMeta: metav1.ObjectMeta{Name: "general"}}
-	pool.Spec.Template.Spec.NodeClassRef = karpenterv1beta1.NodeClassReference{Group: "karpenter.k8s.aws", Kind: "EC2NodeClass", Name: "default"}
+	pool.Spec.Template.Spec.NodeClassRef = karpenterv1beta1.NodeClassReference{
+		Group: "karpenter.k8s.aws",
+		Kind:  "EC2NodeClass",
+		Name:  "default",
+	}
 	cluster := fakecluster.Start(t, fakecluster.Options{CRDs: simulate.KarpenterCRDs(), Objects: []runtime.Object{pool}})
 
 	options, kubeconfig, err := parse([]string{"--kubeconfig", kubeconfigOf(t, cluster), "--release", "5.0.1", "--admission-policy=false"})

@@ -41,7 +41,9 @@ func tour(ctx context.Context, out io.Writer, config *rest.Config, document docu
 	}
 
 	fmt.Fprintln(out, "\nApplying a pool, an instance and the stream singleton.")
-	pool, err := cs.KarpenterV1beta1().OpenshiftNodePools().Patch(ctx, document.name, types.ApplyPatchType, document.json, options.ToPatchOptions())
+	pool, err := cs.KarpenterV1beta1().
+		OpenshiftNodePools().
+		Patch(ctx, document.name, types.ApplyPatchType, document.json, options.ToPatchOptions())
 	if err != nil {
 		return fmt.Errorf("apply OpenshiftNodePool %q: %w", document.name, explain(err))
 	}
@@ -50,8 +52,10 @@ func tour(ctx context.Context, out io.Writer, config *rest.Config, document docu
 	if err != nil {
 		return explain(err)
 	}
-	stream, err := cs.MachineconfigurationV1().OSImageStreams().Apply(ctx, machineconfigurationac.OSImageStream(machineconfigurationv1.SingletonName).
-		WithSpec(machineconfigurationac.OSImageStreamSpec().WithDefaultStream(karpenterv1beta1.StreamRHEL9)), options)
+	stream, err := cs.MachineconfigurationV1().
+		OSImageStreams().
+		Apply(ctx, machineconfigurationac.OSImageStream(machineconfigurationv1.SingletonName).
+			WithSpec(machineconfigurationac.OSImageStreamSpec().WithDefaultStream(karpenterv1beta1.StreamRHEL9)), options)
 	if err != nil {
 		return fmt.Errorf("apply OSImageStream: %w", explain(err))
 	}
@@ -64,7 +68,13 @@ func tour(ctx context.Context, out io.Writer, config *rest.Config, document docu
 
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\nKIND\tNAME\tAS THE SERVER HAS IT")
-	fmt.Fprintf(table, "OpenshiftNodePool\t%s\texpireAfter=%s consolidateAfter=%s\n", pool.Name, pool.Spec.Template.Spec.ExpireAfter, pool.Spec.Disruption.ConsolidateAfter)
+	fmt.Fprintf(
+		table,
+		"OpenshiftNodePool\t%s\texpireAfter=%s consolidateAfter=%s\n",
+		pool.Name,
+		pool.Spec.Template.Spec.ExpireAfter,
+		pool.Spec.Disruption.ConsolidateAfter,
+	)
 	fmt.Fprintf(table, "BareMetalInstance\t%s\thostType=%s\n", instance.Name, instance.Spec.HostType)
 	fmt.Fprintf(table, "OSImageStream\t%s\tdefaultStream=%s\n", stream.Name, stream.Spec.DefaultStream)
 	return table.Flush()

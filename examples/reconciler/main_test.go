@@ -18,7 +18,11 @@ import (
 func start(t *testing.T, client versioned.Interface, team string) *controller {
 	t.Helper()
 	pool := &karpenterv1beta1.OpenshiftNodePool{ObjectMeta: metav1.ObjectMeta{Name: "general", Annotations: map[string]string{teamKey: team}}}
-	pool.Spec.Template.Spec.NodeClassRef = karpenterv1beta1.NodeClassReference{Group: "karpenter.k8s.aws", Kind: "EC2NodeClass", Name: "default"}
+	pool.Spec.Template.Spec.NodeClassRef = karpenterv1beta1.NodeClassReference{
+		Group: "karpenter.k8s.aws",
+		Kind:  "EC2NodeClass",
+		Name:  "default",
+	}
 	_, err := client.KarpenterV1beta1().OpenshiftNodePools().Create(t.Context(), pool, metav1.CreateOptions{})
 	require.NoError(t, err)
 	c, err := newController(t.Context(), client)

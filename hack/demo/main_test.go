@@ -13,7 +13,10 @@ func TestNodePoolDemo(t *testing.T) {
 	t.Parallel()
 	var out strings.Builder
 	require.NoError(t, play(t.Context(), &out, nodePoolDemo))
-	require.Regexp(t, `(?s)ready=true nodes=2.*refused: .*OpenshiftNodePool.*before: .* 9\.6.*ami-rhel9.*after: .* 10\.2.*ami-rhel10.*are gone`, out.String())
+	require.Regexp(t,
+		`(?s)ready=true nodes=2.*refused: .*OpenshiftNodePool.*before: .* 9\.6.*ami-rhel9.*after: .* 10\.2.*ami-rhel10.*are gone`,
+		out.String(),
+	)
 }
 
 func TestBareMetalDemo(t *testing.T) {

@@ -114,10 +114,19 @@ func (d poolDemo) moveToRHEL10(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, err := d.pools.Patch(ctx, poolName, types.MergePatchType, []byte(`{"spec":{"osImageStream":{"name":"rhel-10"}}}`), metav1.PatchOptions{}); err != nil {
+	if _, err := d.pools.Patch(ctx,
+		poolName,
+		types.MergePatchType,
+		[]byte(`{"spec":{"osImageStream":{"name":"rhel-10"}}}`),
+		metav1.PatchOptions{},
+	); err != nil {
 		return err
 	}
-	report, err := rollout.Wait(ctx, d.clients, snapshot, rollout.Options{RequireNewer: true, Progress: func(p rollout.Progress) { d.say("%s", p) }})
+	report, err := rollout.Wait(ctx,
+		d.clients,
+		snapshot,
+		rollout.Options{RequireNewer: true, Progress: func(p rollout.Progress) { d.say("%s", p) }},
+	)
 	if err != nil {
 		return err
 	}

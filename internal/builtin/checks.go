@@ -169,7 +169,10 @@ func checkWorkload(replicas *int32, selector *metav1.LabelSelector, template *co
 	case parsed.Empty():
 		errs = append(errs, field.Invalid(spec.Child("selector"), selector, "may not be empty"))
 	case !parsed.Matches(labels.Set(template.Labels)):
-		errs = append(errs, field.Invalid(spec.Child("template", "metadata", "labels"), template.Labels, "`selector` does not match template `labels`"))
+		errs = append(
+			errs,
+			field.Invalid(spec.Child("template", "metadata", "labels"), template.Labels, "`selector` does not match template `labels`"),
+		)
 	}
 	errs = append(errs, metavalidation.ValidateLabels(template.Labels, spec.Child("template", "labels"))...)
 	return append(errs, checkPodSpec(&template.Spec, spec.Child("template", "spec"))...)
@@ -210,6 +213,10 @@ func checkPodChange(pod, old *corev1.Pod) field.ErrorList {
 	if equality.Semantic.DeepEqual(fixed(pod), fixed(old)) {
 		return nil
 	}
-	return field.ErrorList{field.Forbidden(field.NewPath("spec"),
-		"pod updates may not change fields other than images, activeDeadlineSeconds, terminationGracePeriodSeconds, tolerations and scheduling gates")}
+	return field.ErrorList{
+		field.Forbidden(
+			field.NewPath("spec"),
+			"pod updates may not change fields other than images, activeDeadlineSeconds, terminationGracePeriodSeconds, tolerations and scheduling gates",
+		),
+	}
 }

@@ -73,7 +73,11 @@ func (c storageCodec) Encode(object runtime.Object, to io.Writer) error {
 	return err
 }
 
-func (c storageCodec) Decode(data []byte, _ *schema.GroupVersionKind, into runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {
+func (c storageCodec) Decode(
+	data []byte,
+	_ *schema.GroupVersionKind,
+	into runtime.Object,
+) (runtime.Object, *schema.GroupVersionKind, error) {
 	reflect.ValueOf(into).Elem().SetZero()
 	return into, nil, c.unmarshal(data, into)
 }

@@ -38,16 +38,32 @@ func addDefaults(scheme *runtime.Scheme) {
 		orNew(&p.Spec.FailurePolicy, admissionregistrationv1.Fail)
 		defaultMatching(p.Spec.MatchConstraints)
 	})
-	addDefault(scheme, &admissionregistrationv1.ValidatingAdmissionPolicyBinding{}, func(b *admissionregistrationv1.ValidatingAdmissionPolicyBinding) {
-		defaultMatching(b.Spec.MatchResources)
-	})
+	addDefault(
+		scheme,
+		&admissionregistrationv1.ValidatingAdmissionPolicyBinding{},
+		func(b *admissionregistrationv1.ValidatingAdmissionPolicyBinding) {
+			defaultMatching(b.Spec.MatchResources)
+		},
+	)
 	addDefault(scheme, &storagev1.StorageClass{}, func(c *storagev1.StorageClass) {
 		orNew(&c.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete)
 		orNew(&c.VolumeBindingMode, storagev1.VolumeBindingImmediate)
 	})
-	addDefault(scheme, &schedulingv1.PriorityClass{}, func(c *schedulingv1.PriorityClass) { orNew(&c.PreemptionPolicy, corev1.PreemptLowerPriority) })
-	addDefault(scheme, &autoscalingv1.HorizontalPodAutoscaler{}, func(a *autoscalingv1.HorizontalPodAutoscaler) { orNew(&a.Spec.MinReplicas, 1) })
-	addDefault(scheme, &autoscalingv2.HorizontalPodAutoscaler{}, func(a *autoscalingv2.HorizontalPodAutoscaler) { orNew(&a.Spec.MinReplicas, 1) })
+	addDefault(
+		scheme,
+		&schedulingv1.PriorityClass{},
+		func(c *schedulingv1.PriorityClass) { orNew(&c.PreemptionPolicy, corev1.PreemptLowerPriority) },
+	)
+	addDefault(
+		scheme,
+		&autoscalingv1.HorizontalPodAutoscaler{},
+		func(a *autoscalingv1.HorizontalPodAutoscaler) { orNew(&a.Spec.MinReplicas, 1) },
+	)
+	addDefault(
+		scheme,
+		&autoscalingv2.HorizontalPodAutoscaler{},
+		func(a *autoscalingv2.HorizontalPodAutoscaler) { orNew(&a.Spec.MinReplicas, 1) },
+	)
 }
 
 func addCoreDefaults(scheme *runtime.Scheme) {
@@ -63,7 +79,11 @@ func addCoreDefaults(scheme *runtime.Scheme) {
 			n.Status.Allocatable = n.Status.Capacity.DeepCopy()
 		}
 	})
-	addDefault(scheme, &corev1.PersistentVolumeClaim{}, func(c *corev1.PersistentVolumeClaim) { orNew(&c.Spec.VolumeMode, corev1.PersistentVolumeFilesystem) })
+	addDefault(
+		scheme,
+		&corev1.PersistentVolumeClaim{},
+		func(c *corev1.PersistentVolumeClaim) { orNew(&c.Spec.VolumeMode, corev1.PersistentVolumeFilesystem) },
+	)
 	addDefault(scheme, &corev1.PersistentVolume{}, func(v *corev1.PersistentVolume) {
 		orNew(&v.Spec.VolumeMode, corev1.PersistentVolumeFilesystem)
 		or(&v.Spec.PersistentVolumeReclaimPolicy, corev1.PersistentVolumeReclaimRetain)

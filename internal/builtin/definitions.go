@@ -28,7 +28,10 @@ func definitionResource() *Resource {
 		f := family{scheme: crdserver.Scheme, codecs: crdserver.Codecs, internal: true, typeConverter: func() managedfields.TypeConverter {
 			return applyconfiguration.NewTypeConverter(crdserver.Scheme)
 		}}
-		storage, err := customresourcedefinition.NewREST(f.scheme, memstore.Options(Definitions, f.codecs.LegacyCodec(apiextensionsv1.SchemeGroupVersion)))
+		storage, err := customresourcedefinition.NewREST(
+			f.scheme,
+			memstore.Options(Definitions, f.codecs.LegacyCodec(apiextensionsv1.SchemeGroupVersion)),
+		)
 		if err != nil {
 			return nil, err
 		}

@@ -66,7 +66,12 @@ func (r *Resource) Handler(subresource, verb string, admit admission.Interface) 
 	case verb == "update":
 		return handlers.UpdateResource(e.storage.(rest.Updater), scope, admit), nil
 	}
-	patchTypes := []string{string(types.JSONPatchType), string(types.MergePatchType), string(types.StrategicMergePatchType), string(types.ApplyYAMLPatchType)}
+	patchTypes := []string{
+		string(types.JSONPatchType),
+		string(types.MergePatchType),
+		string(types.StrategicMergePatchType),
+		string(types.ApplyYAMLPatchType),
+	}
 	return handlers.PatchResource(e.storage.(rest.Patcher), scope, admit, patchTypes), nil
 }
 
@@ -120,7 +125,16 @@ func (r *Resource) newEndpoint(f family, subresource string, storage rest.Storag
 			typeConverter = f.typeConverter()
 		}
 		scope := *e.scope
-		scope.FieldManager, err = managedfields.NewDefaultFieldManager(typeConverter, scope.UnsafeConvertor, f.scheme, f.scheme, kind, hub, subresource, untouched)
+		scope.FieldManager, err = managedfields.NewDefaultFieldManager(
+			typeConverter,
+			scope.UnsafeConvertor,
+			f.scheme,
+			f.scheme,
+			kind,
+			hub,
+			subresource,
+			untouched,
+		)
 		return &scope, err
 	})
 	return e

@@ -25,7 +25,12 @@ func isFinalized(_ context.Context, _ string, object, _ runtime.Object) bool {
 	return len(object.(*corev1.Namespace).Spec.Finalizers) == 0
 }
 
-func (n namespaces) Delete(ctx context.Context, name string, admit rest.ValidateObjectFunc, options *metav1.DeleteOptions) (runtime.Object, bool, error) {
+func (n namespaces) Delete(
+	ctx context.Context,
+	name string,
+	admit rest.ValidateObjectFunc,
+	options *metav1.DeleteOptions,
+) (runtime.Object, bool, error) {
 	stored, err := n.Get(ctx, name, &metav1.GetOptions{})
 	if err != nil {
 		return nil, false, err
@@ -55,7 +60,15 @@ func (n namespaces) Delete(ctx context.Context, name string, admit rest.Validate
 		return namespace, nil
 	})
 	terminating := &corev1.Namespace{}
-	if err := n.Storage.GuaranteedUpdate(ctx, key, terminating, false, &preconditions, terminate, dryrun.IsDryRun(options.DryRun), nil); err != nil {
+	if err := n.Storage.GuaranteedUpdate(ctx,
+		key,
+		terminating,
+		false,
+		&preconditions,
+		terminate,
+		dryrun.IsDryRun(options.DryRun),
+		nil,
+	); err != nil {
 		return nil, false, storageerrors.InterpretUpdateError(err, n.DefaultQualifiedResource, name)
 	}
 	return terminating, false, nil
@@ -83,10 +96,17 @@ func Initial() (records []*memstore.Record) {
 		ObjectMeta: metav1.ObjectMeta{
 			Name: "kubernetes", Namespace: metav1.NamespaceDefault, Labels: map[string]string{"component": "apiserver", "provider": "kubernetes"},
 		},
-		Spec: corev1.ServiceSpec{ClusterIP: "10.0.0.1", ClusterIPs: []string{"10.0.0.1"}, Ports: []corev1.ServicePort{{Name: "https", Port: 443}}},
+		Spec: corev1.ServiceSpec{
+			ClusterIP:  "10.0.0.1",
+			ClusterIPs: []string{"10.0.0.1"},
+			Ports:      []corev1.ServicePort{{Name: "https", Port: 443}},
+		},
 	})
 	for name, value := range map[string]int32{"system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000} {
-		add(schedulingv1.SchemeGroupVersion.WithResource("priorityclasses"), &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Value: value})
+		add(
+			schedulingv1.SchemeGroupVersion.WithResource("priorityclasses"),
+			&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Value: value},
+		)
 	}
 	return records
 }

@@ -35,7 +35,9 @@ func OpenAPI(groupVersion schema.GroupVersion, info *spec.Info) *spec3.OpenAPI {
 
 		operation := &spec3.Operation{}
 		operation.AddExtension(kindExtension, kind)
-		operation.Parameters = []*spec3.Parameter{{ParameterProps: spec3.ParameterProps{Name: "fieldValidation", In: "query", Schema: spec.StringProperty()}}}
+		operation.Parameters = []*spec3.Parameter{
+			{ParameterProps: spec3.ParameterProps{Name: "fieldValidation", In: "query", Schema: spec.StringProperty()}},
+		}
 		collection := path.Join(PathOf(groupVersion), r.Plural)
 		if r.Namespaced {
 			collection = path.Join(PathOf(groupVersion), "namespaces/{namespace}", r.Plural)

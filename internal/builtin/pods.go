@@ -107,13 +107,23 @@ func (bindings) New() runtime.Object { return &corev1.Binding{} }
 
 func (bindings) Destroy() {}
 
-func (b bindings) Create(ctx context.Context, name string, object runtime.Object, admit rest.ValidateObjectFunc, options *metav1.CreateOptions) (runtime.Object, error) {
+func (b bindings) Create(
+	ctx context.Context,
+	name string,
+	object runtime.Object,
+	admit rest.ValidateObjectFunc,
+	options *metav1.CreateOptions,
+) (runtime.Object, error) {
 	if err := admitNamed(ctx, name, object, admit); err != nil {
 		return nil, err
 	}
 	binding := object.(*corev1.Binding)
 	if binding.Target.Name == "" {
-		return nil, apierrors.NewInvalid(schema.GroupKind{Kind: "Binding"}, name, field.ErrorList{field.Required(field.NewPath("target", "name"), "")})
+		return nil, apierrors.NewInvalid(
+			schema.GroupKind{Kind: "Binding"},
+			name,
+			field.ErrorList{field.Required(field.NewPath("target", "name"), "")},
+		)
 	}
 	_, err := edit(ctx, b.pods, name, options.DryRun, func(pod *corev1.Pod) error {
 		var refusal error
@@ -147,7 +157,13 @@ func (evictions) New() runtime.Object { return &policyv1.Eviction{} }
 
 func (evictions) Destroy() {}
 
-func (e evictions) Create(ctx context.Context, name string, object runtime.Object, admit rest.ValidateObjectFunc, options *metav1.CreateOptions) (runtime.Object, error) {
+func (e evictions) Create(
+	ctx context.Context,
+	name string,
+	object runtime.Object,
+	admit rest.ValidateObjectFunc,
+	options *metav1.CreateOptions,
+) (runtime.Object, error) {
 	if err := admitNamed(ctx, name, object, admit); err != nil {
 		return nil, err
 	}
@@ -169,7 +185,10 @@ func (e evictions) Create(ctx context.Context, name string, object runtime.Objec
 		return nil, err
 	}
 	_, err = edit(ctx, e.status, name, deletion.DryRun, func(pod *corev1.Pod) error {
-		setPodCondition(pod, corev1.PodCondition{Type: corev1.DisruptionTarget, Reason: "EvictionByEvictionAPI", Message: "Eviction API: evicting"})
+		setPodCondition(
+			pod,
+			corev1.PodCondition{Type: corev1.DisruptionTarget, Reason: "EvictionByEvictionAPI", Message: "Eviction API: evicting"},
+		)
 		return nil
 	})
 	if err != nil && !apierrors.IsNotFound(err) {
@@ -201,7 +220,10 @@ func spendBudget(ctx context.Context, pod *corev1.Pod, dryRun []string) error {
 		return &apierrors.StatusError{ErrStatus: metav1.Status{Status: metav1.StatusFailure, Code: http.StatusInternalServerError,
 			Message: "This pod has more than one PodDisruptionBudget, which the eviction subresource does not support."}}
 	}
-	ready := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue })
+	ready := slices.ContainsFunc(
+		pod.Status.Conditions,
+		func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue },
+	)
 	_, err = edit(ctx, budgets, covering[0].Name, dryRun, func(budget *policyv1.PodDisruptionBudget) error {
 		status := &budget.Status
 		always := ptr.Deref(budget.Spec.UnhealthyPodEvictionPolicy, "") == policyv1.AlwaysAllow
@@ -210,7 +232,12 @@ func spendBudget(ctx context.Context, pod *corev1.Pod, dryRun []string) error {
 		}
 		if status.ObservedGeneration < budget.Generation || status.DisruptionsAllowed <= 0 {
 			refusal := apierrors.NewTooManyRequests("Cannot evict pod as it would violate the pod's disruption budget.", 0)
-			why := fmt.Sprintf("The disruption budget %s needs %d healthy pods and has %d currently", budget.Name, status.DesiredHealthy, status.CurrentHealthy)
+			why := fmt.Sprintf(
+				"The disruption budget %s needs %d healthy pods and has %d currently",
+				budget.Name,
+				status.DesiredHealthy,
+				status.CurrentHealthy,
+			)
 			refusal.ErrStatus.Details.Causes = []metav1.StatusCause{{Type: policyv1.DisruptionBudgetCause, Message: why}}
 			return refusal
 		}

@@ -20,7 +20,11 @@ import (
 )
 
 func (r *Resource) build() (map[string]*Endpoint, error) {
-	f := family{scheme: Scheme(), codecs: Codecs(), typeConverter: func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(Scheme()) }}
+	f := family{
+		scheme:        Scheme(),
+		codecs:        Codecs(),
+		typeConverter: func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(Scheme()) },
+	}
 	if r.review {
 		return map[string]*Endpoint{"": r.newEndpoint(f, "", reviews{r})}, nil
 	}
@@ -131,6 +135,13 @@ func edit[T runtime.Object](ctx context.Context, p part, name string, dryRun []s
 		changed := stored.DeepCopyObject().(T)
 		return changed, change(changed)
 	}
-	edited, _, err := p.Update(ctx, name, rest.DefaultUpdatedObjectInfo(nil, transform), nil, nil, false, &metav1.UpdateOptions{DryRun: dryRun})
+	edited, _, err := p.Update(ctx,
+		name,
+		rest.DefaultUpdatedObjectInfo(nil, transform),
+		nil,
+		nil,
+		false,
+		&metav1.UpdateOptions{DryRun: dryRun},
+	)
 	return edited, err
 }

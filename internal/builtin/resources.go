@@ -51,7 +51,14 @@ var Scheme = sync.OnceValue(func() *runtime.Scheme {
 	scheme := runtime.NewScheme()
 	metav1.AddToGroupVersion(scheme, corev1.SchemeGroupVersion)
 	utilruntime.Must(clientgoscheme.AddToScheme(scheme))
-	scheme.AddUnversionedTypes(corev1.SchemeGroupVersion, &metav1.Status{}, &metav1.APIVersions{}, &metav1.APIGroupList{}, &metav1.APIGroup{}, &metav1.APIResourceList{})
+	scheme.AddUnversionedTypes(
+		corev1.SchemeGroupVersion,
+		&metav1.Status{},
+		&metav1.APIVersions{},
+		&metav1.APIGroupList{},
+		&metav1.APIGroup{},
+		&metav1.APIResourceList{},
+	)
 	addDefaults(scheme)
 	addFieldLabels(scheme)
 	return scheme
@@ -83,9 +90,17 @@ func listResources() (all []*Resource) {
 			}
 		}
 	}
-	all = append(all,
-		&Resource{Kind: corev1.SchemeGroupVersion.WithKind("Binding"), Plural: "bindings", Namespaced: true, Type: reflect.TypeFor[corev1.Binding](), review: true},
-		definitionResource())
+	all = append(
+		all,
+		&Resource{
+			Kind:       corev1.SchemeGroupVersion.WithKind("Binding"),
+			Plural:     "bindings",
+			Namespaced: true,
+			Type:       reflect.TypeFor[corev1.Binding](),
+			review:     true,
+		},
+		definitionResource(),
+	)
 	for _, r := range all {
 		if r.endpoints == nil {
 			r.endpoints = sync.OnceValues(r.build)

@@ -22,7 +22,12 @@ func (r reviews) New() runtime.Object { return r.resource.newObject() }
 
 func (reviews) Destroy() {}
 
-func (reviews) Create(ctx context.Context, object runtime.Object, admit rest.ValidateObjectFunc, options *metav1.CreateOptions) (runtime.Object, error) {
+func (reviews) Create(
+	ctx context.Context,
+	object runtime.Object,
+	admit rest.ValidateObjectFunc,
+	options *metav1.CreateOptions,
+) (runtime.Object, error) {
 	switch review := object.(type) {
 	case *corev1.Binding:
 		pods, err := storeOf(corev1.SchemeGroupVersion.WithResource("pods"), "binding")
@@ -53,7 +58,13 @@ func (tokens) New() runtime.Object { return &authenticationv1.TokenRequest{} }
 
 func (tokens) Destroy() {}
 
-func (t tokens) Create(ctx context.Context, name string, object runtime.Object, admit rest.ValidateObjectFunc, _ *metav1.CreateOptions) (runtime.Object, error) {
+func (t tokens) Create(
+	ctx context.Context,
+	name string,
+	object runtime.Object,
+	admit rest.ValidateObjectFunc,
+	_ *metav1.CreateOptions,
+) (runtime.Object, error) {
 	if _, err := t.accounts.Get(ctx, name, &metav1.GetOptions{}); err != nil {
 		return nil, err
 	}

@@ -135,7 +135,8 @@ func startsAGeneration(object, old runtime.Object) bool {
 		return true // they are copied to its ReplicaSets
 	}
 	for f := range reflect.TypeOf(object).Elem().Fields() {
-		if !f.Anonymous && f.Name != "Status" && !equality.Semantic.DeepEqual(fieldOf(object, f.Name).Interface(), fieldOf(old, f.Name).Interface()) {
+		if !f.Anonymous && f.Name != "Status" &&
+			!equality.Semantic.DeepEqual(fieldOf(object, f.Name).Interface(), fieldOf(old, f.Name).Interface()) {
 			return true
 		}
 	}

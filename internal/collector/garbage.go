@@ -71,7 +71,10 @@ func blocks(reference metav1.OwnerReference) bool {
 
 func (c *collector) orphanDependents(ctx context.Context, owner *memstore.Record) error {
 	for _, dependent := range c.graph.dependentsOf(owner.UID) {
-		others := slices.DeleteFunc(slices.Clone(dependent.Owners), func(reference metav1.OwnerReference) bool { return reference.UID == owner.UID })
+		others := slices.DeleteFunc(
+			slices.Clone(dependent.Owners),
+			func(reference metav1.OwnerReference) bool { return reference.UID == owner.UID },
+		)
 		if err := c.edit(ctx, dependent, others, dependent.Finalizers); err != nil {
 			return err
 		}
@@ -82,7 +85,10 @@ func (c *collector) orphanDependents(ctx context.Context, owner *memstore.Record
 // awaitDependents lets an owner go once nothing blocks it. Its dependents are deleted when their own turn comes.
 func (c *collector) awaitDependents(ctx context.Context, owner *memstore.Record) error {
 	for _, dependent := range c.graph.dependentsOf(owner.UID) {
-		if slices.ContainsFunc(dependent.Owners, func(reference metav1.OwnerReference) bool { return reference.UID == owner.UID && blocks(reference) }) {
+		if slices.ContainsFunc(
+			dependent.Owners,
+			func(reference metav1.OwnerReference) bool { return reference.UID == owner.UID && blocks(reference) },
+		) {
 			return nil
 		}
 	}
@@ -90,5 +96,9 @@ func (c *collector) awaitDependents(ctx context.Context, owner *memstore.Record)
 }
 
 func (c *collector) dropFinalizer(ctx context.Context, object *memstore.Record, finalizer string) error {
-	return c.edit(ctx, object, object.Owners, slices.DeleteFunc(slices.Clone(object.Finalizers), func(name string) bool { return name == finalizer }))
+	return c.edit(ctx,
+		object,
+		object.Owners,
+		slices.DeleteFunc(slices.Clone(object.Finalizers), func(name string) bool { return name == finalizer }),
+	)
 }

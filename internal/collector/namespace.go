@@ -29,7 +29,10 @@ func (c *collector) emptyNamespace(ctx context.Context, record *memstore.Record)
 	if err != nil || namespace.UID != record.UID {
 		return err
 	}
-	namespace.Spec.Finalizers = slices.DeleteFunc(namespace.Spec.Finalizers, func(name corev1.FinalizerName) bool { return name == corev1.FinalizerKubernetes })
+	namespace.Spec.Finalizers = slices.DeleteFunc(
+		namespace.Spec.Finalizers,
+		func(name corev1.FinalizerName) bool { return name == corev1.FinalizerKubernetes },
+	)
 	_, err = c.core.CoreV1().Namespaces().Finalize(ctx, namespace, metav1.UpdateOptions{})
 	return err
 }

@@ -76,7 +76,12 @@ func AwaitWrite(ctx context.Context, informer cache.SharedInformer, written meta
 }
 
 // NewDynamicInformer returns an informer on a resource that has no typed client. narrow may be nil.
-func NewDynamicInformer(client dynamic.Interface, resource schema.GroupVersionResource, namespace string, narrow func(*metav1.ListOptions)) cache.TypedSharedIndexInformer[*unstructured.Unstructured] {
+func NewDynamicInformer(
+	client dynamic.Interface,
+	resource schema.GroupVersionResource,
+	namespace string,
+	narrow func(*metav1.ListOptions),
+) cache.TypedSharedIndexInformer[*unstructured.Unstructured] {
 	informer := dynamicinformer.NewFilteredDynamicInformer(client, resource, namespace, 0, cache.Indexers{}, narrow).Informer()
 	return cache.NewTypedSharedIndexInformer[*unstructured.Unstructured](informer)
 }

@@ -25,7 +25,9 @@ func TestSyncsShowInMetrics(t *testing.T) {
 		})
 	})
 	testenv.Eventually(t, func() error {
-		response, err := http.DefaultClient.Do(testenv.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+address+"/metrics", nil))(t))
+		response, err := http.DefaultClient.Do(
+			testenv.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+address+"/metrics", nil))(t),
+		)
 		if err != nil {
 			return err
 		}

@@ -18,7 +18,11 @@ func WithFinalizer(object metav1.Object, finalizer string) ([]byte, error) {
 
 // WithoutFinalizer returns a merge patch that drops a finalizer. Apply could not drop one that another manager owns.
 func WithoutFinalizer(object metav1.Object, finalizer string) ([]byte, error) {
-	return MetadataPatch(object, "finalizers", slices.DeleteFunc(slices.Clone(object.GetFinalizers()), func(f string) bool { return f == finalizer }))
+	return MetadataPatch(
+		object,
+		"finalizers",
+		slices.DeleteFunc(slices.Clone(object.GetFinalizers()), func(f string) bool { return f == finalizer }),
+	)
 }
 
 // MetadataPatch returns a merge patch that replaces one list in the metadata of an unchanged object.

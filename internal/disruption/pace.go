@@ -35,7 +35,10 @@ func PaceOf(budgets []karpv1.Budget, nodes int) Pace {
 		name := fmt.Sprintf("spec.disruption.budgets[%d]", i)
 		allowed, err := budget.GetAllowedDisruptions(clock.RealClock{}, nodes)
 		if err != nil {
-			return Pace{Forever: true, Text: fmt.Sprintf("blocked, since Karpenter cannot read the budget %s with its schedule %q", name, ptr.Deref(budget.Schedule, ""))}
+			return Pace{
+				Forever: true,
+				Text:    fmt.Sprintf("blocked, since Karpenter cannot read the budget %s with its schedule %q", name, ptr.Deref(budget.Schedule, "")),
+			}
 		}
 		if !covers(budget, karpv1.DisruptionReasonDrifted) {
 			continue
@@ -68,7 +71,12 @@ func PaceOf(budgets []karpv1.Budget, nodes int) Pace {
 const recent = 16 * time.Minute
 
 // Obstacle says what keeps a pool's outdated nodes from going, or returns "". claims are all of the pool's.
-func Obstacle(ctx context.Context, core corev1client.EventsGetter, nodePool *karpv1.NodePool, claims []karpv1.NodeClaim) (text string, forever bool) {
+func Obstacle(
+	ctx context.Context,
+	core corev1client.EventsGetter,
+	nodePool *karpv1.NodePool,
+	claims []karpv1.NodeClaim,
+) (text string, forever bool) {
 	waiting := sets.New[string]()
 	var draining string
 	for _, claim := range claims {
@@ -94,7 +102,8 @@ func Obstacle(ctx context.Context, core corev1client.EventsGetter, nodePool *kar
 		return "perhaps an eviction, but Karpenter's Events cannot be read: " + err.Error(), false
 	}
 	for _, event := range slices.Backward(events.Items) {
-		aboutPods := draining != "" || strings.Contains(strings.ToLower(event.Message), "pod") || strings.Contains(event.Message, "do-not-disrupt")
+		aboutPods := draining != "" || strings.Contains(strings.ToLower(event.Message), "pod") ||
+			strings.Contains(event.Message, "do-not-disrupt")
 		if event.Reason == reason && aboutPods && waiting.Has(event.InvolvedObject.Name) && time.Since(event.LastTimestamp.Time) < recent {
 			return fmt.Sprintf("an eviction on %s: %s", event.InvolvedObject.Name, event.Message), false
 		}

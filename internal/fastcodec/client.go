@@ -59,7 +59,13 @@ type Types struct {
 }
 
 // Client returns a client for one version of a group. It is built by hand because the generated constructors overwrite the serializer.
-func Client(config *rest.Config, httpClient *http.Client, types Types, version schema.GroupVersion, options Options) (rest.Interface, error) {
+func Client(
+	config *rest.Config,
+	httpClient *http.Client,
+	types Types,
+	version schema.GroupVersion,
+	options Options,
+) (rest.Interface, error) {
 	own := *config
 	own.GroupVersion, own.APIPath = &version, "/apis"
 	own.ContentType, own.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON

@@ -44,11 +44,19 @@ func newCodec(types Types, version schema.GroupVersion, options Options) *codec 
 func (c *codec) SupportedMediaTypes() []runtime.SerializerInfo {
 	info, s := c.stock, &stream{codec: c}
 	info.Serializer = objectSerializer{c.stock.Serializer, s}
-	info.StreamSerializer = &runtime.StreamSerializerInfo{EncodesAsText: true, Serializer: eventSerializer{c.stock.Serializer, s}, Framer: framer{c.stock.StreamSerializer.Framer, s}}
+	info.StreamSerializer = &runtime.StreamSerializerInfo{
+		EncodesAsText: true,
+		Serializer:    eventSerializer{c.stock.Serializer, s},
+		Framer:        framer{c.stock.StreamSerializer.Framer, s},
+	}
 	return []runtime.SerializerInfo{info}
 }
 
-func (c *codec) decode(data []byte, defaults *schema.GroupVersionKind, into runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {
+func (c *codec) decode(
+	data []byte,
+	defaults *schema.GroupVersionKind,
+	into runtime.Object,
+) (runtime.Object, *schema.GroupVersionKind, error) {
 	if kind, ok := c.decodeFast(data, into); ok {
 		return into, &kind, nil
 	}
@@ -112,7 +120,12 @@ func (*codec) name(data []byte, kind *schema.GroupVersionKind, err error) (metav
 }
 
 // salvage goes through a list that did not decode item by item, to find the bad ones.
-func (c *codec) salvage(data []byte, kind schema.GroupVersionKind, into runtime.Object, cause error) (runtime.Object, *schema.GroupVersionKind, error) {
+func (c *codec) salvage(
+	data []byte,
+	kind schema.GroupVersionKind,
+	into runtime.Object,
+	cause error,
+) (runtime.Object, *schema.GroupVersionKind, error) {
 	var list struct {
 		metav1.TypeMeta `json:",inline"`
 		Metadata        metav1.ListMeta   `json:"metadata"`

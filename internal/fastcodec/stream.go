@@ -109,7 +109,11 @@ type eventSerializer struct {
 	stream *stream
 }
 
-func (e eventSerializer) Decode(_ []byte, _ *schema.GroupVersionKind, into runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {
+func (e eventSerializer) Decode(
+	_ []byte,
+	_ *schema.GroupVersionKind,
+	into runtime.Object,
+) (runtime.Object, *schema.GroupVersionKind, error) {
 	event, ok := into.(*metav1.WatchEvent)
 	if !ok {
 		return nil, nil, errNotAnEvent
@@ -123,7 +127,11 @@ type objectSerializer struct {
 	stream *stream
 }
 
-func (o objectSerializer) Decode(data []byte, defaults *schema.GroupVersionKind, into runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {
+func (o objectSerializer) Decode(
+	data []byte,
+	defaults *schema.GroupVersionKind,
+	into runtime.Object,
+) (runtime.Object, *schema.GroupVersionKind, error) {
 	if object := o.stream.object; object != nil {
 		o.stream.object = nil
 		return object, new(object.GetObjectKind().GroupVersionKind()), nil

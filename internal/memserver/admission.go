@@ -69,7 +69,10 @@ func checkNamespace(store *memstore.Store, attributes admission.Attributes) erro
 	if !record.Deleting || attributes.GetOperation() != admission.Create {
 		return nil
 	}
-	err := admission.NewForbidden(attributes, fmt.Errorf("unable to create new content in namespace %s because it is being terminated", namespace))
+	err := admission.NewForbidden(
+		attributes,
+		fmt.Errorf("unable to create new content in namespace %s because it is being terminated", namespace),
+	)
 	if status, isStatus := errors.AsType[*apierrors.StatusError](err); isStatus {
 		status.ErrStatus.Details.Causes = append(status.ErrStatus.Details.Causes, metav1.StatusCause{
 			Type: corev1.NamespaceTerminatingCause, Message: fmt.Sprintf("namespace %s is being terminated", namespace), Field: "metadata.namespace",

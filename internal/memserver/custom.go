@@ -53,7 +53,9 @@ func compile(stored *apiextensionsv1.CustomResourceDefinition) (*compiled, error
 		Status: apiextensionsv1.CustomResourceDefinitionStatus{
 			AcceptedNames: stored.Status.AcceptedNames,
 			// With no time: the handler delays a create for two seconds after it, for other servers' sake.
-			Conditions: []apiextensionsv1.CustomResourceDefinitionCondition{{Type: apiextensionsv1.Established, Status: apiextensionsv1.ConditionTrue}},
+			Conditions: []apiextensionsv1.CustomResourceDefinitionCondition{
+				{Type: apiextensionsv1.Established, Status: apiextensionsv1.ConditionTrue},
+			},
 		},
 	}
 	if stored.DeletionTimestamp != nil {

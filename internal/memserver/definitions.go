@@ -172,7 +172,8 @@ func (d *definitions) runControllers() error {
 	establishing := establish.NewEstablishingController(informer, writer)
 	finalizing := finalizer.NewCRDFinalizer(informer, writer, d)
 	queue := func(object any) { establishing.QueueCRD(object.(metav1.Object).GetName(), 0) }
-	if _, err := informer.Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: queue, UpdateFunc: func(_, object any) { queue(object) }}); err != nil {
+	if _, err := informer.Informer().
+		AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: queue, UpdateFunc: func(_, object any) { queue(object) }}); err != nil {
 		return err
 	}
 	s.Go(informer.Informer().RunWithContext)
@@ -206,7 +207,11 @@ func (w statusWriter) CustomResourceDefinitions() crdclient.CustomResourceDefini
 	return w
 }
 
-func (w statusWriter) UpdateStatus(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition, options metav1.UpdateOptions) (*apiextensionsv1.CustomResourceDefinition, error) {
+func (w statusWriter) UpdateStatus(
+	ctx context.Context,
+	crd *apiextensionsv1.CustomResourceDefinition,
+	options metav1.UpdateOptions,
+) (*apiextensionsv1.CustomResourceDefinition, error) {
 	written, err := w.CustomResourceDefinitionInterface.UpdateStatus(ctx, crd, options)
 	select {
 	case <-w.closing:
@@ -217,7 +222,9 @@ func (w statusWriter) UpdateStatus(ctx context.Context, crd *apiextensionsv1.Cus
 }
 
 // GetCustomResourceListerCollectionDeleter implements finalizer.CRClientGetter.
-func (*definitions) GetCustomResourceListerCollectionDeleter(crd *apiextensionsv1.CustomResourceDefinition) (finalizer.ListerCollectionDeleter, error) {
+func (*definitions) GetCustomResourceListerCollectionDeleter(
+	crd *apiextensionsv1.CustomResourceDefinition,
+) (finalizer.ListerCollectionDeleter, error) {
 	c, err := compile(crd)
 	if err != nil {
 		return nil, err

@@ -59,7 +59,10 @@ func add(lists []*metav1.APIResourceList, groupVersion schema.GroupVersion, reso
 
 func addCustom(lists []*metav1.APIResourceList, crd *apiextensionsv1.CustomResourceDefinition) []*metav1.APIResourceList {
 	names, namespaced := crd.Status.AcceptedNames.DeepCopy(), crd.Spec.Scope == apiextensionsv1.NamespaceScoped
-	stored := slices.IndexFunc(crd.Spec.Versions, func(version apiextensionsv1.CustomResourceDefinitionVersion) bool { return version.Storage })
+	stored := slices.IndexFunc(
+		crd.Spec.Versions,
+		func(version apiextensionsv1.CustomResourceDefinitionVersion) bool { return version.Storage },
+	)
 	for _, version := range crd.Spec.Versions {
 		if !version.Served {
 			continue
@@ -130,7 +133,16 @@ func (s *Server) describe(w http.ResponseWriter, r *http.Request) {
 		if err != nil {
 			Fail(w, r, err)
 		} else if document := discoveryAt(at, groups); document != nil {
-			responsewriters.WriteObjectNegotiated(builtin.Codecs(), negotiation.DefaultEndpointRestrictions, schema.GroupVersion{}, w, r, http.StatusOK, document, false)
+			responsewriters.WriteObjectNegotiated(
+				builtin.Codecs(),
+				negotiation.DefaultEndpointRestrictions,
+				schema.GroupVersion{},
+				w,
+				r,
+				http.StatusOK,
+				document,
+				false,
+			)
 		} else {
 			notFound(w, r)
 		}

@@ -27,7 +27,8 @@ func (s *Store) Restamp(stored runtime.Object, object metav1.Object) {
 	before, entries := old.GetManagedFields(), object.GetManagedFields()
 	for i, entry := range entries {
 		if entry.Time != nil && !slices.ContainsFunc(before, func(b metav1.ManagedFieldsEntry) bool {
-			return b.Manager == entry.Manager && b.Operation == entry.Operation && b.Subresource == entry.Subresource && equality.Semantic.DeepEqual(b.Time, entry.Time)
+			return b.Manager == entry.Manager && b.Operation == entry.Operation && b.Subresource == entry.Subresource &&
+				equality.Semantic.DeepEqual(b.Time, entry.Time)
 		}) {
 			entries[i].Time = &now
 		}

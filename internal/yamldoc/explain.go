@@ -14,7 +14,11 @@ var mistakes = []struct {
 	anywhere bool
 	cause    string
 }{
-	{regexp.MustCompile(`^[^#]*?(\{\{|[%$]\{)`), true, "this is an unrendered Helm or Terraform template: render it first, or leave the file out"},
+	{
+		regexp.MustCompile(`^[^#]*?(\{\{|[%$]\{)`),
+		true,
+		"this is an unrendered Helm or Terraform template: render it first, or leave the file out",
+	},
 	{regexp.MustCompile("^```"), true, "this is a Markdown code fence: remove it"},
 	{regexp.MustCompile(`^ *\t`), false, "this line is indented with a tab: use spaces"},
 	{regexp.MustCompile(`(^ *-?|:)\x{00A0}`), false, "this line has a no-break space, as text from a web page may: use a plain one"},

@@ -14,7 +14,9 @@ const (
 	maxInputDocuments = 100_000
 )
 
-var errInputTooLarge = errors.New("the input as a whole is over the limit of 32 MiB, 100,000 documents, 500,000 nested objects or 2,500,000 values: split it")
+var errInputTooLarge = errors.New(
+	"the input as a whole is over the limit of 32 MiB, 100,000 documents, 500,000 nested objects or 2,500,000 values: split it",
+)
 
 // Limit bounds what is read from several streams together. The zero value has read nothing.
 type Limit struct {

@@ -94,7 +94,12 @@ func run(ctx context.Context, config *rest.Config, policy Policy) (Report, error
 }
 
 // readClass returns nil if no object has exactly that group, kind and name.
-func readClass(ctx context.Context, discoveryClient *discovery.DiscoveryClient, client dynamic.Interface, ref karpv1.NodeClassReference) (*unstructured.Unstructured, error) {
+func readClass(
+	ctx context.Context,
+	discoveryClient *discovery.DiscoveryClient,
+	client dynamic.Interface,
+	ref karpv1.NodeClassReference,
+) (*unstructured.Unstructured, error) {
 	var group metav1.APIGroup
 	if len(rest.IsValidPathSegmentName(ref.Group)) > 0 || len(rest.IsValidPathSegmentName(ref.Name)) > 0 {
 		return nil, nil

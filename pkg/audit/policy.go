@@ -86,7 +86,8 @@ func (p Policy) judge(object *unstructured.Unstructured) (findings []string, err
 	}
 	// The status has no owners, so a name counts only through a term that pins one.
 	for i, resolved := range class.Status.Images {
-		if !slices.Contains(p.ImageIDs, resolved.ID) && !slices.ContainsFunc(approvedNames, func(name string) bool { return covers(name, resolved.Name) }) {
+		if !slices.Contains(p.ImageIDs, resolved.ID) &&
+			!slices.ContainsFunc(approvedNames, func(name string) bool { return covers(name, resolved.Name) }) {
 			findings = append(findings, fmt.Sprintf("status.amis[%d]: image %s, named %q, is not approved", i, resolved.ID, resolved.Name))
 		}
 	}

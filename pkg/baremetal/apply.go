@@ -39,7 +39,12 @@ var ErrNoHostType = errors.New("this hub has no spec.hostType: choose the host w
 // It also sends `primary: false` where the server needs it and nowhere else, and writes templateParameters through
 // StableParameters, so that equal JSON does not provision the host again. Before a change of the
 // template or its parameters it annotates the instance, so that CaughtUp and the waits can tell the old status.
-func Apply(ctx context.Context, instances osacclient.BareMetalInstanceInterface, config *osacac.BareMetalInstanceApplyConfiguration, options metav1.ApplyOptions) (*osacv1alpha1.BareMetalInstance, error) {
+func Apply(
+	ctx context.Context,
+	instances osacclient.BareMetalInstanceInterface,
+	config *osacac.BareMetalInstanceApplyConfiguration,
+	options metav1.ApplyOptions,
+) (*osacv1alpha1.BareMetalInstance, error) {
 	if config == nil || config.ObjectMetaApplyConfiguration == nil || ptr.Deref(config.Name, "") == "" {
 		return nil, errors.New("apply BareMetalInstance: it has no name")
 	}
@@ -119,7 +124,11 @@ func retryStale(readAndWrite func() error) error {
 }
 
 // prepare returns a copy of config that is right for live, and that the server takes only if it still has live.
-func prepare(config *osacac.BareMetalInstanceApplyConfiguration, live *osacv1alpha1.BareMetalInstance, fieldManager string) (*osacac.BareMetalInstanceApplyConfiguration, error) {
+func prepare(
+	config *osacac.BareMetalInstanceApplyConfiguration,
+	live *osacv1alpha1.BareMetalInstance,
+	fieldManager string,
+) (*osacac.BareMetalInstanceApplyConfiguration, error) {
 	safe, err := convert.To[osacac.BareMetalInstanceApplyConfiguration](config)
 	if err != nil {
 		return nil, err
@@ -143,8 +152,18 @@ func prepare(config *osacac.BareMetalInstanceApplyConfiguration, live *osacv1alp
 	// A client that skips managedFields hides who owns what, so leaving out any field might remove it.
 	hidden := len(live.ManagedFields) == 0
 	if err := cmp.Or(
-		keep("externalHostID", &spec.ExternalHostID, live.Spec.ExternalHostID, owned.ExternalHostID != nil || hidden || live.Spec.ExternalHostID == ""),
-		keep("externalHostName", &spec.ExternalHostName, live.Spec.ExternalHostName, owned.ExternalHostName != nil || (hidden && live.Spec.ExternalHostName != "")),
+		keep(
+			"externalHostID",
+			&spec.ExternalHostID,
+			live.Spec.ExternalHostID,
+			owned.ExternalHostID != nil || hidden || live.Spec.ExternalHostID == "",
+		),
+		keep(
+			"externalHostName",
+			&spec.ExternalHostName,
+			live.Spec.ExternalHostName,
+			owned.ExternalHostName != nil || (hidden && live.Spec.ExternalHostName != ""),
+		),
 		keep("hostClass", &spec.HostClass, live.Spec.HostClass, owned.HostClass != nil || (hidden && live.Spec.HostClass != "")),
 	); err != nil {
 		return nil, err

@@ -37,13 +37,19 @@ func allocate(ctx context.Context, instances client, name string) error {
 
 func ExampleApply() {
 	ctx, instances := context.Background(), strictfake.NewClientset().OsacV1alpha1().BareMetalInstances("default")
-	database := osacac.BareMetalInstance("database", "default").WithSpec(osacac.BareMetalInstanceSpec().WithHostType("small").WithTemplateID("rhel"))
+	database := osacac.BareMetalInstance("database", "default").
+		WithSpec(osacac.BareMetalInstanceSpec().WithHostType("small").WithTemplateID("rhel"))
 	options := metav1.ApplyOptions{FieldManager: "my-script", Force: true}
 	if _, err := baremetal.Apply(ctx, instances, database, options); err != nil {
 		panic(err)
 	}
 	allocation := []byte(`{"spec":{"externalHostID":"host-1"}}`) // as the hub's operator would
-	if _, err := instances.Patch(ctx, "database", types.MergePatchType, allocation, metav1.PatchOptions{FieldManager: "operator"}); err != nil {
+	if _, err := instances.Patch(ctx,
+		"database",
+		types.MergePatchType,
+		allocation,
+		metav1.PatchOptions{FieldManager: "operator"},
+	); err != nil {
 		panic(err)
 	}
 	instance, err := baremetal.Apply(ctx, instances, database, options)
@@ -183,7 +189,11 @@ func keepsParameterBytes(t *testing.T, instances hub) {
 	testenv.Must(instances.Create(ctx, instance, metav1.CreateOptions{}))(t)
 	emptied := instances.config("emptied")
 	emptied.Spec.WithTemplateParameters("")
-	require.Equal(t, "{}", testenv.Must(baremetal.Apply(ctx, instances, emptied, forced))(t).Spec.TemplateParameters, "the creator's must not stay")
+	require.Equal(t,
+		"{}",
+		testenv.Must(baremetal.Apply(ctx, instances, emptied, forced))(t).Spec.TemplateParameters,
+		"the creator's must not stay",
+	)
 }
 
 func sendsPrimary(t *testing.T, instances hub) {
@@ -196,7 +206,10 @@ func sendsPrimary(t *testing.T, instances hub) {
 		typed := instances.instance(t, fmt.Sprint("typed-", i))
 		typed.Spec.NetworkAttachments = list
 		typed = testenv.Must(instances.Create(ctx, typed, metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict}))(t)
-		require.Equal(t, typed, testenv.Must(instances.Update(ctx, typed, metav1.UpdateOptions{FieldValidation: metav1.FieldValidationStrict}))(t))
+		require.Equal(t,
+			typed,
+			testenv.Must(instances.Update(ctx, typed, metav1.UpdateOptions{FieldValidation: metav1.FieldValidationStrict}))(t),
+		)
 
 		applied := instances.config(fmt.Sprint("applied-", i))
 		applied.Spec.WithNetworkAttachments(osacac.NetworkAttachment().WithSubnetRef("a").WithPrimary(list[0].Primary))

@@ -42,12 +42,18 @@ func ByHostType(indexer cache.TypedIndexer[*osacv1alpha1.BareMetalInstance], hos
 }
 
 // ByPhase returns the cached instances in a phase. Do not change them.
-func ByPhase(indexer cache.TypedIndexer[*osacv1alpha1.BareMetalInstance], phase osacv1alpha1.Phase) ([]*osacv1alpha1.BareMetalInstance, error) {
+func ByPhase(
+	indexer cache.TypedIndexer[*osacv1alpha1.BareMetalInstance],
+	phase osacv1alpha1.Phase,
+) ([]*osacv1alpha1.BareMetalInstance, error) {
 	return indexer.ByTypedIndex(indexPhase, string(phase))
 }
 
 // ByPool returns the cached instances that a pool has made. Do not change them.
-func ByPool(indexer cache.TypedIndexer[*osacv1alpha1.BareMetalInstance], pool *osacv1alpha1.BareMetalPool) ([]*osacv1alpha1.BareMetalInstance, error) {
+func ByPool(
+	indexer cache.TypedIndexer[*osacv1alpha1.BareMetalInstance],
+	pool *osacv1alpha1.BareMetalPool,
+) ([]*osacv1alpha1.BareMetalInstance, error) {
 	if pool.UID == "" {
 		return nil, nil
 	}

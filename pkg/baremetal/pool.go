@@ -44,7 +44,10 @@ func IsReady(instance *osacv1alpha1.BareMetalInstance) bool {
 	}
 	if meta.FindStatusCondition(instance.Status.Conditions, osacv1alpha1.ConditionPowerSynced) == nil {
 		instance = instance.DeepCopy()
-		meta.SetStatusCondition(&instance.Status.Conditions, metav1.Condition{Type: osacv1alpha1.ConditionPowerSynced, Status: metav1.ConditionTrue})
+		meta.SetStatusCondition(
+			&instance.Status.Conditions,
+			metav1.Condition{Type: osacv1alpha1.ConditionPowerSynced, Status: metav1.ConditionTrue},
+		)
 	}
 	return instance.Status.Phase == osacv1alpha1.PhaseReady && CaughtUp(instance)
 }

@@ -30,16 +30,32 @@ func CheckRestart(instance *osacv1alpha1.BareMetalInstance) error {
 }
 
 // PowerOn asks for an instance to be on. It patches runStrategy and nothing else.
-func PowerOn(ctx context.Context, instances osacclient.BareMetalInstanceInterface, name string, options metav1.PatchOptions) (*osacv1alpha1.BareMetalInstance, error) {
+func PowerOn(
+	ctx context.Context,
+	instances osacclient.BareMetalInstanceInterface,
+	name string,
+	options metav1.PatchOptions,
+) (*osacv1alpha1.BareMetalInstance, error) {
 	return setRunStrategy(ctx, instances, name, osacv1alpha1.RunStrategyAlways, options)
 }
 
 // PowerOff asks for an instance to be off. It patches runStrategy and nothing else.
-func PowerOff(ctx context.Context, instances osacclient.BareMetalInstanceInterface, name string, options metav1.PatchOptions) (*osacv1alpha1.BareMetalInstance, error) {
+func PowerOff(
+	ctx context.Context,
+	instances osacclient.BareMetalInstanceInterface,
+	name string,
+	options metav1.PatchOptions,
+) (*osacv1alpha1.BareMetalInstance, error) {
 	return setRunStrategy(ctx, instances, name, osacv1alpha1.RunStrategyHalted, options)
 }
 
-func setRunStrategy(ctx context.Context, instances osacclient.BareMetalInstanceInterface, name string, strategy osacv1alpha1.RunStrategy, options metav1.PatchOptions) (*osacv1alpha1.BareMetalInstance, error) {
+func setRunStrategy(
+	ctx context.Context,
+	instances osacclient.BareMetalInstanceInterface,
+	name string,
+	strategy osacv1alpha1.RunStrategy,
+	options metav1.PatchOptions,
+) (*osacv1alpha1.BareMetalInstance, error) {
 	change := new(osacac.BareMetalInstanceApplyConfiguration).WithSpec(osacac.BareMetalInstanceSpec().WithRunStrategy(strategy))
 	instance, err := patch(ctx, instances, name, change, options)
 	if err != nil {
@@ -51,7 +67,12 @@ func setRunStrategy(ctx context.Context, instances osacclient.BareMetalInstanceI
 // Restart asks for an instance to be restarted, by giving restartTrigger a new value. If the host is off
 // or its power is changing, the hub would acknowledge that with no reboot, so the error wraps ErrNoReboot.
 // An Apply of the trigger from before does not restart the host again.
-func Restart(ctx context.Context, instances osacclient.BareMetalInstanceInterface, name string, options metav1.PatchOptions) (instance *osacv1alpha1.BareMetalInstance, err error) {
+func Restart(
+	ctx context.Context,
+	instances osacclient.BareMetalInstanceInterface,
+	name string,
+	options metav1.PatchOptions,
+) (instance *osacv1alpha1.BareMetalInstance, err error) {
 	err = retryStale(func() error {
 		live, err := instances.Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
@@ -79,13 +100,24 @@ const annotationRestarted = "ironpool.dev/restarted"
 // triggerBeforeRestarts returns the restartTrigger that the instance's manifest has, if Restart has since changed it.
 func triggerBeforeRestarts(instance *osacv1alpha1.BareMetalInstance) int64 {
 	var before, after int64
-	if _, unset := fmt.Sscan(instance.Annotations[annotationRestarted], &before, &after); unset != nil || after != instance.Spec.RestartTrigger {
+	if _, unset := fmt.Sscan(
+		instance.Annotations[annotationRestarted],
+		&before,
+		&after,
+	); unset != nil ||
+		after != instance.Spec.RestartTrigger {
 		return instance.Spec.RestartTrigger
 	}
 	return before
 }
 
-func patch(ctx context.Context, instances osacclient.BareMetalInstanceInterface, name string, change *osacac.BareMetalInstanceApplyConfiguration, options metav1.PatchOptions) (*osacv1alpha1.BareMetalInstance, error) {
+func patch(
+	ctx context.Context,
+	instances osacclient.BareMetalInstanceInterface,
+	name string,
+	change *osacac.BareMetalInstanceApplyConfiguration,
+	options metav1.PatchOptions,
+) (*osacv1alpha1.BareMetalInstance, error) {
 	body, err := json.Marshal(change)
 	if err != nil {
 		return nil, err

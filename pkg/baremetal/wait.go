@@ -16,8 +16,24 @@ import (
 // WaitState waits until the named instance is in a state, and returns it. Running and Stopped count
 // only once CaughtUp holds, so a wait after Apply ends when that change has been carried out. It waits
 // through Failed. When ctx ends, the error wraps ctx's and reports the last state seen.
-func WaitState(ctx context.Context, instances osacclient.BareMetalInstanceInterface, name string, state State) (*osacv1alpha1.BareMetalInstance, error) {
-	if known := []State{StateProvisioning, StateStarting, StateRunning, StateStopping, StateStopped, StateFailed, StateDeleting}; !slices.Contains(known, state) {
+func WaitState(
+	ctx context.Context,
+	instances osacclient.BareMetalInstanceInterface,
+	name string,
+	state State,
+) (*osacv1alpha1.BareMetalInstance, error) {
+	if known := []State{
+		StateProvisioning,
+		StateStarting,
+		StateRunning,
+		StateStopping,
+		StateStopped,
+		StateFailed,
+		StateDeleting,
+	}; !slices.Contains(
+		known,
+		state,
+	) {
 		return nil, fmt.Errorf("wait for BareMetalInstance %q: the state %q is not one of %v", name, state, known)
 	}
 	instance, err := await.Object(ctx, instances, name, func(instance *osacv1alpha1.BareMetalInstance) (string, error) {
@@ -31,7 +47,11 @@ func WaitState(ctx context.Context, instances osacclient.BareMetalInstanceInterf
 
 // WaitRestarted waits until the hub has acted on the spec's restartTrigger and the power is as the spec says.
 // If it finds the restart pending on a host that is off, the error wraps ErrNoReboot.
-func WaitRestarted(ctx context.Context, instances osacclient.BareMetalInstanceInterface, name string) (*osacv1alpha1.BareMetalInstance, error) {
+func WaitRestarted(
+	ctx context.Context,
+	instances osacclient.BareMetalInstanceInterface,
+	name string,
+) (*osacv1alpha1.BareMetalInstance, error) {
 	instance, err := await.Object(ctx, instances, name, func(instance *osacv1alpha1.BareMetalInstance) (string, error) {
 		// A real reboot is Starting too, but leaves status.runStrategy at Always.
 		isOff := instance.Spec.RunStrategy == osacv1alpha1.RunStrategyHalted || instance.Status.RunStrategy == osacv1alpha1.RunStrategyHalted

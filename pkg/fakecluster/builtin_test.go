@@ -58,8 +58,18 @@ var builtinCalls = []call{
 	{"MERGE", pods + "/bound/status", "status: {phase: Running, conditions: [{type: Ready, status: 'True'}]}"},
 	{"DELETE", pods + "/unbound", ""},
 	{"GET", pods + "/unbound", ""},
-	post("/apis/policy/v1/namespaces/default/poddisruptionbudgets", "policy/v1", "PodDisruptionBudget", "all", "spec: {selector: {}, minAvailable: 1}"),
-	{"MERGE", "/apis/policy/v1/namespaces/default/poddisruptionbudgets/all/status", "status: {observedGeneration: 1, desiredHealthy: 1, currentHealthy: 1}"},
+	post(
+		"/apis/policy/v1/namespaces/default/poddisruptionbudgets",
+		"policy/v1",
+		"PodDisruptionBudget",
+		"all",
+		"spec: {selector: {}, minAvailable: 1}",
+	),
+	{
+		"MERGE",
+		"/apis/policy/v1/namespaces/default/poddisruptionbudgets/all/status",
+		"status: {observedGeneration: 1, desiredHealthy: 1, currentHealthy: 1}",
+	},
 	post(pods+"/bound/eviction", "policy/v1", "Eviction", "bound", ""),
 	{"MERGE", "/apis/policy/v1/namespaces/default/poddisruptionbudgets/all/status", "status: {disruptionsAllowed: 1}"},
 	post(pods+"/bound/eviction", "policy/v1", "Eviction", "bound", ""),
@@ -72,16 +82,30 @@ var builtinCalls = []call{
 	{"STRATEGIC", deployments + "/d", "spec: {template: {spec: {containers: [{name: second, image: j}]}}}"},
 	{"MERGE", deployments + "/d/status", "{spec: {replicas: 7}, status: {replicas: 2}}"},
 	{"MERGE", deployments + "/d/scale", "spec: {replicas: 3}"},
-	{"APPLY", deployments + "/d/scale?fieldManager=scaler&force=true", "{apiVersion: autoscaling/v1, kind: Scale, metadata: {name: d}, spec: {replicas: 4}}"},
+	{
+		"APPLY",
+		deployments + "/d/scale?fieldManager=scaler&force=true",
+		"{apiVersion: autoscaling/v1, kind: Scale, metadata: {name: d}, spec: {replicas: 4}}",
+	},
 	{"APPLY", deployments + "/d?fieldManager=rival", "{apiVersion: apps/v1, kind: Deployment, metadata: {name: d}, spec: {replicas: 5}}"},
 	{"GET", deployments + "/d", ""},
 
-	post("/api/v1/namespaces/default/events", "v1", "Event", "e", "involvedObject: {namespace: default, kind: Pod, name: p}, reason: R, message: m, type: Normal"),
+	post(
+		"/api/v1/namespaces/default/events",
+		"v1",
+		"Event",
+		"e",
+		"involvedObject: {namespace: default, kind: Pod, name: p}, reason: R, message: m, type: Normal",
+	),
 	{"GET", "/apis/events.k8s.io/v1/namespaces/default/events?fieldSelector=regarding.name%3Dp", ""},
 	post("/api/v1/nodes", "v1", "Node", "node", "status: {capacity: {cpu: '1'}}"),
 }
 
-var patchTypes = map[string]types.PatchType{"MERGE": types.MergePatchType, "STRATEGIC": types.StrategicMergePatchType, "APPLY": types.ApplyPatchType}
+var patchTypes = map[string]types.PatchType{
+	"MERGE":     types.MergePatchType,
+	"STRATEGIC": types.StrategicMergePatchType,
+	"APPLY":     types.ApplyPatchType,
+}
 
 // volatile is what no two servers share, and what Kubernetes has changed since 1.34.
 var volatile = regexp.MustCompile(`"(uid|resourceVersion|\w*[tT]ime|\w+Timestamp)":"[^"]*"|,"observedGeneration":\d+`)

@@ -100,15 +100,19 @@ func TestClustersInAndOutOfBubblesAreApart(t *testing.T) {
 }
 
 func TestInformerSeesWrites(t *testing.T) {
-	inBubble(t, fakecluster.Options{Objects: []runtime.Object{configMap("default", "seed")}}, func(t *testing.T, cluster *fakecluster.Cluster) {
-		factory := informers.NewSharedInformerFactory(core(cluster), 0)
-		lister := factory.Core().V1().ConfigMaps().Lister()
-		factory.Start(t.Context().Done())
-		testenv.Must(core(cluster).CoreV1().ConfigMaps("default").Create(t.Context(), configMap("", "later"), create))(t)
-		settle()
-		testenv.Must(lister.ConfigMaps("default").Get("seed"))(t)
-		testenv.Must(lister.ConfigMaps("default").Get("later"))(t)
-	})
+	inBubble(
+		t,
+		fakecluster.Options{Objects: []runtime.Object{configMap("default", "seed")}},
+		func(t *testing.T, cluster *fakecluster.Cluster) {
+			factory := informers.NewSharedInformerFactory(core(cluster), 0)
+			lister := factory.Core().V1().ConfigMaps().Lister()
+			factory.Start(t.Context().Done())
+			testenv.Must(core(cluster).CoreV1().ConfigMaps("default").Create(t.Context(), configMap("", "later"), create))(t)
+			settle()
+			testenv.Must(lister.ConfigMaps("default").Get("seed"))(t)
+			testenv.Must(lister.ConfigMaps("default").Get("later"))(t)
+		},
+	)
 }
 
 // Widget stands for an operator's own Go type, which no scheme of ours has.
@@ -134,7 +138,9 @@ func TestSeedsKeepStatusAndIdentity(t *testing.T) {
 	require.Equal(t, before, instance)
 	require.Empty(t, cluster.Requests())
 
-	stored := testenv.Must(versioned.NewForConfigOrDie(cluster.Config()).OsacV1alpha1().BareMetalInstances("made-for-it").Get(t.Context(), "i", get))(t)
+	stored := testenv.Must(
+		versioned.NewForConfigOrDie(cluster.Config()).OsacV1alpha1().BareMetalInstances("made-for-it").Get(t.Context(), "i", get),
+	)(t)
 	require.Equal(t, instance.UID, stored.UID)
 	require.Equal(t, instance.Status, stored.Status)
 	require.True(t, instance.DeletionTimestamp.Equal(stored.DeletionTimestamp))
@@ -219,7 +225,9 @@ func TestEveryServedKindCanBeListedAndExplained(t *testing.T) {
 		document := string(testenv.Must(documents[at].Schema(runtime.ContentTypeJSON))(t))
 		for _, resource := range list.APIResources {
 			if slices.Contains(resource.Verbs, "list") {
-				found := testenv.Must(dynamic.NewForConfigOrDie(cluster.Config()).Resource(version.WithResource(resource.Name)).List(t.Context(), all))(t)
+				found := testenv.Must(
+					dynamic.NewForConfigOrDie(cluster.Config()).Resource(version.WithResource(resource.Name)).List(t.Context(), all),
+				)(t)
 				require.Equal(t, resource.Kind+"List", found.GetKind())
 				require.Contains(t, document, "/"+resource.Name+"/{name}")
 				listed++

@@ -66,11 +66,21 @@ func TestGarbageCollection(t *testing.T) {
 	} {
 		t.Run(string(policy), func(t *testing.T) {
 			seeds := []runtime.Object{
-				owned("grandchild", hold, "child"), owned("child", nil, "root"), owned("shared", nil, "root", "other"), owned("root", nil), owned("other", nil),
+				owned(
+					"grandchild",
+					hold,
+					"child",
+				),
+				owned("child", nil, "root"),
+				owned("shared", nil, "root", "other"),
+				owned("root", nil),
+				owned("other", nil),
 			}
 			inBubble(t, fakecluster.Options{GarbageCollection: true, Objects: seeds}, func(t *testing.T, cluster *fakecluster.Cluster) {
 				require.Len(t, family(t, cluster, "default"), len(seeds))
-				require.NoError(t, core(cluster).CoreV1().ConfigMaps("default").Delete(t.Context(), "root", metav1.DeleteOptions{PropagationPolicy: &policy}))
+				require.NoError(t,
+					core(cluster).CoreV1().ConfigMaps("default").Delete(t.Context(), "root", metav1.DeleteOptions{PropagationPolicy: &policy}),
+				)
 				require.Equal(t, want.held, family(t, cluster, "default"))
 				release(t, cluster, "default", "grandchild")
 				require.Equal(t, want.released, family(t, cluster, "default"))
@@ -101,7 +111,10 @@ func TestNamespacedOwnerNeverCollectsAPool(t *testing.T) {
 func TestNamespaceDeletion(t *testing.T) {
 	held := configMap("team", "held")
 	held.Finalizers = hold
-	options := fakecluster.Options{NamespaceDeletion: true, Objects: []runtime.Object{held, configMap("team", "plain"), configMap("other", "kept")}}
+	options := fakecluster.Options{
+		NamespaceDeletion: true,
+		Objects:           []runtime.Object{held, configMap("team", "plain"), configMap("other", "kept")},
+	}
 	inBubble(t, options, func(t *testing.T, cluster *fakecluster.Cluster) {
 		namespaces := core(cluster).CoreV1().Namespaces()
 		require.NoError(t, namespaces.Delete(t.Context(), "team", metav1.DeleteOptions{}))
@@ -145,7 +158,9 @@ spec: {policyName: keep, validationActions: [Deny], paramRef: {name: keeper, nam
 		_, err := core(cluster).CoreV1().Secrets("default").Create(t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "s"}}, create)
 		require.ErrorContains(t, err, "only the owner may")
 
-		require.NoError(t, core(cluster).AdmissionregistrationV1().ValidatingAdmissionPolicyBindings().Delete(t.Context(), "keep", metav1.DeleteOptions{}))
+		require.NoError(t,
+			core(cluster).AdmissionregistrationV1().ValidatingAdmissionPolicyBindings().Delete(t.Context(), "keep", metav1.DeleteOptions{}),
+		)
 		settle()
 		require.NoError(t, createAs("", "b"))
 	})

@@ -106,7 +106,10 @@ func (s seeder) kindOf(object runtime.Object) (schema.GroupVersionKind, error) {
 		kinds = slices.DeleteFunc(kinds, func(kind schema.GroupVersionKind) bool { return kind.Version != path.Base(goType.PkgPath()) })
 	}
 	if err != nil || len(kinds) != 1 {
-		return schema.GroupVersionKind{}, cmp.Or(err, fmt.Errorf("cannot tell the kind of the seed %T: give its CRD in CRDs, and set its APIVersion and Kind", object))
+		return schema.GroupVersionKind{}, cmp.Or(
+			err,
+			fmt.Errorf("cannot tell the kind of the seed %T: give its CRD in CRDs, and set its APIVersion and Kind", object),
+		)
 	}
 	return kinds[0], nil
 }

@@ -63,7 +63,13 @@ func newSources(config *rest.Config, httpClient *http.Client, options fastclient
 			if !types.Scheme.Recognizes(listKind) || !types.Decodes(reflect.New(goType).Interface()) {
 				continue
 			}
-			client, err := fastcodec.Client(config, httpClient, types, kind.GroupVersion(), fastcodec.OptionsOf(options.SkipManagedFields, options.OnDecodeError))
+			client, err := fastcodec.Client(
+				config,
+				httpClient,
+				types,
+				kind.GroupVersion(),
+				fastcodec.OptionsOf(options.SkipManagedFields, options.OnDecodeError),
+			)
 			if err != nil {
 				return nil, err
 			}

@@ -37,7 +37,11 @@ import (
 
 func seeds() (objects []runtime.Object) {
 	for i := range 9 {
-		metadata := metav1.ObjectMeta{Name: fmt.Sprint("o", i), Namespace: fmt.Sprint("n", i%3), Labels: map[string]string{"even": fmt.Sprint(i%2 == 0)}}
+		metadata := metav1.ObjectMeta{
+			Name:      fmt.Sprint("o", i),
+			Namespace: fmt.Sprint("n", i%3),
+			Labels:    map[string]string{"even": fmt.Sprint(i%2 == 0)},
+		}
 		instance, pool := fixture.Instance(""), fixture.Pool("")
 		instance.ObjectMeta, pool.ObjectMeta = metadata, metadata
 		pool.Namespace = ""
@@ -57,7 +61,12 @@ func contents(t *testing.T, config *rest.Config, newCache crcache.NewCacheFunc, 
 	metadataOnly.SetGroupVersionKind(osacv1alpha1.SchemeGroupVersion.WithKind("BareMetalInstanceList"))
 	untyped.SetGroupVersionKind(metadataOnly.GroupVersionKind())
 	lists = []client.ObjectList{
-		&osacv1alpha1.BareMetalInstanceList{}, &karpenterv1beta1.OpenshiftNodePoolList{}, &karpv1.NodeClaimList{}, &corev1.ConfigMapList{}, metadataOnly, untyped,
+		&osacv1alpha1.BareMetalInstanceList{},
+		&karpenterv1beta1.OpenshiftNodePoolList{},
+		&karpv1.NodeClaimList{},
+		&corev1.ConfigMapList{},
+		metadataOnly,
+		untyped,
 	}
 	for _, list := range lists {
 		require.NoError(t, c.List(t.Context(), list))
@@ -80,13 +89,22 @@ func TestEveryScopeGivesWhatTheStockCacheDoes(t *testing.T) {
 		options   crcache.Options
 		instances int
 	}{
-		"everything":        {crcache.Options{}, 9},
-		"namespaces":        {crcache.Options{DefaultNamespaces: map[string]crcache.Config{"n0": {}, "n1": {LabelSelector: even}}}, 4},
-		"all other":         {crcache.Options{DefaultNamespaces: map[string]crcache.Config{"n0": {}, crcache.AllNamespaces: {LabelSelector: even}}}, 6},
-		"default label":     {crcache.Options{DefaultLabelSelector: even}, 5},
-		"field of one kind": {crcache.Options{ByObject: forInstances(crcache.ByObject{Field: fields.OneTermEqualSelector("metadata.name", "o3")})}, 1},
-		"one kind's own":    {crcache.Options{ByObject: forInstances(crcache.ByObject{Label: even, Namespaces: map[string]crcache.Config{"n1": {}}})}, 1},
-		"a transform":       {crcache.Options{DefaultTransform: crcache.TransformStripManagedFields()}, 9},
+		"everything": {crcache.Options{}, 9},
+		"namespaces": {crcache.Options{DefaultNamespaces: map[string]crcache.Config{"n0": {}, "n1": {LabelSelector: even}}}, 4},
+		"all other": {
+			crcache.Options{DefaultNamespaces: map[string]crcache.Config{"n0": {}, crcache.AllNamespaces: {LabelSelector: even}}},
+			6,
+		},
+		"default label": {crcache.Options{DefaultLabelSelector: even}, 5},
+		"field of one kind": {
+			crcache.Options{ByObject: forInstances(crcache.ByObject{Field: fields.OneTermEqualSelector("metadata.name", "o3")})},
+			1,
+		},
+		"one kind's own": {
+			crcache.Options{ByObject: forInstances(crcache.ByObject{Label: even, Namespaces: map[string]crcache.Config{"n1": {}}})},
+			1,
+		},
+		"a transform": {crcache.Options{DefaultTransform: crcache.TransformStripManagedFields()}, 9},
 	}
 	for _, streaming := range []bool{true, false} {
 		t.Run(fmt.Sprint("streaming=", streaming), func(t *testing.T) {

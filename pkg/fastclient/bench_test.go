@@ -140,7 +140,9 @@ func measure(b *testing.B, build contender, config *rest.Config, skip, count int
 			reached <- struct{}{}
 		}
 	}
-	testenv.Must(pools.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: func(any) { note() }, UpdateFunc: func(_, _ any) { note() }}))(b)
+	testenv.Must(
+		pools.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: func(any) { note() }, UpdateFunc: func(_, _ any) { note() }}),
+	)(b)
 	ctx, cancel := context.WithCancel(b.Context())
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -206,7 +208,8 @@ func BenchmarkReplayed(b *testing.B) {
 		var added, modified bytes.Buffer
 		items := make([]string, count)
 		for i := range items {
-			items[i] = strings.NewReplacer("the-name", fmt.Sprint("pool-", i), "the-uid", fmt.Sprintf("%036d", i)).Replace(templates[i%len(templates)])
+			items[i] = strings.NewReplacer("the-name", fmt.Sprint("pool-", i), "the-uid", fmt.Sprintf("%036d", i)).
+				Replace(templates[i%len(templates)])
 			modified.WriteString(event("MODIFIED", strings.Replace(items[i], "the-version", fmt.Sprint(count+i+10), 1)))
 			items[i] = strings.Replace(items[i], "the-version", fmt.Sprint(i+1), 1)
 			added.WriteString(event("ADDED", items[i]))

@@ -31,7 +31,12 @@ import (
 func replay(code int, respond func(*http.Request) io.Reader) *rest.Config {
 	config := &rest.Config{Host: "http://replay.invalid", QPS: -1}
 	testenv.Intercept(config, func(request *http.Request, _ http.RoundTripper) (*http.Response, error) {
-		return &http.Response{StatusCode: code, Request: request, Header: http.Header{"Content-Type": {"application/json"}}, Body: io.NopCloser(respond(request))}, nil
+		return &http.Response{
+			StatusCode: code,
+			Request:    request,
+			Header:     http.Header{"Content-Type": {"application/json"}},
+			Body:       io.NopCloser(respond(request)),
+		}, nil
 	})
 	return config
 }
@@ -102,7 +107,12 @@ func event(eventType, object string) string {
 }
 
 func list(apiVersion, kind string, items ...string) string {
-	return fmt.Sprintf(`{"apiVersion":%q,"items":[%s],"kind":"%sList","metadata":{"resourceVersion":"9"}}`, apiVersion, strings.Join(items, ","), kind)
+	return fmt.Sprintf(
+		`{"apiVersion":%q,"items":[%s],"kind":"%sList","metadata":{"resourceVersion":"9"}}`,
+		apiVersion,
+		strings.Join(items, ","),
+		kind,
+	)
 }
 
 const (

@@ -80,7 +80,9 @@ func TestBadObjects(t *testing.T) {
 func TestStatusErrors(t *testing.T) {
 	config := serving(http.StatusGone, []byte(expired))
 	_, want := versioned.NewForConfigOrDie(config).OsacV1alpha1().BareMetalInstances("n").List(t.Context(), metav1.ListOptions{})
-	_, got := testenv.Must(fastclient.NewForConfig(config, fastclient.Options{}))(t).OsacV1alpha1().BareMetalInstances("n").List(t.Context(), metav1.ListOptions{})
+	_, got := testenv.Must(fastclient.NewForConfig(config, fastclient.Options{}))(t).OsacV1alpha1().
+		BareMetalInstances("n").
+		List(t.Context(), metav1.ListOptions{})
 	require.True(t, apierrors.IsResourceExpired(got))
 	require.Equal(t, want, got)
 }

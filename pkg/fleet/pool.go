@@ -42,7 +42,12 @@ func (c *Client) pools(ctx context.Context, pools []*karpenterv1beta1.OpenshiftN
 	return described, nil
 }
 
-func (c *Client) describePool(ctx context.Context, pool *karpenterv1beta1.OpenshiftNodePool, nodePool *karpv1.NodePool, claims []karpv1.NodeClaim) Pool {
+func (c *Client) describePool(
+	ctx context.Context,
+	pool *karpenterv1beta1.OpenshiftNodePool,
+	nodePool *karpv1.NodePool,
+	claims []karpv1.NodeClaim,
+) Pool {
 	described := Pool{
 		Name: pool.Name, Replicas: pool.Spec.Replicas, Release: pool.Status.Release,
 		StreamAsked: pool.Spec.OSImageStream.Name, StreamRunning: pool.Status.OSImageStream.Name,

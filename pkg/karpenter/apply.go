@@ -23,7 +23,13 @@ import (
 // live is the NodePool that the caller has decided it may write, with its managedFields, or nil
 // if it saw none. If the server has anything else, the error is a Conflict and the spec is untouched,
 // so a stale cache cannot make it take a stranger's NodePool. If live is as rendered, it sends nothing.
-func Apply(ctx context.Context, nodePools NodePoolInterface, rendered *unstructured.Unstructured, live *karpv1.NodePool, fieldManager string) (*karpv1.NodePool, error) {
+func Apply(
+	ctx context.Context,
+	nodePools NodePoolInterface,
+	rendered *unstructured.Unstructured,
+	live *karpv1.NodePool,
+	fieldManager string,
+) (*karpv1.NodePool, error) {
 	applied, err := apply(ctx, nodePools, rendered.DeepCopy(), live, fieldManager)
 	if err != nil {
 		return nil, fmt.Errorf("apply NodePool %q: %w", rendered.GetName(), err)
@@ -31,7 +37,13 @@ func Apply(ctx context.Context, nodePools NodePoolInterface, rendered *unstructu
 	return applied, nil
 }
 
-func apply(ctx context.Context, nodePools NodePoolInterface, rendered *unstructured.Unstructured, live *karpv1.NodePool, fieldManager string) (*karpv1.NodePool, error) {
+func apply(
+	ctx context.Context,
+	nodePools NodePoolInterface,
+	rendered *unstructured.Unstructured,
+	live *karpv1.NodePool,
+	fieldManager string,
+) (*karpv1.NodePool, error) {
 	// No object has this resourceVersion, and the server ignores it when an apply creates.
 	rendered.SetResourceVersion("1")
 	if live != nil {
@@ -53,7 +65,12 @@ func apply(ctx context.Context, nodePools NodePoolInterface, rendered *unstructu
 	if err != nil {
 		return nil, err
 	}
-	return nodePools.Patch(ctx, rendered.GetName(), types.ApplyPatchType, body, metav1.PatchOptions{FieldManager: fieldManager, Force: new(true)})
+	return nodePools.Patch(ctx,
+		rendered.GetName(),
+		types.ApplyPatchType,
+		body,
+		metav1.PatchOptions{FieldManager: fieldManager, Force: new(true)},
+	)
 }
 
 // sameMetadata compares the metadata that the controller sets.
@@ -92,7 +109,12 @@ func takeOverSpec(ctx context.Context, nodePools NodePoolInterface, live *karpv1
 	if !moved {
 		return live, nil
 	}
-	entry := metav1.ManagedFieldsEntry{Manager: fieldManager, Operation: metav1.ManagedFieldsOperationApply, APIVersion: groupVersion.String(), FieldsType: "FieldsV1"}
+	entry := metav1.ManagedFieldsEntry{
+		Manager:    fieldManager,
+		Operation:  metav1.ManagedFieldsOperationApply,
+		APIVersion: groupVersion.String(),
+		FieldsType: "FieldsV1",
+	}
 	if err := setFields(&entry, ours); err != nil {
 		return nil, err
 	}

@@ -102,8 +102,16 @@ func checkTogether(combined *scheduling.Requirement, demands []demand) *field.Er
 		return field.Invalid(last.at, field.OmitValueType{}, detail+": change or remove it")
 	}
 	if least := ptr.Deref(combined.MinValues, 0); combined.Len() < least {
-		return field.Invalid(last.at, field.OmitValueType{},
-			fmt.Sprintf("minValues is %d, but %s is left with %d different values: add values, or lower minValues", least, combined.Key, combined.Len()))
+		return field.Invalid(
+			last.at,
+			field.OmitValueType{},
+			fmt.Sprintf(
+				"minValues is %d, but %s is left with %d different values: add values, or lower minValues",
+				least,
+				combined.Key,
+				combined.Len(),
+			),
+		)
 	}
 	return nil
 }

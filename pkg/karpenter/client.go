@@ -39,7 +39,14 @@ type ResourceInterface[T, L runtime.Object] interface {
 	Create(ctx context.Context, object T, options metav1.CreateOptions) (T, error)
 	Update(ctx context.Context, object T, options metav1.UpdateOptions) (T, error)
 	UpdateStatus(ctx context.Context, object T, options metav1.UpdateOptions) (T, error)
-	Patch(ctx context.Context, name string, patchType types.PatchType, data []byte, options metav1.PatchOptions, subresources ...string) (T, error)
+	Patch(
+		ctx context.Context,
+		name string,
+		patchType types.PatchType,
+		data []byte,
+		options metav1.PatchOptions,
+		subresources ...string,
+	) (T, error)
 	Delete(ctx context.Context, name string, options metav1.DeleteOptions) error
 }
 
@@ -79,7 +86,13 @@ func NewWithOptions(config *rest.Config, options fastclient.Options) (Interface,
 	if err != nil {
 		return nil, fmt.Errorf("make a Karpenter client: %w", err)
 	}
-	client, err := fastcodec.Client(config, httpClient, fastcodec.Types{Scheme: scheme, Decode: decoders.Decode}, groupVersion, fastcodec.OptionsOf(options.SkipManagedFields, options.OnDecodeError))
+	client, err := fastcodec.Client(
+		config,
+		httpClient,
+		fastcodec.Types{Scheme: scheme, Decode: decoders.Decode},
+		groupVersion,
+		fastcodec.OptionsOf(options.SkipManagedFields, options.OnDecodeError),
+	)
 	if err != nil {
 		return nil, fmt.Errorf("make a Karpenter client: %w", err)
 	}

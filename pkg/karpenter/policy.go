@@ -30,12 +30,17 @@ func Guards(controller string) []Guard {
 	main.Policy.Spec.Variables = []admissionv1.Variable{
 		{Name: "owners", Expression: `oldObject == null ? [] : oldObject.metadata.?ownerReferences.orValue([]).filter(o, ` + isOwner + `)`},
 		// Its name depends on whether kube-controller-manager gives each controller a service account.
-		{Name: "collector", Expression: `request.userInfo.username in ['system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager']`},
+		{
+			Name:       "collector",
+			Expression: `request.userInfo.username in ['system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager']`,
+		},
 	}
 	main.Policy.Spec.Validations = []admissionv1.Validation{
 		refuse(`request.operation == 'CREATE'`, "NodePools are rendered: create an OpenshiftNodePool instead"),
-		refuse(`request.operation == 'DELETE' && size(variables.owners) > 0 && !variables.collector && request.userInfo.username != 'system:hosted-cluster-config'`,
-			"this NodePool is rendered: delete the OpenshiftNodePool of the same name instead"),
+		refuse(
+			`request.operation == 'DELETE' && size(variables.owners) > 0 && !variables.collector && request.userInfo.username != 'system:hosted-cluster-config'`,
+			"this NodePool is rendered: delete the OpenshiftNodePool of the same name instead",
+		),
 		refuse(edited+` && object.spec != oldObject.spec`, "this NodePool is rendered: edit the OpenshiftNodePool of the same name instead"),
 		refuse(edited+` && !variables.collector && !object.metadata.?ownerReferences.orValue([]).exists(o, `+isOwner+
 			` && o.uid == variables.owners[0].uid && o.name == variables.owners[0].name && o.apiVersion == variables.owners[0].apiVersion)`,
@@ -48,7 +53,10 @@ func Guards(controller string) []Guard {
 	scale.Policy.Spec.Validations = []admissionv1.Validation{refuse(
 		`params.metadata.name == request.name && params.metadata.?ownerReferences.orValue([]).exists(o, `+isOwner+`)`,
 		"this NodePool is rendered: scale the OpenshiftNodePool of the same name instead")}
-	scale.Binding.Spec.ParamRef = &admissionv1.ParamRef{Selector: &metav1.LabelSelector{}, ParameterNotFoundAction: new(admissionv1.AllowAction)}
+	scale.Binding.Spec.ParamRef = &admissionv1.ParamRef{
+		Selector:                &metav1.LabelSelector{},
+		ParameterNotFoundAction: new(admissionv1.AllowAction),
+	}
 
 	return []Guard{main, scale}
 }
@@ -57,8 +65,10 @@ func guard(prefix, controller, resource string, operations ...admissionv1.Operat
 	policy := &admissionv1.ValidatingAdmissionPolicy{
 		ObjectMeta: metav1.ObjectMeta{Name: prefix + ".nodepool.hypershift.io"},
 		Spec: admissionv1.ValidatingAdmissionPolicySpec{
-			FailurePolicy:   new(admissionv1.Fail),
-			MatchConditions: []admissionv1.MatchCondition{{Name: "not-the-controller", Expression: "request.userInfo.username != " + strconv.Quote(controller)}},
+			FailurePolicy: new(admissionv1.Fail),
+			MatchConditions: []admissionv1.MatchCondition{
+				{Name: "not-the-controller", Expression: "request.userInfo.username != " + strconv.Quote(controller)},
+			},
 			MatchConstraints: &admissionv1.MatchResources{
 				MatchPolicy:       new(admissionv1.Equivalent),
 				NamespaceSelector: &metav1.LabelSelector{},
@@ -75,7 +85,10 @@ func guard(prefix, controller, resource string, operations ...admissionv1.Operat
 	}
 	binding := &admissionv1.ValidatingAdmissionPolicyBinding{
 		ObjectMeta: metav1.ObjectMeta{Name: prefix + "-binding.nodepool.hypershift.io"},
-		Spec:       admissionv1.ValidatingAdmissionPolicyBindingSpec{PolicyName: policy.Name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny}},
+		Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
+			PolicyName:        policy.Name,
+			ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny},
+		},
 	}
 	policy.SetGroupVersionKind(admissionv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicy"))
 	binding.SetGroupVersionKind(admissionv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicyBinding"))

@@ -47,7 +47,12 @@ func randomSpec(r *rand.Rand) string {
 		}
 		return "{" + text + "}"
 	}
-	taints := []string{"[]", "[{key: a, effect: NoSchedule}]", "[{key: a/b, value: c, effect: NoExecute}]", `[{key: a, value: "", effect: NoExecute}]`}
+	taints := []string{
+		"[]",
+		"[{key: a, effect: NoSchedule}]",
+		"[{key: a/b, value: c, effect: NoExecute}]",
+		`[{key: a, value: "", effect: NoExecute}]`,
+	}
 	for _, at := range []string{"2026-01-02T03:04:05.5+01:00", "2026-01-02t03:04:05z", "2026-01-02T03:04:05+99:99", "9999-12-31T23:59:59-05:00"} {
 		taints = append(taints, `[{key: a, effect: NoSchedule, timeAdded: "`+at+`"}]`)
 	}
@@ -62,7 +67,9 @@ func randomSpec(r *rand.Rand) string {
 			`[{schedule: "@daily", duration: 1h30m0s}]`, `[{schedule: "@daily", duration: 99999999999h}]`) + "}, " +
 		"template: {metadata: {" + pick("labels", labels(0), labels(2), labels(98), labels(99), `{a: ""}`, "{"+karpenterv1beta1.LabelOSStream+": mine}") +
 		pick("annotations", "{a: b}", "{}") + "}, spec: {" +
-		pick("expireAfter", durations...) + pick("terminationGracePeriod", durations...) + pick("taints", taints...) + pick("startupTaints", taints...) +
+		pick(
+			"expireAfter",
+			durations...) + pick("terminationGracePeriod", durations...) + pick("taints", taints...) + pick("startupTaints", taints...) +
 		pick("requirements", "[]", "[{key: a, operator: Exists, values: []}]", "[{key: a, operator: In, values: [b, c], minValues: 2}]",
 			`[{key: a, operator: Gte, values: ["2"]}]`, "[{key: a, operator: In}]") +
 		"nodeClassRef: {" + []string{"group: g, kind: K", "group: " + karpenterv1beta1.GroupName + ", kind: OpenshiftEC2NodeClass"}[r.IntN(2)] + ", name: c}}}}"
@@ -76,7 +83,16 @@ func TestWhateverWeAcceptKarpenterAccepts(t *testing.T) {
 	machine, accepted := karpenter.Machine{Stream: "rhel-9", ConfigHash: "abc"}, 0
 	for seed := range uint64(500) {
 		spec := randomSpec(rand.New(rand.NewPCG(seed, 0)))
-		body := testenv.Must(yaml.YAMLToJSON(fmt.Appendf(nil, "{apiVersion: %s, kind: OpenshiftNodePool, metadata: {name: random}, spec: %s}", karpenterv1beta1.SchemeGroupVersion, spec)))(t)
+		body := testenv.Must(
+			yaml.YAMLToJSON(
+				fmt.Appendf(
+					nil,
+					"{apiVersion: %s, kind: OpenshiftNodePool, metadata: {name: random}, spec: %s}",
+					karpenterv1beta1.SchemeGroupVersion,
+					spec,
+				),
+			),
+		)(t)
 		pool, err := pools.Patch(ctx, "random", types.ApplyPatchType, body, options)
 		if apierrors.IsInvalid(err) {
 			continue

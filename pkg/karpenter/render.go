@@ -84,7 +84,13 @@ func Render(pool *karpenterv1beta1.OpenshiftNodePool, machine Machine) (*unstruc
 // The node class reference is kept, since an EC2NodeClass need not have an OpenshiftEC2NodeClass.
 func Import(nodePool *unstructured.Unstructured) (*karpenterv1beta1.OpenshiftNodePool, error) {
 	if nodePool.GroupVersionKind() != groupVersion.WithKind(nodePoolKind) {
-		return nil, fmt.Errorf("import %s %s %q: not a %s NodePool", nodePool.GetAPIVersion(), nodePool.GetKind(), nodePool.GetName(), groupVersion)
+		return nil, fmt.Errorf(
+			"import %s %s %q: not a %s NodePool",
+			nodePool.GetAPIVersion(),
+			nodePool.GetKind(),
+			nodePool.GetName(),
+			groupVersion,
+		)
 	}
 	if nodePool.Object["spec"] == nil {
 		return nil, fmt.Errorf("import NodePool %q: it has no spec", nodePool.GetName())

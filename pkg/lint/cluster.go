@@ -90,7 +90,12 @@ func (c *cluster) check(ctx context.Context, document manifest.Document, default
 
 var undeclared = regexp.MustCompile(`\.([^\s:]+): field not declared in schema`)
 
-func (c *cluster) try(ctx context.Context, document manifest.Document, object *unstructured.Unstructured, prefix string) (faults manifest.Errors) {
+func (c *cluster) try(
+	ctx context.Context,
+	document manifest.Document,
+	object *unstructured.Unstructured,
+	prefix string,
+) (faults manifest.Errors) {
 	kind := object.GroupVersionKind()
 	switch {
 	case !c.defines(kind):
@@ -111,7 +116,10 @@ func (c *cluster) try(ctx context.Context, document manifest.Document, object *u
 	for _, match := range undeclared.FindAllStringSubmatch(err.Error(), -1) {
 		faults = append(faults, document.ErrorAt(match[1], errors.New(prefix+"the given CRD has no such field")))
 	}
-	if refusal, isStatus := errors.AsType[*apierrors.StatusError](err); isStatus && apierrors.IsInvalid(err) && refusal.ErrStatus.Details != nil {
+	if refusal, isStatus := errors.AsType[*apierrors.StatusError](
+		err,
+	); isStatus && apierrors.IsInvalid(err) &&
+		refusal.ErrStatus.Details != nil {
 		for _, cause := range refusal.ErrStatus.Details.Causes {
 			if cause.Field != "<nil>" {
 				faults = append(faults, document.ErrorAt(cause.Field, errors.New(prefix+cause.Message)))

@@ -43,7 +43,10 @@ var advice = []struct {
 	{regexp.MustCompile(`\.group$`), "write the group alone, with no /version"},
 	{regexp.MustCompile(`\.timeAdded$`), "write a time such as 2026-01-02T03:04:05Z, or leave it out"},
 	{regexp.MustCompile(`\.templateID$`), "write letters, digits, '_' and '.', starting with a letter or '_'"},
-	{regexp.MustCompile(`\.(name|defaultStream)$`), "write lower-case letters, digits, '-' and '.', starting and ending with a letter or digit"},
+	{
+		regexp.MustCompile(`\.(name|defaultStream)$`),
+		"write lower-case letters, digits, '-' and '.', starting and ending with a letter or digit",
+	},
 }
 
 // explain turns the server's errors into ones that name the entry at fault and say what to write.

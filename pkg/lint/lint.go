@@ -68,7 +68,11 @@ func Check(ctx context.Context, documents []manifest.Document, options Options) 
 			report.Errors = append(report.Errors, cluster.check(ctx, document, object)...)
 		}
 		if first, twice := seen[identityOf(document.Object)]; twice && document.Object.GetName() != "" {
-			report.fail(document, "metadata.name", fmt.Errorf("%s/%s is also at %s:%d", first.Object.GetKind(), first.Object.GetName(), first.File, first.Line))
+			report.fail(
+				document,
+				"metadata.name",
+				fmt.Errorf("%s/%s is also at %s:%d", first.Object.GetKind(), first.Object.GetName(), first.File, first.Line),
+			)
 		}
 		seen[identityOf(document.Object)] = document
 		report.Objects = append(report.Objects, object)
@@ -130,7 +134,11 @@ func (r *Report) completeInstance(document manifest.Document, sent *unstructured
 	}
 	switch spec["externalHostID"] {
 	case "":
-		r.warn(document, "spec.externalHostID", `"" wipes an allocated host when kubectl or a GitOps tool applies it by force: leave it out, and use 'ironpool apply'`)
+		r.warn(
+			document,
+			"spec.externalHostID",
+			`"" wipes an allocated host when kubectl or a GitOps tool applies it by force: leave it out, and use 'ironpool apply'`,
+		)
 	case nil:
 		spec["externalHostID"] = ""
 	}
@@ -168,12 +176,22 @@ func (r *Report) checkPool(document manifest.Document, defaulted *unstructured.U
 	}
 	for i, budget := range budgets {
 		if disruption.NeverComes(budget) {
-			r.warn(document, fmt.Sprintf("%s[%d].schedule", at, i), "no year has that day, and Karpenter then has the budget in force at every hour: name a real day")
+			r.warn(
+				document,
+				fmt.Sprintf("%s[%d].schedule", at, i),
+				"no year has that day, and Karpenter then has the budget in force at every hour: name a real day",
+			)
 		}
 	}
 	for _, reason := range reasonsOf(pool) {
 		if hours := disruption.Unlimited(budgets, reason); hours != "" {
-			r.warn(document, at, "no budget limits the reason %s %s, so Karpenter may disrupt all nodes at once: add one with no schedule and no reasons", reason, hours)
+			r.warn(
+				document,
+				at,
+				"no budget limits the reason %s %s, so Karpenter may disrupt all nodes at once: add one with no schedule and no reasons",
+				reason,
+				hours,
+			)
 		}
 	}
 }

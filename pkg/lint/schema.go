@@ -25,7 +25,10 @@ func JSONSchema() ([]byte, error) {
 		version := crd.Spec.Versions[0]
 		whole := closed(*version.Schema.OpenAPIV3Schema)
 		whole.Properties["apiVersion"] = oneOf(crd.Spec.Group + "/" + version.Name)
-		isKind := apiextensionsv1.JSONSchemaProps{Required: []string{"kind"}, Properties: map[string]apiextensionsv1.JSONSchemaProps{"kind": oneOf(crd.Spec.Names.Kind)}}
+		isKind := apiextensionsv1.JSONSchemaProps{
+			Required:   []string{"kind"},
+			Properties: map[string]apiextensionsv1.JSONSchemaProps{"kind": oneOf(crd.Spec.Names.Kind)},
+		}
 		branches = append(branches, branch{isKind, whole})
 	}
 	return json.Marshal(struct {
@@ -37,7 +40,10 @@ func JSONSchema() ([]byte, error) {
 // closed refuses unknown fields, and asks for none that is filled in later.
 func closed(props apiextensionsv1.JSONSchemaProps) apiextensionsv1.JSONSchemaProps {
 	props.XValidations = nil
-	props.Required = slices.DeleteFunc(props.Required, func(name string) bool { return name == "externalHostID" || props.Properties[name].Default != nil })
+	props.Required = slices.DeleteFunc(
+		props.Required,
+		func(name string) bool { return name == "externalHostID" || props.Properties[name].Default != nil },
+	)
 	for name, child := range props.Properties {
 		props.Properties[name] = closed(child)
 	}

@@ -30,7 +30,11 @@ var schemas = sync.OnceValues(func() (map[schema.GroupVersionKind]*structuralsch
 	for _, crd := range crds.All() {
 		version := crd.Spec.Versions[0]
 		var props apiextensions.JSONSchemaProps
-		if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(version.Schema.OpenAPIV3Schema, &props, nil); err != nil {
+		if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(
+			version.Schema.OpenAPIV3Schema,
+			&props,
+			nil,
+		); err != nil {
 			return nil, err
 		}
 		structural, err := structuralschema.NewStructural(&props)
@@ -38,7 +42,9 @@ var schemas = sync.OnceValues(func() (map[schema.GroupVersionKind]*structuralsch
 			return nil, err
 		}
 		stringMap := structuralschema.Structural{AdditionalProperties: &structuralschema.StructuralOrBool{}}
-		structural.Properties["metadata"] = structuralschema.Structural{Properties: map[string]structuralschema.Structural{"labels": stringMap, "annotations": stringMap}}
+		structural.Properties["metadata"] = structuralschema.Structural{
+			Properties: map[string]structuralschema.Structural{"labels": stringMap, "annotations": stringMap},
+		}
 		all[schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind}] = structural
 	}
 	return all, nil
@@ -74,7 +80,10 @@ func checkKind(document Document) *Error {
 		}
 	}
 	if _, known := ours[object.GroupVersionKind()]; !known && object.GroupVersionKind().Group == karpenterv1beta1.GroupName {
-		return document.ErrorAt("kind", fmt.Errorf("%s has no %s: write OpenshiftNodePool or OpenshiftEC2NodeClass", karpenterv1beta1.GroupName, object.GetKind()))
+		return document.ErrorAt(
+			"kind",
+			fmt.Errorf("%s has no %s: write OpenshiftNodePool or OpenshiftEC2NodeClass", karpenterv1beta1.GroupName, object.GetKind()),
+		)
 	}
 	return nil
 }
@@ -96,7 +105,9 @@ func checkFields(document Document) (errs Errors) {
 	for _, path := range unknown {
 		unstructured.RemoveNestedField(content, strings.SplitN(path, ".", 2)...)
 	}
-	unknown = append(unknown, pruning.PruneWithOptions(content, structural, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})...)
+	unknown = append(
+		unknown,
+		pruning.PruneWithOptions(content, structural, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})...)
 	for _, path := range unknown {
 		errs = append(errs, document.ErrorAt(path, errUnknownField))
 	}

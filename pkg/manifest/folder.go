@@ -125,7 +125,9 @@ func patchesOf(files []string) (sets.Set[string], error) {
 
 // objectMark is what even a mistyped or broken object has: a group's version, a kind of ours, or a spec.
 // It is looked for at the start of a line, or anywhere in JSON.
-var objectMark = regexp.MustCompile(`(?im)(^(\x{FEFF}|[-{] ?)?|")(apiVersion"?: *["']?[\w.-]+/v|kind"?: *["']?(openshift|baremetal|osimage|nodepool)|spec"?:)`)
+var objectMark = regexp.MustCompile(
+	`(?im)(^(\x{FEFF}|[-{] ?)?|")(apiVersion"?: *["']?[\w.-]+/v|kind"?: *["']?(openshift|baremetal|osimage|nodepool)|spec"?:)`,
+)
 
 // meantAsObjects tells a file of faulty objects from one that was never meant to have any. In doubt it says yes.
 func meantAsObjects(file string) bool {

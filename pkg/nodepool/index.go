@@ -27,12 +27,18 @@ func Indexers() cache.TypedIndexers[*karpenterv1beta1.OpenshiftNodePool] {
 }
 
 // ByNodeClass returns the cached pools that refer to a class by its group, kind and name. Do not change them.
-func ByNodeClass(indexer cache.TypedIndexer[*karpenterv1beta1.OpenshiftNodePool], class karpenterv1beta1.NodeClassReference) ([]*karpenterv1beta1.OpenshiftNodePool, error) {
+func ByNodeClass(
+	indexer cache.TypedIndexer[*karpenterv1beta1.OpenshiftNodePool],
+	class karpenterv1beta1.NodeClassReference,
+) ([]*karpenterv1beta1.OpenshiftNodePool, error) {
 	return indexer.ByTypedIndex(indexNodeClass, nodeClassKey(class))
 }
 
 // ByReadiness returns the cached pools for which IsReady equals ready. Do not change them.
-func ByReadiness(indexer cache.TypedIndexer[*karpenterv1beta1.OpenshiftNodePool], ready bool) ([]*karpenterv1beta1.OpenshiftNodePool, error) {
+func ByReadiness(
+	indexer cache.TypedIndexer[*karpenterv1beta1.OpenshiftNodePool],
+	ready bool,
+) ([]*karpenterv1beta1.OpenshiftNodePool, error) {
 	return indexer.ByTypedIndex(indexReady, strconv.FormatBool(ready))
 }
 

@@ -23,9 +23,15 @@ import (
 func judged(status metav1.ConditionStatus, generation int64) *karpenterv1beta1.OpenshiftNodePool {
 	pool := fixture.Pool("p")
 	pool.Generation = 2
-	pool.Status.Conditions = []metav1.Condition{{
-		Type: karpenterv1beta1.ConditionReady, Status: status, ObservedGeneration: generation, Reason: "NodeClassNotFound", Message: "no such class",
-	}}
+	pool.Status.Conditions = []metav1.Condition{
+		{
+			Type:               karpenterv1beta1.ConditionReady,
+			Status:             status,
+			ObservedGeneration: generation,
+			Reason:             "NodeClassNotFound",
+			Message:            "no such class",
+		},
+	}
 	return pool
 }
 

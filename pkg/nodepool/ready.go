@@ -22,7 +22,11 @@ func IsReady(pool *karpenterv1beta1.OpenshiftNodePool) bool {
 // WaitReady waits until IsReady holds for the named pool, and returns it. It outlasts a restart of
 // the server. When ctx ends, the error wraps ctx's and reports the last state seen.
 // A pool that is missing, or goes, is a NotFound error.
-func WaitReady(ctx context.Context, pools karpenterclient.OpenshiftNodePoolInterface, name string) (*karpenterv1beta1.OpenshiftNodePool, error) {
+func WaitReady(
+	ctx context.Context,
+	pools karpenterclient.OpenshiftNodePoolInterface,
+	name string,
+) (*karpenterv1beta1.OpenshiftNodePool, error) {
 	pool, err := await.Object(ctx, pools, name, func(pool *karpenterv1beta1.OpenshiftNodePool) (string, error) {
 		return notReady(pool), nil
 	})

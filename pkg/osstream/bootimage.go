@@ -91,7 +91,12 @@ func (b *BootImages) images(stream, architecture string) (platformImages, error)
 	case b.single != nil:
 		document = *b.single
 	case !found:
-		return platformImages{}, fmt.Errorf("%w for stream %q: the release has %s", ErrNoBootImage, stream, strings.Join(slices.Sorted(maps.Keys(b.named)), ", "))
+		return platformImages{}, fmt.Errorf(
+			"%w for stream %q: the release has %s",
+			ErrNoBootImage,
+			stream,
+			strings.Join(slices.Sorted(maps.Keys(b.named)), ", "),
+		)
 	}
 	name := architecture
 	switch architecture {

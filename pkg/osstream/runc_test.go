@@ -48,7 +48,10 @@ func TestRuncInACRIODropIn(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := osstream.UsesRunc(fmt.Sprintf(
-				"apiVersion: machineconfiguration.openshift.io/v1\nkind: MachineConfig\nspec: {config: {storage: {files: [{path: %s, %s}]}}}", c.path, c.file))
+				"apiVersion: machineconfiguration.openshift.io/v1\nkind: MachineConfig\nspec: {config: {storage: {files: [{path: %s, %s}]}}}",
+				c.path,
+				c.file,
+			))
 			if c.fault != "" {
 				require.ErrorContains(t, err, c.fault)
 				return

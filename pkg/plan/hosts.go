@@ -60,7 +60,14 @@ func (p *planner) hostPool(ctx context.Context, entry *Entry, applied *unstructu
 		lost += int(max(0, set.Replicas-kept[set.HostType]))
 	}
 	if lost > 0 {
-		entry.add(Detail{Effect: ReprovisionsHost, Count: lost, Fields: causes, Summary: fmt.Sprintf("wipes and gives back %d hosts, whatever their health", lost)})
+		entry.add(
+			Detail{
+				Effect:  ReprovisionsHost,
+				Count:   lost,
+				Fields:  causes,
+				Summary: fmt.Sprintf("wipes and gives back %d hosts, whatever their health", lost),
+			},
+		)
 	}
 	return nil
 }

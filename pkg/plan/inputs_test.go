@@ -42,7 +42,13 @@ func onOpenShift(t *testing.T) *controlplane.Plane {
 
 // requirePredicted checks that the plan names the claims of these pools, and that Karpenter replaces just those.
 // A pool's status does not say which of its inputs it has seen, so this waits for the claims themselves to go.
-func requirePredicted(t *testing.T, plane *controlplane.Plane, old sets.Set[string], after []*unstructured.Unstructured, pools ...string) sets.Set[string] {
+func requirePredicted(
+	t *testing.T,
+	plane *controlplane.Plane,
+	old sets.Set[string],
+	after []*unstructured.Unstructured,
+	pools ...string,
+) sets.Set[string] {
 	t.Helper()
 	predicted := predict(t, plane, after)
 	var named []string

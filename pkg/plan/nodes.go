@@ -62,7 +62,11 @@ func adopt(entry *Entry, want *karpenterv1beta1.OpenshiftNodePool, live *karpv1.
 		return fmt.Errorf("name conflict: NodePool %q belongs to %s %q", live.Name, owner.Kind, owner.Name)
 	}
 	if want.Annotations[karpenterv1beta1.AnnotationAdopt] != "true" {
-		return fmt.Errorf(`name conflict: NodePool %q already exists; to adopt it, annotate this pool %s: "true"`, live.Name, karpenterv1beta1.AnnotationAdopt)
+		return fmt.Errorf(
+			`name conflict: NodePool %q already exists; to adopt it, annotate this pool %s: "true"`,
+			live.Name,
+			karpenterv1beta1.AnnotationAdopt,
+		)
 	}
 	has, err := karpenter.FromNodePool(live)
 	if err != nil {
@@ -170,7 +174,14 @@ func scale(entry *Entry, live, next *karpv1.NodePool) {
 	}
 	switch {
 	case to < from:
-		entry.add(Detail{Effect: RemovesNodes, Count: int(from - to), Fields: causes, Summary: fmt.Sprintf("removes %d of %d nodes, whatever the budgets", from-to, from)})
+		entry.add(
+			Detail{
+				Effect:  RemovesNodes,
+				Count:   int(from - to),
+				Fields:  causes,
+				Summary: fmt.Sprintf("removes %d of %d nodes, whatever the budgets", from-to, from),
+			},
+		)
 	case to > from:
 		entry.add(Detail{Effect: AddsNodes, Count: int(to - from), Fields: causes, Summary: fmt.Sprintf("adds %d nodes", to-from)})
 	}

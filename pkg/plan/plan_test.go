@@ -31,7 +31,10 @@ type pool = karpenterv1beta1.OpenshiftNodePool
 
 func requiring(key string, operator karpenterv1beta1.Operator, values ...string) func(*pool) {
 	return func(p *pool) {
-		p.Spec.Template.Spec.Requirements = append(p.Spec.Template.Spec.Requirements, karpenterv1beta1.Requirement{Key: key, Operator: operator, Values: values})
+		p.Spec.Template.Spec.Requirements = append(
+			p.Spec.Template.Spec.Requirements,
+			karpenterv1beta1.Requirement{Key: key, Operator: operator, Values: values},
+		)
 	}
 }
 

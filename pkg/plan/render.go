@@ -40,7 +40,11 @@ func (p *planner) findSettings(ctx context.Context) (settings, error) {
 	var latest time.Time
 	for _, lease := range leases.Items {
 		// It holds one in kube-system too, wherever it runs.
-		if renewed := ptr.Deref(lease.Spec.RenewTime, metav1.MicroTime{}).Time; len(leases.Items) == 1 || (lease.Namespace != metav1.NamespaceSystem && !renewed.Before(latest)) {
+		if renewed := ptr.Deref(
+			lease.Spec.RenewTime,
+			metav1.MicroTime{},
+		).Time; len(leases.Items) == 1 ||
+			(lease.Namespace != metav1.NamespaceSystem && !renewed.Before(latest)) {
 			found.namespace, latest = lease.Namespace, renewed
 		}
 	}
@@ -63,7 +67,11 @@ func (p *planner) findSettings(ctx context.Context) (settings, error) {
 
 // render returns the NodePool that the controller would write. moves says that the nodes are replaced
 // for a stream or a config, by a name or a hash that only the controller can work out.
-func (p *planner) render(ctx context.Context, want *karpenterv1beta1.OpenshiftNodePool, live *karpv1.NodePool) (next *karpv1.NodePool, moves bool, err error) {
+func (p *planner) render(
+	ctx context.Context,
+	want *karpenterv1beta1.OpenshiftNodePool,
+	live *karpv1.NodePool,
+) (next *karpv1.NodePool, moves bool, err error) {
 	last, class := karpenter.MachineOf(live), want.Spec.Template.Spec.NodeClassRef
 	machine, err := p.resolve(ctx, want, last)
 	if err != nil {
@@ -109,7 +117,11 @@ func (p *planner) render(ctx context.Context, want *karpenterv1beta1.OpenshiftNo
 }
 
 // resolve fails on a stream or a config that cannot be used. With no release it returns nothing.
-func (p *planner) resolve(ctx context.Context, want *karpenterv1beta1.OpenshiftNodePool, last karpenter.Machine) (machine karpenter.Machine, err error) {
+func (p *planner) resolve(
+	ctx context.Context,
+	want *karpenterv1beta1.OpenshiftNodePool,
+	last karpenter.Machine,
+) (machine karpenter.Machine, err error) {
 	request := osstream.Request{Requested: want.Spec.OSImageStream.Name, Observed: last.Stream, Release: want.Status.Release}
 	if request.Requested == "" && len(want.Spec.Config) == 0 && last.ConfigHash == "" {
 		return machine, nil

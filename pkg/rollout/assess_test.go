@@ -19,7 +19,10 @@ func TestANodeWithoutAClaimIsNoNewNode(t *testing.T) {
 	claimed := corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "claimed"}, Status: ready}
 	leftOver := corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "left-over"}}
 
-	got := compare(&Snapshot{claims: []karpv1.NodeClaim{old}}, view{&karpv1.NodePool{}, []karpv1.NodeClaim{claim}, []corev1.Node{leftOver, claimed}})
+	got := compare(
+		&Snapshot{claims: []karpv1.NodeClaim{old}},
+		view{&karpv1.NodePool{}, []karpv1.NodeClaim{claim}, []corev1.Node{leftOver, claimed}},
+	)
 	require.Equal(t, Progress{Replaced: 1, Total: 1, Ready: 1}, got.Progress)
 	require.Equal(t, []corev1.Node{claimed}, got.newNodes)
 }

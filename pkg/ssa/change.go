@@ -31,7 +31,8 @@ func compare(before, after *unstructured.Unstructured, fieldManager string) (Res
 
 func owned(object metav1.Object, fieldManager string) string {
 	for _, entry := range object.GetManagedFields() {
-		if entry.Manager == fieldManager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == "" && entry.FieldsV1 != nil {
+		if entry.Manager == fieldManager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == "" &&
+			entry.FieldsV1 != nil {
 			return string(entry.FieldsV1.GetRawBytes())
 		}
 	}

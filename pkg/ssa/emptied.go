@@ -12,7 +12,11 @@ import (
 
 // applyEmptied calls apply, and again without each empty object that the server refuses as null.
 // That is what it makes of an object from which an apply removes the last field. Other empty objects stay.
-func applyEmptied(ctx context.Context, object *unstructured.Unstructured, apply func(context.Context, *unstructured.Unstructured) error) error {
+func applyEmptied(
+	ctx context.Context,
+	object *unstructured.Unstructured,
+	apply func(context.Context, *unstructured.Unstructured) error,
+) error {
 	for {
 		err := apply(ctx, object)
 		refusal, isStatus := errors.AsType[*apierrors.StatusError](err)

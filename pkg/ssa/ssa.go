@@ -65,7 +65,12 @@ func NewForConfig(config *rest.Config) (*Client, error) {
 	if err := cmp.Or(dynamicErr, discoveryErr, osacErr); err != nil {
 		return nil, fmt.Errorf("make an apply client: %w", err)
 	}
-	return &Client{dynamic: dynamicClient, discovery: discoveryClient, osac: osac, resources: map[schema.GroupVersionKind]*metav1.APIResource{}}, nil
+	return &Client{
+		dynamic:   dynamicClient,
+		discovery: discoveryClient,
+		osac:      osac,
+		resources: map[schema.GroupVersionKind]*metav1.APIResource{},
+	}, nil
 }
 
 // Apply is ApplyObject for an apply builder, ours or client-go's.
@@ -121,7 +126,11 @@ func (c *Client) apply(ctx context.Context, object *unstructured.Unstructured, o
 }
 
 // applyInstance also returns before as the typed client reads it, so that the two compare.
-func (c *Client) applyInstance(ctx context.Context, before, object *unstructured.Unstructured, options metav1.ApplyOptions) (_, after *unstructured.Unstructured, err error) {
+func (c *Client) applyInstance(
+	ctx context.Context,
+	before, object *unstructured.Unstructured,
+	options metav1.ApplyOptions,
+) (_, after *unstructured.Unstructured, err error) {
 	config, err := convert.Whole[osacac.BareMetalInstanceApplyConfiguration](object)
 	if err != nil {
 		return nil, nil, err
@@ -150,7 +159,10 @@ func (c *Client) applyInstance(ctx context.Context, before, object *unstructured
 }
 
 // locate returns the client for an object, and a copy of it with the right namespace.
-func (c *Client) locate(ctx context.Context, object *unstructured.Unstructured) (dynamic.ResourceInterface, *unstructured.Unstructured, error) {
+func (c *Client) locate(
+	ctx context.Context,
+	object *unstructured.Unstructured,
+) (dynamic.ResourceInterface, *unstructured.Unstructured, error) {
 	kind := object.GroupVersionKind()
 	if kind.Kind == "" || kind.Version == "" || object.GetName() == "" {
 		return nil, nil, errors.New("it needs an apiVersion, a kind and a name")

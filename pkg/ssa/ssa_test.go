@@ -42,7 +42,10 @@ func ExampleClient_Apply() {
 		panic(err)
 	}
 	for _, size := range []string{"small", "small", "large"} {
-		result, err := client.Apply(ctx, corev1ac.ConfigMap("settings", "default").WithData(map[string]string{"size": size}), metav1.ApplyOptions{FieldManager: "my-script"})
+		result, err := client.Apply(ctx,
+			corev1ac.ConfigMap("settings", "default").WithData(map[string]string{"size": size}),
+			metav1.ApplyOptions{FieldManager: "my-script"},
+		)
 		fmt.Printf("%s %s %v\n", result.Action, result.Changes, err)
 	}
 	// Output:
@@ -68,7 +71,9 @@ func TestDryRunConflictAndOwnership(t *testing.T) {
 	_, err = client.Apply(ctx, karpenterac.OpenshiftNodePool("p").WithResourceVersion("1"), as("script"))
 	require.True(t, apierrors.IsConflict(err) && !errors.As(err, &conflict), "%v", err)
 
-	dry := testenv.Must(client.ApplyObject(ctx, object, metav1.ApplyOptions{FieldManager: "script", Force: true, DryRun: []string{metav1.DryRunAll}}))(t)
+	dry := testenv.Must(
+		client.ApplyObject(ctx, object, metav1.ApplyOptions{FieldManager: "script", Force: true, DryRun: []string{metav1.DryRunAll}}),
+	)(t)
 	require.Equal(t, `configured [{spec.weight 1 2}]`, fmt.Sprintf("%s %s", dry.Action, dry.Changes))
 	require.Equal(t, created, testenv.Must(pools.Get(ctx, "p", metav1.GetOptions{}))(t))
 
@@ -81,7 +86,8 @@ func TestDryRunConflictAndOwnership(t *testing.T) {
 func TestForcedApplyKeepsAnInstancesHost(t *testing.T) {
 	ctx, config := testenv.Context(t), shared.Plane(t).Config
 	client, forced := testenv.Must(ssa.NewForConfig(config))(t), metav1.ApplyOptions{FieldManager: "script", Force: true}
-	instance := osacac.BareMetalInstance("i", "default").WithSpec(osacac.BareMetalInstanceSpec().WithHostType("small").WithTemplateID("t").WithExternalHostID(""))
+	instance := osacac.BareMetalInstance("i", "default").
+		WithSpec(osacac.BareMetalInstanceSpec().WithHostType("small").WithTemplateID("t").WithExternalHostID(""))
 	require.Equal(t, ssa.Created, testenv.Must(client.Apply(ctx, instance, forced))(t).Action)
 	testenv.Must(versioned.NewForConfigOrDie(config).OsacV1alpha1().BareMetalInstances("default").
 		Patch(ctx, "i", types.MergePatchType, []byte(`{"spec":{"externalHostID":"host-1"}}`), metav1.PatchOptions{FieldManager: "hub"}))(t)
@@ -94,7 +100,10 @@ func TestUnservedKindIsWaitedForUntilTheDeadline(t *testing.T) {
 	client := testenv.Must(ssa.NewForConfig(shared.Plane(t).Config))(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
 	defer cancel()
-	_, err := client.ApplyObject(ctx, testenv.Decode[unstructured.Unstructured](t, "{apiVersion: example.com/v1, kind: Late, metadata: {name: x}}"), as("script"))
+	_, err := client.ApplyObject(ctx,
+		testenv.Decode[unstructured.Unstructured](t, "{apiVersion: example.com/v1, kind: Late, metadata: {name: x}}"),
+		as("script"),
+	)
 	require.ErrorIs(t, err, context.DeadlineExceeded)
 	require.ErrorContains(t, err, "CRD is served")
 }

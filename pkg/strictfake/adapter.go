@@ -65,7 +65,10 @@ func (a *adapter) request(ctx context.Context, action testing.Action) *rest.Requ
 	case testing.CreateActionImpl:
 		return params(group.Post().Body(action.Object), &action.CreateOptions)
 	case testing.UpdateActionImpl:
-		return params(group.Put().Name(action.Object.(metav1.Object).GetName()).Body(a.seeds.withVersion(action, cmp.Or(memstore.From(ctx), a.store))), &action.UpdateOptions)
+		return params(
+			group.Put().Name(action.Object.(metav1.Object).GetName()).Body(a.seeds.withVersion(action, cmp.Or(memstore.From(ctx), a.store))),
+			&action.UpdateOptions,
+		)
 	case testing.PatchActionImpl:
 		return params(group.Patch(action.PatchType).Name(action.Name).Body(action.Patch), &action.PatchOptions)
 	case testing.DeleteActionImpl:

@@ -52,37 +52,73 @@ func condition(name string) string {
 	return "conditions: [{type: " + name + `, status: "True", reason: R, message: m, lastTransitionTime: "2020-01-01T00:00:00Z"}]`
 }
 
-var kinds = []kind{{
-	gvk: karpenterv1beta1.SchemeGroupVersion.WithKind("OpenshiftNodePool"), name: "a",
-	base:   "spec: {replicas: 1, template: {spec: {nodeClassRef: {group: g, kind: K, name: c}}}}",
-	change: "spec: {replicas: 2}", rival: "spec: {replicas: 3}", invalid: "spec: {template: {spec: {expireAfter: 30d}}}",
-	forbidden: "spec: {template: {spec: {nodeClassRef: {kind: Other}}}}",
-	status:    "status: {nodes: 4, " + condition("A") + "}", otherStatus: "status: {" + condition("B") + "}", invalidStatus: "status: {observedGeneration: -1}",
-}, {
-	gvk: osacv1alpha1.SchemeGroupVersion.WithKind("BareMetalInstance"), namespace: "default", name: "a",
-	base:   `spec: {hostType: small, externalHostID: "", templateID: t}`,
-	change: "spec: {runStrategy: Always}", rival: "spec: {runStrategy: Halted}", invalid: "spec: {templateID: has-hyphen}",
-	forbidden: "spec: {hostType: large}",
-	status:    "status: {phase: Ready, " + condition("A") + "}", otherStatus: "status: {" + condition("B") + "}", invalidStatus: "status: {phase: Odd}",
-}, {
-	gvk: machineconfigurationv1.SchemeGroupVersion.WithKind("OSImageStream"), name: "cluster",
-	base:   "spec: {defaultStream: rhel-9}",
-	change: "spec: {defaultStream: rhel-10}", rival: "spec: {defaultStream: rhel-11}", invalid: "spec: {defaultStream: Not_DNS}",
-	forbidden: "spec: {defaultStream: unavailable}",
-	status:    streams("rhel-9", "rhel-10"), otherStatus: streams("rhel-9", "rhel-11"), invalidStatus: streams("other"),
-}, {
-	gvk: osacv1alpha1.SchemeGroupVersion.WithKind("BareMetalPool"), namespace: "default", name: "a",
-	base:   "spec: {hostSets: [{hostType: small, replicas: 1}], profile: {name: p}}",
-	change: "spec: {hostSets: [{hostType: small, replicas: 2}]}", rival: "spec: {hostSets: [{hostType: small, replicas: 3}]}",
-	invalid: "spec: {hostSets: [{hostType: small, replicas: 0}]}", forbidden: "spec: {profile: {name: other}}",
-	status: "status: {phase: Ready, " + condition("A") + "}", otherStatus: "status: {" + condition("B") + "}", invalidStatus: "status: {phase: Odd}",
-}, {
-	gvk: karpenterv1.SchemeGroupVersion.WithKind("OpenshiftEC2NodeClass"), name: "a",
-	base:   "spec: {kubelet: {maxPods: 10, unknown: [1]}}",
-	change: "spec: {kubelet: {maxPods: 20}}", rival: "spec: {kubelet: {maxPods: 30}}", invalid: "spec: {version: four.one}",
-	forbidden: "spec: {kubelet: {podsPerCore: 99}}",
-	status:    "status: {version: v, " + condition("A") + "}", otherStatus: "status: {" + condition("B") + "}", invalidStatus: "status: {subnets: [{id: a}]}",
-}}
+var kinds = []kind{
+	{
+		gvk:       karpenterv1beta1.SchemeGroupVersion.WithKind("OpenshiftNodePool"),
+		name:      "a",
+		base:      "spec: {replicas: 1, template: {spec: {nodeClassRef: {group: g, kind: K, name: c}}}}",
+		change:    "spec: {replicas: 2}",
+		rival:     "spec: {replicas: 3}",
+		invalid:   "spec: {template: {spec: {expireAfter: 30d}}}",
+		forbidden: "spec: {template: {spec: {nodeClassRef: {kind: Other}}}}",
+		status: "status: {nodes: 4, " + condition(
+			"A",
+		) + "}",
+		otherStatus:   "status: {" + condition("B") + "}",
+		invalidStatus: "status: {observedGeneration: -1}",
+	},
+	{
+		gvk:       osacv1alpha1.SchemeGroupVersion.WithKind("BareMetalInstance"),
+		namespace: "default",
+		name:      "a",
+		base:      `spec: {hostType: small, externalHostID: "", templateID: t}`,
+		change:    "spec: {runStrategy: Always}",
+		rival:     "spec: {runStrategy: Halted}",
+		invalid:   "spec: {templateID: has-hyphen}",
+		forbidden: "spec: {hostType: large}",
+		status: "status: {phase: Ready, " + condition(
+			"A",
+		) + "}",
+		otherStatus:   "status: {" + condition("B") + "}",
+		invalidStatus: "status: {phase: Odd}",
+	},
+	{
+		gvk: machineconfigurationv1.SchemeGroupVersion.WithKind("OSImageStream"), name: "cluster",
+		base:   "spec: {defaultStream: rhel-9}",
+		change: "spec: {defaultStream: rhel-10}", rival: "spec: {defaultStream: rhel-11}", invalid: "spec: {defaultStream: Not_DNS}",
+		forbidden: "spec: {defaultStream: unavailable}",
+		status:    streams("rhel-9", "rhel-10"), otherStatus: streams("rhel-9", "rhel-11"), invalidStatus: streams("other"),
+	},
+	{
+		gvk:       osacv1alpha1.SchemeGroupVersion.WithKind("BareMetalPool"),
+		namespace: "default",
+		name:      "a",
+		base:      "spec: {hostSets: [{hostType: small, replicas: 1}], profile: {name: p}}",
+		change:    "spec: {hostSets: [{hostType: small, replicas: 2}]}",
+		rival:     "spec: {hostSets: [{hostType: small, replicas: 3}]}",
+		invalid:   "spec: {hostSets: [{hostType: small, replicas: 0}]}",
+		forbidden: "spec: {profile: {name: other}}",
+		status: "status: {phase: Ready, " + condition(
+			"A",
+		) + "}",
+		otherStatus:   "status: {" + condition("B") + "}",
+		invalidStatus: "status: {phase: Odd}",
+	},
+	{
+		gvk:       karpenterv1.SchemeGroupVersion.WithKind("OpenshiftEC2NodeClass"),
+		name:      "a",
+		base:      "spec: {kubelet: {maxPods: 10, unknown: [1]}}",
+		change:    "spec: {kubelet: {maxPods: 20}}",
+		rival:     "spec: {kubelet: {maxPods: 30}}",
+		invalid:   "spec: {version: four.one}",
+		forbidden: "spec: {kubelet: {podsPerCore: 99}}",
+		status: "status: {version: v, " + condition(
+			"A",
+		) + "}",
+		otherStatus:   "status: {" + condition("B") + "}",
+		invalidStatus: "status: {subnets: [{id: a}]}",
+	},
+}
 
 func TestEveryKindHasScenarios(t *testing.T) { require.Len(t, kinds, len(crds.All())) }
 
@@ -157,14 +193,26 @@ func (c typed[T, L]) get(ctx context.Context, name string) (runtime.Object, erro
 	return c.Get(ctx, name, metav1.GetOptions{})
 }
 
-func (c typed[T, L]) update(ctx context.Context, object runtime.Object, subresource string, options metav1.UpdateOptions) (runtime.Object, error) {
+func (c typed[T, L]) update(
+	ctx context.Context,
+	object runtime.Object,
+	subresource string,
+	options metav1.UpdateOptions,
+) (runtime.Object, error) {
 	if subresource == "status" {
 		return c.UpdateStatus(ctx, object.(T), options)
 	}
 	return c.Update(ctx, object.(T), options)
 }
 
-func (c typed[T, L]) patch(ctx context.Context, name string, patchType types.PatchType, body []byte, subresource string, options metav1.PatchOptions) (runtime.Object, error) {
+func (c typed[T, L]) patch(
+	ctx context.Context,
+	name string,
+	patchType types.PatchType,
+	body []byte,
+	subresource string,
+	options metav1.PatchOptions,
+) (runtime.Object, error) {
 	return c.Patch(ctx, name, patchType, body, options, strings.Fields(subresource)...)
 }
 
@@ -184,7 +232,12 @@ func (c typed[T, L]) watch(ctx context.Context, options metav1.ListOptions) (wat
 	return c.Watch(ctx, options)
 }
 
-func (c typed[T, L]) scale(ctx context.Context, name string, scale *autoscalingv1.Scale, options metav1.UpdateOptions) (runtime.Object, error) {
+func (c typed[T, L]) scale(
+	ctx context.Context,
+	name string,
+	scale *autoscalingv1.Scale,
+	options metav1.UpdateOptions,
+) (runtime.Object, error) {
 	pools, ok := c.generated.(interface {
 		GetScale(context.Context, string, metav1.GetOptions) (*autoscalingv1.Scale, error)
 		UpdateScale(context.Context, string, *autoscalingv1.Scale, metav1.UpdateOptions) (*autoscalingv1.Scale, error)

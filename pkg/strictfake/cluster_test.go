@@ -88,11 +88,23 @@ func (c untyped) get(ctx context.Context, name string) (runtime.Object, error) {
 	return c.Get(ctx, name, metav1.GetOptions{})
 }
 
-func (c untyped) update(ctx context.Context, object runtime.Object, subresource string, options metav1.UpdateOptions) (runtime.Object, error) {
+func (c untyped) update(
+	ctx context.Context,
+	object runtime.Object,
+	subresource string,
+	options metav1.UpdateOptions,
+) (runtime.Object, error) {
 	return c.Update(ctx, object.(*unstructured.Unstructured), options, strings.Fields(subresource)...)
 }
 
-func (c untyped) patch(ctx context.Context, name string, patchType types.PatchType, body []byte, subresource string, options metav1.PatchOptions) (runtime.Object, error) {
+func (c untyped) patch(
+	ctx context.Context,
+	name string,
+	patchType types.PatchType,
+	body []byte,
+	subresource string,
+	options metav1.PatchOptions,
+) (runtime.Object, error) {
 	return c.Patch(ctx, name, patchType, body, options, strings.Fields(subresource)...)
 }
 

@@ -58,7 +58,16 @@ type session struct {
 }
 
 func newSession(t testing.TB, k kind, b backend) *session {
-	return &session{t: t, ctx: t.Context(), kind: k, client: b(k), name: k.name, manager: "test", patience: testenv.Patience, tokens: map[string]string{}}
+	return &session{
+		t:        t,
+		ctx:      t.Context(),
+		kind:     k,
+		client:   b(k),
+		name:     k.name,
+		manager:  "test",
+		patience: testenv.Patience,
+		tokens:   map[string]string{},
+	}
 }
 
 // newSessionOver is a session through a client's configuration, which also writes down the warnings.
@@ -146,7 +155,10 @@ func (s *session) list(options metav1.ListOptions) metav1.ListMeta {
 		return metav1.ListMeta{}
 	}
 	page := testenv.Must(meta.ListAccessor(list))(s.t)
-	s.transcript = append(s.transcript, fmt.Sprintf("list: more=%t remaining=%s", page.GetContinue() != "", testenv.Must(json.Marshal(page.GetRemainingItemCount()))(s.t)))
+	s.transcript = append(
+		s.transcript,
+		fmt.Sprintf("list: more=%t remaining=%s", page.GetContinue() != "", testenv.Must(json.Marshal(page.GetRemainingItemCount()))(s.t)),
+	)
 	for _, item := range testenv.Must(meta.ExtractList(list))(s.t) {
 		s.note("  item")(item, nil)
 	}

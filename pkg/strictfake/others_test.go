@@ -21,10 +21,14 @@ import (
 
 // controllerRuntimeBackend is that library's fake, set up as well as it can be.
 func controllerRuntimeBackend() backend {
-	builder := crfake.NewClientBuilder().WithScheme(scheme.Scheme).WithTypeConverters(applyconfiguration.NewTypeConverter(scheme.Scheme)).WithReturnManagedFields()
+	builder := crfake.NewClientBuilder().
+		WithScheme(scheme.Scheme).
+		WithTypeConverters(applyconfiguration.NewTypeConverter(scheme.Scheme)).
+		WithReturnManagedFields()
 	for _, k := range kinds {
 		object := k.new().(crclient.Object)
-		builder.WithStatusSubresource(object).WithIndex(object, "metadata.name", func(o crclient.Object) []string { return []string{o.GetName()} })
+		builder.WithStatusSubresource(object).
+			WithIndex(object, "metadata.name", func(o crclient.Object) []string { return []string{o.GetName()} })
 	}
 	fake := builder.Build()
 	return func(k kind) client { return controllerRuntime{fake, k} }
@@ -58,7 +62,12 @@ func (c controllerRuntime) get(ctx context.Context, name string) (runtime.Object
 	return object, c.Get(ctx, crclient.ObjectKeyFromObject(object), object)
 }
 
-func (c controllerRuntime) update(ctx context.Context, object runtime.Object, subresource string, o metav1.UpdateOptions) (runtime.Object, error) {
+func (c controllerRuntime) update(
+	ctx context.Context,
+	object runtime.Object,
+	subresource string,
+	o metav1.UpdateOptions,
+) (runtime.Object, error) {
 	options := crclient.UpdateOptions{DryRun: o.DryRun, FieldManager: o.FieldManager}
 	if subresource != "" {
 		return object, c.Status().Update(ctx, c.place(object), &crclient.SubResourceUpdateOptions{UpdateOptions: options})
@@ -66,7 +75,14 @@ func (c controllerRuntime) update(ctx context.Context, object runtime.Object, su
 	return object, c.Update(ctx, c.place(object), &options)
 }
 
-func (c controllerRuntime) patch(ctx context.Context, name string, patchType types.PatchType, body []byte, subresource string, o metav1.PatchOptions) (runtime.Object, error) {
+func (c controllerRuntime) patch(
+	ctx context.Context,
+	name string,
+	patchType types.PatchType,
+	body []byte,
+	subresource string,
+	o metav1.PatchOptions,
+) (runtime.Object, error) {
 	object, patch := c.named(name), crclient.RawPatch(patchType, body)
 	options := crclient.PatchOptions{DryRun: o.DryRun, FieldManager: o.FieldManager, Force: o.Force, FieldValidation: o.FieldValidation}
 	if subresource != "" {
@@ -76,7 +92,10 @@ func (c controllerRuntime) patch(ctx context.Context, name string, patchType typ
 }
 
 func (c controllerRuntime) delete(ctx context.Context, name string, o metav1.DeleteOptions) error {
-	return c.Delete(ctx, c.named(name), &crclient.DeleteOptions{DryRun: o.DryRun, Preconditions: o.Preconditions, PropagationPolicy: o.PropagationPolicy})
+	return c.Delete(ctx,
+		c.named(name),
+		&crclient.DeleteOptions{DryRun: o.DryRun, Preconditions: o.Preconditions, PropagationPolicy: o.PropagationPolicy},
+	)
 }
 
 func (c controllerRuntime) selection(o metav1.ListOptions) *crclient.ListOptions {
@@ -89,7 +108,10 @@ func (c controllerRuntime) selection(o metav1.ListOptions) *crclient.ListOptions
 }
 
 func (c controllerRuntime) deleteAll(ctx context.Context, o metav1.DeleteOptions, selected metav1.ListOptions) error {
-	return c.DeleteAllOf(ctx, c.named(""), &crclient.DeleteAllOfOptions{ListOptions: *c.selection(selected), DeleteOptions: crclient.DeleteOptions{DryRun: o.DryRun}})
+	return c.DeleteAllOf(ctx,
+		c.named(""),
+		&crclient.DeleteAllOfOptions{ListOptions: *c.selection(selected), DeleteOptions: crclient.DeleteOptions{DryRun: o.DryRun}},
+	)
 }
 
 func (c controllerRuntime) list(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) {
@@ -101,7 +123,12 @@ func (c controllerRuntime) watch(ctx context.Context, o metav1.ListOptions) (wat
 	return c.Watch(ctx, c.kind.newOf(c.kind.gvk.Kind+"List").(crclient.ObjectList), c.selection(o))
 }
 
-func (c controllerRuntime) scale(ctx context.Context, name string, scale *autoscalingv1.Scale, _ metav1.UpdateOptions) (runtime.Object, error) {
+func (c controllerRuntime) scale(
+	ctx context.Context,
+	name string,
+	scale *autoscalingv1.Scale,
+	_ metav1.UpdateOptions,
+) (runtime.Object, error) {
 	if scale == nil {
 		scale = &autoscalingv1.Scale{}
 		return scale, c.SubResource("scale").Get(ctx, c.named(name), scale)

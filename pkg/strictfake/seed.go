@@ -114,7 +114,9 @@ func locate(seed *unstructured.Unstructured) field.ErrorList {
 
 func validate(given *unstructured.Unstructured) (*unstructured.Unstructured, field.ErrorList) {
 	if given.GetDeletionTimestamp() != nil && len(given.GetFinalizers()) == 0 {
-		return nil, field.ErrorList{field.Required(field.NewPath("metadata", "finalizers"), "an object with a deletionTimestamp and none would be gone")}
+		return nil, field.ErrorList{
+			field.Required(field.NewPath("metadata", "finalizers"), "an object with a deletionTimestamp and none would be gone"),
+		}
 	}
 	created, errs := validation.Create(given)
 	if len(errs) > 0 || given.Object["status"] == nil {

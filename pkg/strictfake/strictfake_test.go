@@ -52,7 +52,9 @@ func ExampleClientset_PrependReactor() {
 
 func TestSeeds(t *testing.T) {
 	ctx := t.Context()
-	cs := strictfake.NewClientset(&karpenterv1beta1.OpenshiftNodePoolList{Items: []karpenterv1beta1.OpenshiftNodePool{*fixture.FullPool(), *fixture.Pool("bare")}})
+	cs := strictfake.NewClientset(
+		&karpenterv1beta1.OpenshiftNodePoolList{Items: []karpenterv1beta1.OpenshiftNodePool{*fixture.FullPool(), *fixture.Pool("bare")}},
+	)
 	pools := cs.KarpenterV1beta1().OpenshiftNodePools()
 	require.Empty(t, cs.Actions())
 	require.Equal(t, fixture.FullPool().Status, testenv.Must(pools.Get(ctx, "full", metav1.GetOptions{}))(t).Status)
@@ -86,9 +88,18 @@ func TestInjectedClock(t *testing.T) {
 	testenv.Must(pools.Create(ctx, fixture.FullPool(), metav1.CreateOptions{FieldManager: "first"}))(t)
 	clock.Step(time.Hour)
 	require.NoError(t, pools.Delete(ctx, "full", metav1.DeleteOptions{}))
-	pool := testenv.Must(pools.Patch(ctx, "full", types.MergePatchType, []byte(`{"spec":{"weight":2}}`), metav1.PatchOptions{FieldManager: "second"}))(t)
-	require.Equal(t, []time.Time{start, start, clock.Now(), clock.Now()},
-		[]time.Time{pool.CreationTimestamp.UTC(), pool.ManagedFields[0].Time.UTC(), pool.ManagedFields[1].Time.UTC(), pool.DeletionTimestamp.UTC()})
+	pool := testenv.Must(
+		pools.Patch(ctx, "full", types.MergePatchType, []byte(`{"spec":{"weight":2}}`), metav1.PatchOptions{FieldManager: "second"}),
+	)(t)
+	require.Equal(t,
+		[]time.Time{start, start, clock.Now(), clock.Now()},
+		[]time.Time{
+			pool.CreationTimestamp.UTC(),
+			pool.ManagedFields[0].Time.UTC(),
+			pool.ManagedFields[1].Time.UTC(),
+			pool.DeletionTimestamp.UTC(),
+		},
+	)
 	require.Equal(t, pool.ResourceVersion, testenv.Must(pools.Update(ctx, pool, metav1.UpdateOptions{}))(t).ResourceVersion)
 }
 
@@ -96,7 +107,8 @@ func TestInjectedClock(t *testing.T) {
 func TestUnreadWatchAndExpiry(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx := t.Context()
-		instances := testenv.Must(strictfake.New(strictfake.Options{History: 10}, fixture.Instance("x"), fixture.Instance("y")))(t).OsacV1alpha1().BareMetalInstances("default")
+		instances := testenv.Must(strictfake.New(strictfake.Options{History: 10}, fixture.Instance("x"), fixture.Instance("y")))(t).OsacV1alpha1().
+			BareMetalInstances("default")
 		page := testenv.Must(instances.List(ctx, metav1.ListOptions{Limit: 1}))(t)
 		from := metav1.ListOptions{ResourceVersion: page.ResourceVersion}
 		late, never := testenv.Must(instances.Watch(ctx, from))(t), testenv.Must(instances.Watch(ctx, from))(t)

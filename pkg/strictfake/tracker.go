@@ -60,24 +60,50 @@ func (t *tracker) Get(resource schema.GroupVersionResource, namespace, name stri
 	return t.do(context.Background(), testing.NewGetActionWithOptions(resource, namespace, name, first(options)))
 }
 
-func (t *tracker) List(resource schema.GroupVersionResource, kind schema.GroupVersionKind, namespace string, options ...metav1.ListOptions) (runtime.Object, error) {
+func (t *tracker) List(
+	resource schema.GroupVersionResource,
+	kind schema.GroupVersionKind,
+	namespace string,
+	options ...metav1.ListOptions,
+) (runtime.Object, error) {
 	return t.do(context.Background(), testing.NewListActionWithOptions(resource, kind, namespace, first(options)))
 }
 
-func (t *tracker) Create(resource schema.GroupVersionResource, object runtime.Object, namespace string, options ...metav1.CreateOptions) error {
+func (t *tracker) Create(
+	resource schema.GroupVersionResource,
+	object runtime.Object,
+	namespace string,
+	options ...metav1.CreateOptions,
+) error {
 	o := first(options)
-	create := testing.NewCreateActionWithOptions(resource, namespace, object, metav1.CreateOptions{FieldManager: o.FieldManager, FieldValidation: o.FieldValidation})
+	create := testing.NewCreateActionWithOptions(
+		resource,
+		namespace,
+		object,
+		metav1.CreateOptions{FieldManager: o.FieldManager, FieldValidation: o.FieldValidation},
+	)
 	if has, err := hasStatus(object); err != nil {
 		return err
 	} else if !has {
 		return t.write(o.DryRun, create, nil)
 	}
 	return t.write(o.DryRun, create, func(created runtime.Object) testing.Action {
-		return testing.NewUpdateSubresourceActionWithOptions(resource, "status", namespace, after(created, object), metav1.UpdateOptions{FieldManager: o.FieldManager})
+		return testing.NewUpdateSubresourceActionWithOptions(
+			resource,
+			"status",
+			namespace,
+			after(created, object),
+			metav1.UpdateOptions{FieldManager: o.FieldManager},
+		)
 	})
 }
 
-func (t *tracker) Update(resource schema.GroupVersionResource, object runtime.Object, namespace string, options ...metav1.UpdateOptions) error {
+func (t *tracker) Update(
+	resource schema.GroupVersionResource,
+	object runtime.Object,
+	namespace string,
+	options ...metav1.UpdateOptions,
+) error {
 	o := first(options)
 	o.DryRun = nil
 	// The status goes first, since dropping a finalizer may delete.
@@ -99,12 +125,27 @@ func after(written, object runtime.Object) runtime.Object {
 }
 
 // Patch is given the object as patched.
-func (t *tracker) Patch(resource schema.GroupVersionResource, object runtime.Object, namespace string, options ...metav1.PatchOptions) error {
+func (t *tracker) Patch(
+	resource schema.GroupVersionResource,
+	object runtime.Object,
+	namespace string,
+	options ...metav1.PatchOptions,
+) error {
 	o := first(options)
-	return t.Update(resource, object, namespace, metav1.UpdateOptions{DryRun: o.DryRun, FieldManager: o.FieldManager, FieldValidation: o.FieldValidation})
+	return t.Update(
+		resource,
+		object,
+		namespace,
+		metav1.UpdateOptions{DryRun: o.DryRun, FieldManager: o.FieldManager, FieldValidation: o.FieldValidation},
+	)
 }
 
-func (t *tracker) Apply(resource schema.GroupVersionResource, object runtime.Object, namespace string, options ...metav1.PatchOptions) error {
+func (t *tracker) Apply(
+	resource schema.GroupVersionResource,
+	object runtime.Object,
+	namespace string,
+	options ...metav1.PatchOptions,
+) error {
 	accessor, err := meta.Accessor(object)
 	if err != nil {
 		return err
@@ -127,7 +168,15 @@ func (t *tracker) Apply(resource schema.GroupVersionResource, object runtime.Obj
 		return err
 	}
 	return t.write(first(options).DryRun, apply, func(runtime.Object) testing.Action {
-		return testing.NewPatchSubresourceActionWithOptions(resource, namespace, accessor.GetName(), types.ApplyPatchType, withoutVersion, o, "status")
+		return testing.NewPatchSubresourceActionWithOptions(
+			resource,
+			namespace,
+			accessor.GetName(),
+			types.ApplyPatchType,
+			withoutVersion,
+			o,
+			"status",
+		)
 	})
 }
 

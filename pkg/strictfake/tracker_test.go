@@ -136,7 +136,8 @@ func TestDeleteCollectionTakesMoreThanAPage(t *testing.T) {
 	for i := range seeds {
 		seeds[i] = fixture.Instance(fmt.Sprint("i", i))
 	}
-	instances := testenv.Must(strictfake.New(strictfake.Options{AllowInvalidSeeds: true}, seeds...))(t).OsacV1alpha1().BareMetalInstances("default")
+	instances := testenv.Must(strictfake.New(strictfake.Options{AllowInvalidSeeds: true}, seeds...))(t).OsacV1alpha1().
+		BareMetalInstances("default")
 	require.NoError(t, instances.DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
 	require.Empty(t, testenv.Must(instances.List(t.Context(), metav1.ListOptions{}))(t).Items)
 }

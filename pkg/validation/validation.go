@@ -70,7 +70,9 @@ func update(object, old runtime.Object, strategyOf func(*rules) rest.RESTUpdateS
 	strategy.PrepareForUpdate(ctx, updated, stored)
 	requested := r.asRequested(updated)
 	anyName := func(string, bool) []string { return nil } // it cannot change
-	errs = append(errs, metavalidation.ValidateObjectMetaAccessor(requested, strategy.NamespaceScoped(), anyName, field.NewPath("metadata"))...)
+	errs = append(
+		errs,
+		metavalidation.ValidateObjectMetaAccessor(requested, strategy.NamespaceScoped(), anyName, field.NewPath("metadata"))...)
 	return updated, append(errs, strategy.ValidateUpdate(ctx, requested, r.asRequested(stored))...)
 }
 
@@ -95,13 +97,18 @@ func decode(object runtime.Object) (*unstructured.Unstructured, *rules, field.Er
 	}
 	compiled, known := kinds()[decoded.GroupVersionKind()]
 	if !known {
-		return nil, nil, field.ErrorList{field.Invalid(field.NewPath("kind"), decoded.GetAPIVersion()+" "+decoded.GetKind(), "not one of ironpool's kinds")}
+		return nil, nil, field.ErrorList{
+			field.Invalid(field.NewPath("kind"), decoded.GetAPIVersion()+" "+decoded.GetKind(), "not one of ironpool's kinds"),
+		}
 	}
 	r, err := compiled()
 	if err != nil {
 		return nil, nil, field.ErrorList{field.InternalError(field.NewPath("kind"), err)}
 	}
-	metadata, found, unknown, err := objectmeta.GetObjectMetaWithOptions(decoded.Object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
+	metadata, found, unknown, err := objectmeta.GetObjectMetaWithOptions(
+		decoded.Object,
+		objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true},
+	)
 	if err == nil && found {
 		err = objectmeta.SetObjectMeta(decoded.Object, metadata)
 	}
@@ -111,7 +118,9 @@ func decode(object runtime.Object) (*unstructured.Unstructured, *rules, field.Er
 	if !r.create.NamespaceScoped() {
 		decoded.SetNamespace("")
 	}
-	unknown = append(unknown, pruning.PruneWithOptions(decoded.Object, r.schema, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})...)
+	unknown = append(
+		unknown,
+		pruning.PruneWithOptions(decoded.Object, r.schema, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})...)
 	defaulting.PruneNonNullableNullsWithoutDefaults(decoded.Object, r.schema)
 	defaulting.Default(decoded.Object, r.schema)
 

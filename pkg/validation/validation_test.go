@@ -20,7 +20,12 @@ import (
 )
 
 func ExampleCreate() {
-	_, errs := validation.Create(&osacv1alpha1.BareMetalInstance{ObjectMeta: metav1.ObjectMeta{Name: "database"}, Spec: osacv1alpha1.BareMetalInstanceSpec{TemplateID: "rhel-9"}})
+	_, errs := validation.Create(
+		&osacv1alpha1.BareMetalInstance{
+			ObjectMeta: metav1.ObjectMeta{Name: "database"},
+			Spec:       osacv1alpha1.BareMetalInstanceSpec{TemplateID: "rhel-9"},
+		},
+	)
 	fmt.Println(errs[0].Field, errs[0].Type)
 	// Output: spec.templateID Invalid value
 }

@@ -74,7 +74,10 @@ func unpack(t *testing.T, archive string) string {
 	require.Len(t, image.Layers, 1)
 
 	program := untar(t, testenv.Must(gzip.NewReader(bytes.NewReader(blob(image.Layers[0]))))(t))[settings.Config.Entrypoint[0][1:]]
-	require.Nil(t, testenv.Must(elf.NewFile(bytes.NewReader(program)))(t).Section(".interp"), "the image has no loader, so the program must be static")
+	require.Nil(t,
+		testenv.Must(elf.NewFile(bytes.NewReader(program)))(t).Section(".interp"),
+		"the image has no loader, so the program must be static",
+	)
 	path := filepath.Join(t.TempDir(), filepath.Base(archive))
 	require.NoError(t, os.WriteFile(path, program, 0o700))
 	return path
@@ -91,7 +94,15 @@ func deploy(t *testing.T, plane *controlplane.Plane, images, name string) {
 
 	// These stand for the pod's account and network.
 	address := testenv.FreeAddress(t)
-	args := append(pod.Containers[0].Args, "--kubeconfig", kubeconfig, "--namespace", "ironpool", "--health-address", address) //nolint:gocritic // pod is a copy
+	args := append(
+		pod.Containers[0].Args,
+		"--kubeconfig",
+		kubeconfig,
+		"--namespace",
+		"ironpool",
+		"--health-address",
+		address,
+	) //nolint:gocritic // pod is a copy
 	require.NoError(t, plane.Run(unpack(t, filepath.Join(images, "ironpool-"+name+".tar")), args...))
 	testenv.AwaitProbe(t, address, http.StatusOK, "ok")
 }
@@ -104,7 +115,9 @@ func TestImagesRunUnderTheShippedRightsAndArguments(t *testing.T) {
 	require.NoError(t, errors.Join(crds.Install(ctx, plane.Config), plane.InstallKarpenterCRDs(ctx)))
 
 	deploy(t, plane, images, "nodepool")
-	testenv.Must(versioned.NewForConfigOrDie(plane.Config).KarpenterV1beta1().OpenshiftNodePools().Create(ctx, fixture.Pool("p"), metav1.CreateOptions{}))(t)
+	testenv.Must(
+		versioned.NewForConfigOrDie(plane.Config).KarpenterV1beta1().OpenshiftNodePools().Create(ctx, fixture.Pool("p"), metav1.CreateOptions{}),
+	)(t)
 	testenv.Eventually(t, func() error {
 		_, err := testenv.Must(karpenter.NewForConfig(plane.Config))(t).NodePools().Get(ctx, "p", metav1.GetOptions{})
 		return err

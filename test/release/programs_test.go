@@ -81,7 +81,10 @@ func markReady(t *testing.T, config *rest.Config, name string) {
 	t.Helper()
 	pools := versioned.NewForConfigOrDie(config).KarpenterV1beta1().OpenshiftNodePools()
 	stored := testenv.Must(pools.Get(t.Context(), name, metav1.GetOptions{}))(t)
-	meta.SetStatusCondition(&stored.Status.Conditions, metav1.Condition{Type: "Ready", Status: "True", Reason: "R", ObservedGeneration: stored.Generation})
+	meta.SetStatusCondition(
+		&stored.Status.Conditions,
+		metav1.Condition{Type: "Ready", Status: "True", Reason: "R", ObservedGeneration: stored.Generation},
+	)
 	testenv.Must(pools.UpdateStatus(t.Context(), stored, metav1.UpdateOptions{}))(t)
 }
 

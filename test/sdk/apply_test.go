@@ -40,9 +40,11 @@ func TestTwoManagersShareAPool(t *testing.T) {
 		require.True(t, apierrors.IsConflict(err), "%v", err)
 
 		for _, manager := range []string{"C", "D"} {
-			pool = testenv.Must(pools.ApplyStatus(ctx, karpenterac.OpenshiftNodePool("p").WithStatus(karpenterac.OpenshiftNodePoolStatus().WithConditions(
-				metav1ac.Condition().WithType(manager).WithStatus("True").WithReason("R").WithMessage("").WithLastTransitionTime(metav1.Unix(1e9, 0)),
-			)), as(manager)))(t)
+			pool = testenv.Must(
+				pools.ApplyStatus(ctx, karpenterac.OpenshiftNodePool("p").WithStatus(karpenterac.OpenshiftNodePoolStatus().WithConditions(
+					metav1ac.Condition().WithType(manager).WithStatus("True").WithReason("R").WithMessage("").WithLastTransitionTime(metav1.Unix(1e9, 0)),
+				)), as(manager)),
+			)(t)
 		}
 		require.Len(t, pool.Status.Conditions, 2)
 		for _, entry := range pool.ManagedFields {
@@ -66,7 +68,10 @@ func TestApplyCreatesAndExtractReturnsEveryKind(t *testing.T) {
 		pool := testenv.Decode[karpenterac.OpenshiftNodePoolApplyConfiguration](t, string(fixture.StoredJSON("OpenshiftNodePool")))
 		pool.Status = nil
 		storedPool := testenv.Must(cs.KarpenterV1beta1().OpenshiftNodePools().Apply(ctx, pool, as("m")))(t)
-		sameJSON(testenv.Must(json.Marshal(pool))(t), testenv.Must(json.Marshal(testenv.Must(karpenterac.ExtractOpenshiftNodePool(storedPool, "m"))(t)))(t))
+		sameJSON(
+			testenv.Must(json.Marshal(pool))(t),
+			testenv.Must(json.Marshal(testenv.Must(karpenterac.ExtractOpenshiftNodePool(storedPool, "m"))(t)))(t),
+		)
 
 		instance := testenv.Decode[osacac.BareMetalInstanceApplyConfiguration](t, string(fixture.StoredJSON("BareMetalInstance")))
 		instance.Status = nil

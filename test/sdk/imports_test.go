@@ -12,7 +12,17 @@ import (
 const module = "github.com/ironpool-dev/ironpool/"
 
 func TestImportRules(t *testing.T) {
-	bridges := []string{"pkg/karpenter", "pkg/rollout", "pkg/audit", "pkg/controllers/nodepool", "pkg/fakecluster/simulate", "pkg/plan", "pkg/lint", "pkg/fleet", "pkg/fastcache"}
+	bridges := []string{
+		"pkg/karpenter",
+		"pkg/rollout",
+		"pkg/audit",
+		"pkg/controllers/nodepool",
+		"pkg/fakecluster/simulate",
+		"pkg/plan",
+		"pkg/lint",
+		"pkg/fleet",
+		"pkg/fastcache",
+	}
 	allowed := map[string][]string{
 		"sigs.k8s.io/karpenter":          bridges,
 		"github.com/awslabs/operatorpkg": bridges,

@@ -23,8 +23,11 @@ var asMe = metav1.ApplyOptions{FieldManager: "me"}
 
 func poolManifest(t *testing.T, spec, template string) *unstructured.Unstructured {
 	t.Helper()
-	return testenv.Decode[unstructured.Unstructured](t, fmt.Sprintf(`{apiVersion: karpenter.hypershift.openshift.io/v1beta1, kind: OpenshiftNodePool,
-		metadata: {name: p}, spec: {%s template: {%s spec: {nodeClassRef: {group: g, kind: K, name: c}}}}}`, spec, template))
+	return testenv.Decode[unstructured.Unstructured](
+		t,
+		fmt.Sprintf(`{apiVersion: karpenter.hypershift.openshift.io/v1beta1, kind: OpenshiftNodePool,
+		metadata: {name: p}, spec: {%s template: {%s spec: {nodeClassRef: {group: g, kind: K, name: c}}}}}`, spec, template),
+	)
 }
 
 func emptyServer(t *testing.T) (*ssa.Client, versioned.Interface) {
@@ -39,10 +42,12 @@ func TestUpdateOfALabelLeavesTheLimitsAlone(t *testing.T) {
 	manifest := poolManifest(t, "limits: {cpu: 1000, memory: 1024Gi},", "")
 	testenv.Must(applier.ApplyObject(t.Context(), manifest, asMe))(t)
 
-	updated := testenv.Must(nodepool.Update(t.Context(), cs.KarpenterV1beta1().OpenshiftNodePools(), "p", func(pool *karpenterv1beta1.OpenshiftNodePool) error {
-		pool.Labels = map[string]string{"a": "b"}
-		return nil
-	}, metav1.PatchOptions{}))(t)
+	updated := testenv.Must(
+		nodepool.Update(t.Context(), cs.KarpenterV1beta1().OpenshiftNodePools(), "p", func(pool *karpenterv1beta1.OpenshiftNodePool) error {
+			pool.Labels = map[string]string{"a": "b"}
+			return nil
+		}, metav1.PatchOptions{}),
+	)(t)
 	require.Equal(t, "b", updated.Labels["a"])
 	require.EqualValues(t, 1, updated.Generation)
 	require.Equal(t, ssa.Unchanged, testenv.Must(applier.ApplyObject(t.Context(), manifest, asMe))(t).Action)
@@ -72,7 +77,9 @@ func TestListerShowsAWriteThatWasAwaited(t *testing.T) {
 	factory.StartWithContext(t.Context())
 	require.NoError(t, factory.WaitForCacheSyncWithContext(t.Context()).AsError())
 	for i := range 50 {
-		created := testenv.Must(cs.KarpenterV1beta1().OpenshiftNodePools().Create(t.Context(), fixture.Pool(fmt.Sprint("p", i)), metav1.CreateOptions{}))(t)
+		created := testenv.Must(
+			cs.KarpenterV1beta1().OpenshiftNodePools().Create(t.Context(), fixture.Pool(fmt.Sprint("p", i)), metav1.CreateOptions{}),
+		)(t)
 		require.NoError(t, ownwrite.Await(testenv.Context(t), informer.Informer(), created))
 		testenv.Must(informer.Lister().Get(created.Name))(t)
 	}

@@ -33,7 +33,10 @@ type generator struct {
 
 // Source returns a package whose function Decode reads any of roots.
 func Source(packageName string, roots ...reflect.Type) ([]byte, error) {
-	g := &generator{imports: map[string]string{"github.com/ironpool-dev/ironpool/internal/fastjson": "fastjson"}, done: map[reflect.Type]bool{}}
+	g := &generator{
+		imports: map[string]string{"github.com/ironpool-dev/ironpool/internal/fastjson": "fastjson"},
+		done:    map[reflect.Type]bool{},
+	}
 	g.printf("// Decode is the fastjson.Root of this package's types.")
 	g.printf("func Decode(d *fastjson.Decoder, into any) {\nswitch v := into.(type) {")
 	for _, t := range roots {
@@ -156,7 +159,12 @@ func (g *generator) function(t reflect.Type) {
 		g.printf("*v = make(%s, len(items))\ncopy(*v, items)", g.name(t))
 	case reflect.Map:
 		g.printf("*v = %s{}\nfor more := d.Open('{', '}'); more; more = d.More('}') {", g.name(t))
-		g.printf("key := %s(d.Intern(d.Key()))\nvar item %s\n%s\n(*v)[key] = item\n}", g.name(t.Key()), g.name(t.Elem()), g.decode(t.Elem(), "item"))
+		g.printf(
+			"key := %s(d.Intern(d.Key()))\nvar item %s\n%s\n(*v)[key] = item\n}",
+			g.name(t.Key()),
+			g.name(t.Elem()),
+			g.decode(t.Elem(), "item"),
+		)
 	default:
 		members, _ := membersOf(t, "v")
 		if len(members) > 0 {

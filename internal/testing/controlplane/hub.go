@@ -31,8 +31,12 @@ func (p *Plane) BecomeHub(ctx context.Context, name string) (record string, err 
 
 // HubRecord is the manifest of a hub's record.
 func HubRecord(name, kubeconfig string) string {
-	return fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: %s, namespace: ironpool, labels: {fulfillment.ironpool.dev/hub: "true"}},
-		stringData: {namespace: hosts, kubeconfig: %q}}`, name, kubeconfig)
+	return fmt.Sprintf(
+		`{apiVersion: v1, kind: Secret, metadata: {name: %s, namespace: ironpool, labels: {fulfillment.ironpool.dev/hub: "true"}},
+		stringData: {namespace: hosts, kubeconfig: %q}}`,
+		name,
+		kubeconfig,
+	)
 }
 
 // StartHubOperator runs the stand-in for OSAC's operator.

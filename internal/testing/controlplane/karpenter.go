@@ -57,7 +57,9 @@ func (p *Plane) StartKarpenter(ctx context.Context, options simulate.KarpenterOp
 	if err := p.InstallKarpenterCRDs(ctx); err != nil {
 		return err
 	}
-	if err := p.Apply(ctx, fmt.Sprintf("{apiVersion: %s/v1alpha1, kind: %s, metadata: {name: %s}}", nodeClassGroup, nodeClassKind, nodeClassName)); err != nil {
+	if err := p.Apply(ctx,
+		fmt.Sprintf("{apiVersion: %s/v1alpha1, kind: %s, metadata: {name: %s}}", nodeClassGroup, nodeClassKind, nodeClassName),
+	); err != nil {
 		return err
 	}
 

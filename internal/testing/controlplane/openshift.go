@@ -55,7 +55,9 @@ func (p *Plane) BecomeOpenShift(ctx context.Context) error {
 
 // SetHistory sets the entries of ClusterVersion's history, newest first.
 func (p *Plane) SetHistory(ctx context.Context, entries string) error {
-	return p.Apply(ctx, `{apiVersion: config.openshift.io/v1, kind: ClusterVersion, metadata: {name: version}, status: {history: [`+entries+`]}}`)
+	return p.Apply(ctx,
+		`{apiVersion: config.openshift.io/v1, kind: ClusterVersion, metadata: {name: version}, status: {history: [`+entries+`]}}`,
+	)
 }
 
 // MachineConfigPool is the manifest of one on a stream, or with "" of one that names none.
@@ -64,13 +66,20 @@ func MachineConfigPool(name, stream string) string {
 	if stream != "" {
 		spec = fmt.Sprintf("{osImageStream: {name: %s}}", stream)
 	}
-	return fmt.Sprintf(`{apiVersion: machineconfiguration.openshift.io/v1, kind: MachineConfigPool, metadata: {name: %s}, spec: %s}`, name, spec)
+	return fmt.Sprintf(
+		`{apiVersion: machineconfiguration.openshift.io/v1, kind: MachineConfigPool, metadata: {name: %s}, spec: %s}`,
+		name,
+		spec,
+	)
 }
 
 // Stub is the manifest of a MachineConfigPool's user data.
 func Stub(machineConfigPool, userData string) string {
-	return fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: %s-user-data-managed, namespace: openshift-machine-api}, stringData: {userData: %q}}`,
-		machineConfigPool, userData)
+	return fmt.Sprintf(
+		`{apiVersion: v1, kind: Secret, metadata: {name: %s-user-data-managed, namespace: openshift-machine-api}, stringData: {userData: %q}}`,
+		machineConfigPool,
+		userData,
+	)
 }
 
 // BootImages is the manifest of a release's boot images, which are one build of each stream.
@@ -83,8 +92,12 @@ func BootImages(namespace, release string, build int) string {
 		streams = append(streams, fmt.Sprintf(`%q: {"architectures": {"x86_64": %s, "aarch64": %s}}`,
 			stream, architecture(stream, "amd64"), architecture(stream, "arm64")))
 	}
-	return fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {name: coreos-bootimages, namespace: %s}, data: {releaseVersion: %q, streams: %q}}`,
-		namespace, release, "{"+strings.Join(streams, ", ")+"}")
+	return fmt.Sprintf(
+		`{apiVersion: v1, kind: ConfigMap, metadata: {name: coreos-bootimages, namespace: %s}, data: {releaseVersion: %q, streams: %q}}`,
+		namespace,
+		release,
+		"{"+strings.Join(streams, ", ")+"}",
+	)
 }
 
 // PlainClass is the manifest of an EC2NodeClass that boots one image.

@@ -17,7 +17,11 @@ import (
 func Wipe(t testing.TB, config *rest.Config) {
 	t.Helper()
 	for _, crd := range crds.All() {
-		WipeResource(t, config, schema.GroupVersionResource{Group: crd.Spec.Group, Version: crd.Spec.Versions[0].Name, Resource: crd.Spec.Names.Plural})
+		WipeResource(
+			t,
+			config,
+			schema.GroupVersionResource{Group: crd.Spec.Group, Version: crd.Spec.Versions[0].Name, Resource: crd.Spec.Names.Plural},
+		)
 	}
 }
 

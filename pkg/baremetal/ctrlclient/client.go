@@ -107,7 +107,14 @@ func updateOptions(options metav1.UpdateOptions) client.UpdateOptions {
 	return client.UpdateOptions{DryRun: options.DryRun, FieldManager: options.FieldManager, FieldValidation: options.FieldValidation}
 }
 
-func (i instances) Patch(ctx context.Context, name string, patchType types.PatchType, data []byte, options metav1.PatchOptions, subresources ...string) (*instance, error) {
+func (i instances) Patch(
+	ctx context.Context,
+	name string,
+	patchType types.PatchType,
+	data []byte,
+	options metav1.PatchOptions,
+	subresources ...string,
+) (*instance, error) {
 	object, patch := i.named(name), client.RawPatch(patchType, data)
 	converted := client.PatchOptions{
 		DryRun: options.DryRun, Force: options.Force, FieldManager: options.FieldManager, FieldValidation: options.FieldValidation,
@@ -115,18 +122,32 @@ func (i instances) Patch(ctx context.Context, name string, patchType types.Patch
 	if len(subresources) == 0 {
 		return object, i.client.Patch(ctx, object, patch, &converted)
 	}
-	return object, i.client.SubResource(path.Join(subresources...)).Patch(ctx, object, patch, &client.SubResourcePatchOptions{PatchOptions: converted})
+	return object, i.client.SubResource(path.Join(subresources...)).
+		Patch(ctx, object, patch, &client.SubResourcePatchOptions{PatchOptions: converted})
 }
 
-func (i instances) Apply(ctx context.Context, config *osacac.BareMetalInstanceApplyConfiguration, options metav1.ApplyOptions) (*instance, error) {
+func (i instances) Apply(
+	ctx context.Context,
+	config *osacac.BareMetalInstanceApplyConfiguration,
+	options metav1.ApplyOptions,
+) (*instance, error) {
 	return i.apply(ctx, config, options)
 }
 
-func (i instances) ApplyStatus(ctx context.Context, config *osacac.BareMetalInstanceApplyConfiguration, options metav1.ApplyOptions) (*instance, error) {
+func (i instances) ApplyStatus(
+	ctx context.Context,
+	config *osacac.BareMetalInstanceApplyConfiguration,
+	options metav1.ApplyOptions,
+) (*instance, error) {
 	return i.apply(ctx, config, options, "status")
 }
 
-func (i instances) apply(ctx context.Context, config *osacac.BareMetalInstanceApplyConfiguration, options metav1.ApplyOptions, subresources ...string) (*instance, error) {
+func (i instances) apply(
+	ctx context.Context,
+	config *osacac.BareMetalInstanceApplyConfiguration,
+	options metav1.ApplyOptions,
+	subresources ...string,
+) (*instance, error) {
 	if config == nil || ptr.Deref(config.GetName(), "") == "" {
 		return nil, errors.New("apply BareMetalInstance: it has no name")
 	}

@@ -23,11 +23,16 @@ import (
 func TestOnAControllerRuntimeClient(t *testing.T) {
 	plane, ctx := testenv.OurHub.Plane(t), testenv.Context(t)
 	hub := testenv.Must(plane.StartHubOperator(simulate.HubOptions{}))(t)
-	cached := testenv.Must(cache.New(plane.Config, cache.Options{Scheme: scheme.Scheme, DefaultTransform: cache.TransformStripManagedFields()}))(t)
+	cached := testenv.Must(
+		cache.New(plane.Config, cache.Options{Scheme: scheme.Scheme, DefaultTransform: cache.TransformStripManagedFields()}),
+	)(t)
 	testenv.Background(t, cached.Start)
 	require.True(t, cached.WaitForCacheSync(ctx))
 	// As a manager's client, this one reads from the cache.
-	instances := ctrlclient.Instances(testenv.Must(client.New(plane.Config, client.Options{Scheme: scheme.Scheme, Cache: &client.CacheOptions{Reader: cached}}))(t), "default")
+	instances := ctrlclient.Instances(
+		testenv.Must(client.New(plane.Config, client.Options{Scheme: scheme.Scheme, Cache: &client.CacheOptions{Reader: cached}}))(t),
+		"default",
+	)
 	direct := testenv.Must(client.NewWithWatch(plane.Config, client.Options{Scheme: scheme.Scheme}))(t)
 	await := func(state baremetal.State) *osacv1alpha1.BareMetalInstance {
 		return testenv.Must(baremetal.WaitState(ctx, ctrlclient.Instances(direct, "default"), "database", state))(t)

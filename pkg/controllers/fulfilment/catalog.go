@@ -35,7 +35,9 @@ type catalogItem struct {
 }
 
 // A placement is for ever, so a template ID that the hub would refuse must not get into one.
-var templateIDPattern = regexp.MustCompile(crds.BareMetalInstance().Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].Properties["templateID"].Pattern)
+var templateIDPattern = regexp.MustCompile(
+	crds.BareMetalInstance().Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].Properties["templateID"].Pattern,
+)
 
 func lookUp(catalog *corev1.ConfigMap, itemName string) (item catalogItem, err error) {
 	if catalog == nil {

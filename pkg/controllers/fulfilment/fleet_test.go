@@ -61,11 +61,17 @@ func newFleet(t *testing.T, east, west testenv.HubSchema) fleet {
 	for hubName, schema := range map[string]testenv.HubSchema{"east": east, "west": west} {
 		f.hubs[hubName] = schema.Plane(t)
 		f.records[hubName] = testenv.Must(f.hubs[hubName].BecomeHub(f.ctx, hubName))(t)
-		f.operators[hubName] = testenv.Must(f.hubs[hubName].StartHubOperator(simulate.HubOptions{Revision: schema.Revision, RunTemplate: runTemplate}))(t)
+		f.operators[hubName] = testenv.Must(
+			f.hubs[hubName].StartHubOperator(simulate.HubOptions{Revision: schema.Revision, RunTemplate: runTemplate}),
+		)(t)
 	}
 	f.front = testenv.Plane(t)
 	require.NoError(t, f.front.ApplyFile(f.ctx, "examples/baremetal/deploy.yaml"))
-	f.kube, f.orders = kubernetes.NewForConfigOrDie(f.front.Config), dynamic.NewForConfigOrDie(f.front.Config).Resource(orderResource).Namespace(namespace)
+	f.kube, f.orders = kubernetes.NewForConfigOrDie(
+		f.front.Config,
+	), dynamic.NewForConfigOrDie(f.front.Config).
+		Resource(orderResource).
+		Namespace(namespace)
 	return f
 }
 
@@ -129,13 +135,22 @@ func (f fleet) setCatalog(small string) {
 }
 
 func (f fleet) setUserData(secretName, data string) {
-	f.apply(fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: %s, namespace: ironpool}, stringData: {userdata: %q}}", secretName, data))
+	f.apply(
+		fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: %s, namespace: ironpool}, stringData: {userdata: %q}}", secretName, data),
+	)
 }
 
 const valid = "tenant: blue, catalogItem: small, "
 
 func (f fleet) place(orderName, spec string) {
-	f.apply(fmt.Sprintf("{apiVersion: %s, kind: Order, metadata: {name: %s, namespace: ironpool}, spec: {runStrategy: Always, %s}}", orderResource.GroupVersion(), orderName, spec))
+	f.apply(
+		fmt.Sprintf(
+			"{apiVersion: %s, kind: Order, metadata: {name: %s, namespace: ironpool}, spec: {runStrategy: Always, %s}}",
+			orderResource.GroupVersion(),
+			orderName,
+			spec,
+		),
+	)
 }
 
 func (f fleet) patch(orderName, spec string) {
@@ -177,7 +192,10 @@ func (f fleet) noOrders() error {
 
 // cleanUp deletes every order, and checks that nothing is left and nothing has leaked.
 func (f fleet) cleanUp() {
-	shown := fmt.Sprint(testenv.Must(f.orders.List(f.ctx, metav1.ListOptions{}))(f), testenv.Must(f.kube.CoreV1().Events("").List(f.ctx, metav1.ListOptions{}))(f))
+	shown := fmt.Sprint(
+		testenv.Must(f.orders.List(f.ctx, metav1.ListOptions{}))(f),
+		testenv.Must(f.kube.CoreV1().Events("").List(f.ctx, metav1.ListOptions{}))(f),
+	)
 	f.deleteAll()
 	testenv.Eventually(f, f.noOrders)
 	for hubName := range f.hubs {
@@ -199,7 +217,9 @@ func (f fleet) instances(hubName string) []osacv1alpha1.BareMetalInstance {
 }
 
 func (f fleet) secrets(hubName string) []corev1.Secret {
-	return testenv.Must(kubernetes.NewForConfigOrDie(f.hubs[hubName].Config).CoreV1().Secrets("hosts").List(f.ctx, metav1.ListOptions{}))(f).Items
+	return testenv.Must(
+		kubernetes.NewForConfigOrDie(f.hubs[hubName].Config).CoreV1().Secrets("hosts").List(f.ctx, metav1.ListOptions{}),
+	)(f).Items
 }
 
 // instance returns an order's one instance.

@@ -55,7 +55,10 @@ func (r *reconciler) handOver(ctx context.Context, o *order) error {
 	switch {
 	case h == nil:
 		return r.report(ctx, o, stateBlocked, fmt.Errorf(
-			`the record of hub %q is gone. If the hub is too, make an empty Secret of that name with the annotation %s: "true"`, o.hub(), annotationDecommissioned))
+			`the record of hub %q is gone. If the hub is too, make an empty Secret of that name with the annotation %s: "true"`,
+			o.hub(),
+			annotationDecommissioned,
+		))
 	case isDecommissioned(h.record) && o.DeletionTimestamp != nil:
 		return r.abandon(ctx, o)
 	case isDecommissioned(h.record):

@@ -51,7 +51,10 @@ func testLife(f fleet) {
 	id, instance := f.order("a").id(), f.instances("east")[0]
 	require.Equal(f, []string{"bmi-" + id, id, "blue"},
 		[]string{instance.Name, instance.Labels[osacv1alpha1.LabelOrderID], instance.Annotations[osacv1alpha1.AnnotationTenant]})
-	require.Equal(f, fmt.Sprintf(`{"b":[true],"sshPublicKey":%q,"userDataSecret":"%s-user-data","z":1}`, fixture.SSHKey, id), instance.Spec.TemplateParameters)
+	require.Equal(f,
+		fmt.Sprintf(`{"b":[true],"sshPublicKey":%q,"userDataSecret":"%s-user-data","z":1}`, fixture.SSHKey, id),
+		instance.Spec.TemplateParameters,
+	)
 	require.Equal(f, instance.UID, f.secrets("east")[0].OwnerReferences[0].UID)
 	onHub := slices.DeleteFunc(writes.Seen(), func(write string) bool { return !strings.Contains(write, "/hosts/") })
 	require.Regexp(f, `^POST \S+/secrets PATCH \S+/bmi-\S+ PUT \S+-user-data$`, strings.Join(onHub, " "))
@@ -164,7 +167,9 @@ func testExistingObjects(f fleet) {
 	require.NoError(f, f.client("east").Delete(f.ctx, "random-2", metav1.DeleteOptions{}))
 	f.await("a", stateBlocked, "exists without the label")
 	require.Empty(f, f.secrets("east")[0].Data)
-	require.NoError(f, kubernetes.NewForConfigOrDie(east.Config).CoreV1().Secrets("hosts").Delete(f.ctx, id+"-user-data", metav1.DeleteOptions{}))
+	require.NoError(f,
+		kubernetes.NewForConfigOrDie(east.Config).CoreV1().Secrets("hosts").Delete(f.ctx, id+"-user-data", metav1.DeleteOptions{}),
+	)
 	f.await("a", baremetal.StateRunning, "")
 	require.Len(f, f.instances("east"), 1)
 	require.Equal(f, `{ "userDataSecret": "`+id+`-user-data" }`, f.instances("east")[0].Spec.TemplateParameters)
@@ -239,7 +244,12 @@ func testDeadHub(f fleet) {
 	f.await("east-2", stateBlocked, `hub "east"`)
 	require.NoError(f, f.kube.CoreV1().Secrets(namespace).Delete(f.ctx, "east", metav1.DeleteOptions{}))
 	f.await("east-2", stateBlocked, annotationDecommissioned)
-	f.apply(fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: east, namespace: ironpool, annotations: {%s: "true"}}}`, annotationDecommissioned))
+	f.apply(
+		fmt.Sprintf(
+			`{apiVersion: v1, kind: Secret, metadata: {name: east, namespace: ironpool, annotations: {%s: "true"}}}`,
+			annotationDecommissioned,
+		),
+	)
 	f.awaitGone("east-2")
 	testenv.Eventually(f, func() error {
 		events := testenv.Must(f.kube.CoreV1().Events(namespace).List(f.ctx, metav1.ListOptions{FieldSelector: "reason=HubDecommissioned"}))(f)

@@ -85,7 +85,12 @@ func newHub(ctx context.Context, front *reconciler, record *corev1.Secret) *hub 
 	if err := h.start(ctx); err != nil {
 		h.refused = fmt.Errorf("hub %q is refused: %w", record.Name, err)
 		klog.FromContext(ctx).Error(err, "Hub refused")
-		front.Events.Event(controller.Reference(corev1.SchemeGroupVersion.WithKind("Secret"), record), corev1.EventTypeWarning, "HubRefused", h.refused.Error())
+		front.Events.Event(
+			controller.Reference(corev1.SchemeGroupVersion.WithKind("Secret"), record),
+			corev1.EventTypeWarning,
+			"HubRefused",
+			h.refused.Error(),
+		)
 	}
 	return h
 }

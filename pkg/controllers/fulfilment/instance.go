@@ -84,7 +84,12 @@ func provisioningOf(live *osacv1alpha1.BareMetalInstance) provisioning {
 
 // decide returns what the instance is to be provisioned from. If the order has been edited and does not
 // say that provisioning again is meant, that is what it has now, and held says so.
-func (h *hub) decide(ctx context.Context, o *order, wanted request, live *osacv1alpha1.BareMetalInstance) (next provisioning, held, err error) {
+func (h *hub) decide(
+	ctx context.Context,
+	o *order,
+	wanted request,
+	live *osacv1alpha1.BareMetalInstance,
+) (next provisioning, held, err error) {
 	var now provisioning
 	if live != nil {
 		now = provisioningOf(live)
@@ -106,11 +111,20 @@ func (h *hub) decide(ctx context.Context, o *order, wanted request, live *osacv1
 	if o.bound.Placement.Backend != backendOpenStack && live.Spec.HostClass != string(backendOpenStack) {
 		effect = "On Metal3 and BCM that wipes the host if the parameter imageURL changes, and else leaves it with its old key and user data"
 	}
-	return now, fmt.Errorf("%w: the SSH key, parameters or user data differ from the host's. To provision it again, set spec.provisionTrigger to %d. %s",
-		errHeld, now.trigger+1, effect), nil
+	return now, fmt.Errorf(
+		"%w: the SSH key, parameters or user data differ from the host's. To provision it again, set spec.provisionTrigger to %d. %s",
+		errHeld,
+		now.trigger+1,
+		effect,
+	), nil
 }
 
-func (h *hub) apply(ctx context.Context, o *order, from provisioning, live *osacv1alpha1.BareMetalInstance) (*osacv1alpha1.BareMetalInstance, error) {
+func (h *hub) apply(
+	ctx context.Context,
+	o *order,
+	from provisioning,
+	live *osacv1alpha1.BareMetalInstance,
+) (*osacv1alpha1.BareMetalInstance, error) {
 	placed, tenant, restart := o.bound.Placement, o.Spec.Tenant, o.Spec.RestartTrigger
 	config := osacac.BareMetalInstance(defaultInstanceName(o), placed.Namespace)
 	if live != nil {
@@ -129,7 +143,10 @@ func (h *hub) apply(ctx context.Context, o *order, from provisioning, live *osac
 		placed.HostType = live.Spec.HostType // a hub that has moved to selectors has dropped it
 	}
 
-	spec := osacac.BareMetalInstanceSpec().WithTemplateID(from.templateID).WithTemplateParameters(from.parameters).WithRunStrategy(o.Spec.RunStrategy)
+	spec := osacac.BareMetalInstanceSpec().
+		WithTemplateID(from.templateID).
+		WithTemplateParameters(from.parameters).
+		WithRunStrategy(o.Spec.RunStrategy)
 	if placed.HostType != "" {
 		spec.WithHostType(placed.HostType)
 	}

@@ -135,7 +135,10 @@ func (s orders) setStatus(ctx context.Context, o *order, state baremetal.State, 
 		return err
 	}
 	// Strict, since an older CRD would drop the binding and say OK.
-	written, err := s.client.UpdateStatus(ctx, content, metav1.UpdateOptions{FieldManager: name, FieldValidation: metav1.FieldValidationStrict})
+	written, err := s.client.UpdateStatus(ctx,
+		content,
+		metav1.UpdateOptions{FieldManager: name, FieldValidation: metav1.FieldValidationStrict},
+	)
 	if err != nil {
 		return fmt.Errorf("write the order's status: %w", err)
 	}

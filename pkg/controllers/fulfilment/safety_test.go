@@ -134,7 +134,10 @@ func testOpenStack(f fleet) {
 	f.setUserData("data", secret)
 	f.place("a", valid+fmt.Sprintf("userDataSecret: data, sshPublicKey: %q", fixture.SSHKey))
 	f.await("a", baremetal.StateRunning, "")
-	require.JSONEq(f, fmt.Sprintf(`{"sshKeys":[%q],"userDataSecret":%q}`, fixture.SSHKey, f.secrets("east")[0].Name), f.machine("a").Parameters)
+	require.JSONEq(f,
+		fmt.Sprintf(`{"sshKeys":[%q],"userDataSecret":%q}`, fixture.SSHKey, f.secrets("east")[0].Name),
+		f.machine("a").Parameters,
+	)
 	require.Equal(f, map[string][]byte{"user-data": []byte(secret)}, f.secrets("east")[0].Data)
 	f.cleanUp()
 }
@@ -212,7 +215,9 @@ func testUndecodableInstance(f fleet) {
 	}
 	stop()
 	bad := f.instance("bad").Name
-	raw := dynamic.NewForConfigOrDie(f.hubs["east"].Config).Resource(osacv1alpha1.SchemeGroupVersion.WithResource("baremetalinstances")).Namespace("hosts")
+	raw := dynamic.NewForConfigOrDie(f.hubs["east"].Config).
+		Resource(osacv1alpha1.SchemeGroupVersion.WithResource("baremetalinstances")).
+		Namespace("hosts")
 	const spoil = `[{"op":"replace","path":"/status/conditions/0/lastTransitionTime","value":"2026-01-01t00:00:00z"}]`
 	testenv.Must(raw.Patch(f.ctx, bad, types.JSONPatchType, []byte(spoil), metav1.PatchOptions{}, "status"))(f)
 
@@ -310,7 +315,10 @@ func TestOrdersOfTheReleasedControllerKeepTheirInstances(t *testing.T) {
 		f.setUserData("data", secret)
 		specs := map[string]string{
 			"bare": valid,
-			"full": valid + fmt.Sprintf(`userDataSecret: data, sshPublicKey: %q, restartTrigger: 2, templateParameters: {z: "<&>", size: 1.50}`, fixture.SSHKey),
+			"full": valid + fmt.Sprintf(
+				`userDataSecret: data, sshPublicKey: %q, restartTrigger: 2, templateParameters: {z: "<&>", size: 1.50}`,
+				fixture.SSHKey,
+			),
 		}
 		for orderName, spec := range specs {
 			f.place(orderName, spec)

@@ -99,9 +99,15 @@ func (u *userData) giveTo(ctx context.Context, instance *osacv1alpha1.BareMetalI
 	if slices.ContainsFunc(u.live.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == instance.UID }) {
 		return nil
 	}
-	u.live.OwnerReferences = []metav1.OwnerReference{{
-		APIVersion: osacv1alpha1.SchemeGroupVersion.String(), Kind: "BareMetalInstance", Name: instance.Name, UID: instance.UID, Controller: new(true),
-	}}
+	u.live.OwnerReferences = []metav1.OwnerReference{
+		{
+			APIVersion: osacv1alpha1.SchemeGroupVersion.String(),
+			Kind:       "BareMetalInstance",
+			Name:       instance.Name,
+			UID:        instance.UID,
+			Controller: new(true),
+		},
+	}
 	_, err := u.client.Update(ctx, u.live, metav1.UpdateOptions{FieldManager: name})
 	return u.describe("set the owner of", err)
 }

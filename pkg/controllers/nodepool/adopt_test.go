@@ -129,7 +129,10 @@ func TestReleaseOutlastsAForegroundDeletion(t *testing.T) {
 	c.awaitReady(p)
 	c.awaitPolicy()
 	c.keepsNodes(p, func() {
-		c.patch(p, fmt.Sprintf(`{"metadata":{"annotations":{%q:"release"}},"spec":{"config":[{"name":"missing"}]}}`, karpenterv1beta1.AnnotationOnDelete))
+		c.patch(
+			p,
+			fmt.Sprintf(`{"metadata":{"annotations":{%q:"release"}},"spec":{"config":[{"name":"missing"}]}}`, karpenterv1beta1.AnnotationOnDelete),
+		)
 		c.awaitInvalid(p, "streams are off")
 		stop()
 		require.NoError(t, c.pools.Delete(c.ctx, p, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationForeground)}))

@@ -48,9 +48,15 @@ func newBootSources(ctx context.Context, running *sync.WaitGroup, r *reconciler,
 	return &bootSources{
 		inputs: r.inputs,
 		region: region,
-		configPools: newByName(ctx, running, r, configPools, "", func(only func(*metav1.ListOptions)) cache.TypedSharedIndexInformer[*unstructured.Unstructured] {
-			return controller.NewDynamicInformer(r.dynamic, configPools, "", only)
-		}),
+		configPools: newByName(ctx,
+			running,
+			r,
+			configPools,
+			"",
+			func(only func(*metav1.ListOptions)) cache.TypedSharedIndexInformer[*unstructured.Unstructured] {
+				return controller.NewDynamicInformer(r.dynamic, configPools, "", only)
+			},
+		),
 		images: newByName(ctx, running, r, corev1.SchemeGroupVersion.WithResource("configmaps"), bootImagesNamespace,
 			func(only func(*metav1.ListOptions)) cache.TypedSharedIndexInformer[*corev1.ConfigMap] {
 				return corev1informers.NewTypedFilteredConfigMapInformer(r.Kube, bootImagesNamespace, 0, nil, only)

@@ -25,7 +25,12 @@ type byName[T cache.Object] struct {
 }
 
 // newByName returns a reader whose informers run until ctx ends. Any change that they see wakes the pools of EC2NodeClasses.
-func newByName[T cache.Object](ctx context.Context, running *sync.WaitGroup, r *reconciler, resource schema.GroupVersionResource, namespace string,
+func newByName[T cache.Object](
+	ctx context.Context,
+	running *sync.WaitGroup,
+	r *reconciler,
+	resource schema.GroupVersionResource,
+	namespace string,
 	newInformer func(only func(*metav1.ListOptions)) cache.TypedSharedIndexInformer[T],
 ) *byName[T] {
 	wake := func() { r.inputs.wake(byEC2, "true") }

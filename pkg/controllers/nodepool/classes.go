@@ -57,7 +57,12 @@ type classes struct {
 
 func watchClasses(ctx context.Context, running *sync.WaitGroup, r *reconciler, region string) (*classes, error) {
 	informer := controller.NewDynamicInformer(r.dynamic, classResource, "", nil)
-	c := &classes{r: r, client: r.dynamic.Resource(classResource), all: newSource(classResource, informer), queue: controller.NewQueue[string](ctx)}
+	c := &classes{
+		r:      r,
+		client: r.dynamic.Resource(classResource),
+		all:    newSource(classResource, informer),
+		queue:  controller.NewQueue[string](ctx),
+	}
 	c.boot = newBootSources(ctx, running, r, region)
 	return c, errors.Join(
 		informer.AddTypedIndexers(cache.TypedIndexers[*unstructured.Unstructured]{
@@ -115,7 +120,11 @@ func (c *classes) base(ctx context.Context, className string, live *karpv1.NodeP
 	}
 	switch {
 	case err != nil:
-		return nil, &blocked{reason: karpenterv1beta1.ReasonUnreadable, cause: fmt.Errorf("read EC2NodeClass %q: %w", className, err), retry: live == nil}
+		return nil, &blocked{
+			reason: karpenterv1beta1.ReasonUnreadable,
+			cause:  fmt.Errorf("read EC2NodeClass %q: %w", className, err),
+			retry:  live == nil,
+		}
 	case class == nil && derivedStream(live, className) != "":
 		return nil, invalid(fmt.Errorf("EC2NodeClass %q is gone, so the NodePool keeps the class that was derived from it", className))
 	case class == nil:
@@ -204,7 +213,15 @@ func (c *classes) isUsed(ctx context.Context, className string) (bool, error) {
 		return true, err
 	}
 	for _, nodePool := range nodePools.Items {
-		if named, _, err := unstructured.NestedString(nodePool.Object, "spec", "template", "spec", "nodeClassRef", "name"); err != nil || named == className {
+		if named, _, err := unstructured.NestedString(
+			nodePool.Object,
+			"spec",
+			"template",
+			"spec",
+			"nodeClassRef",
+			"name",
+		); err != nil ||
+			named == className {
 			return true, err
 		}
 	}

@@ -137,14 +137,20 @@ func (c cluster) createForeign(pool *karpenterv1beta1.OpenshiftNodePool) {
 }
 
 func (c cluster) setConfig(configMap, config string) {
-	require.NoError(c, c.Apply(c.ctx, fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, namespace: %s}, data: {config: %q}}", configMap, namespace, config)))
+	require.NoError(c,
+		c.Apply(
+			c.ctx,
+			fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, namespace: %s}, data: {config: %q}}", configMap, namespace, config),
+		),
+	)
 }
 
 // hasCondition checks the verdict on the current spec.
 func (c cluster) hasCondition(poolName, conditionType string, status metav1.ConditionStatus, reason, message string) error {
 	pool := c.pool(poolName)
 	got := meta.FindStatusCondition(pool.Status.Conditions, conditionType)
-	if got == nil || got.ObservedGeneration != pool.Generation || got.Status != status || got.Reason != reason || !strings.Contains(got.Message, message) {
+	if got == nil || got.ObservedGeneration != pool.Generation || got.Status != status || got.Reason != reason ||
+		!strings.Contains(got.Message, message) {
 		return fmt.Errorf("pool %s at generation %d has %s: %+v", poolName, pool.Generation, conditionType, got)
 	}
 	return nil
@@ -184,7 +190,8 @@ func (c cluster) awaitNodes(poolName string, count int) (uids []types.UID) {
 	testenv.Eventually(c, func() error {
 		uids = nil
 		for _, claim := range c.claims(poolName) {
-			if conditions := claim.StatusConditions(); !conditions.IsTrue("Initialized") || conditions.IsTrue("Drifted") || claim.DeletionTimestamp != nil {
+			if conditions := claim.StatusConditions(); !conditions.IsTrue("Initialized") || conditions.IsTrue("Drifted") ||
+				claim.DeletionTimestamp != nil {
 				return fmt.Errorf("claim %s has %+v", claim.Name, claim.Status.Conditions)
 			}
 			uids = append(uids, claim.UID)

@@ -29,7 +29,9 @@ func derivedStream(nodePool *karpv1.NodePool, baseName string) string {
 func (c *classes) derive(base *unstructured.Unstructured, stream, release, keep string) (*unstructured.Unstructured, error) {
 	configPool, err := rendering.MachineConfigPoolFor(base.GetAnnotations()[karpenterv1beta1.AnnotationMachineConfigPools], stream)
 	if err != nil {
-		return nil, invalid(fmt.Errorf("EC2NodeClass %q: the annotation %s %w", base.GetName(), karpenterv1beta1.AnnotationMachineConfigPools, err))
+		return nil, invalid(
+			fmt.Errorf("EC2NodeClass %q: the annotation %s %w", base.GetName(), karpenterv1beta1.AnnotationMachineConfigPools, err),
+		)
 	}
 	kept, err := c.all.get("", keep)
 	if err != nil {

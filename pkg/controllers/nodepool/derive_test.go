@@ -91,7 +91,11 @@ func testDerivedClassFollowsItsBase(c cluster, p string) {
 	c.create(controlplane.EC2Pool(p, p, 1))
 	c.awaitEffect(p, "True", "AsExpected", "")
 	c.replacesNodes(p, func() { c.patchClass(p, `{"spec":{"tags":{"team":"blue"},"detailedMonitoring":true}}`) })
-	testenv.RequireContains(c, c.classOf(p).Object["spec"], map[string]any{"detailedMonitoring": true, "role": "worker", "userData": simulate.IgnitionStub("worker-10")})
+	testenv.RequireContains(
+		c,
+		c.classOf(p).Object["spec"],
+		map[string]any{"detailedMonitoring": true, "role": "worker", "userData": simulate.IgnitionStub("worker-10")},
+	)
 
 	c.keepsNodes(p, func() {
 		c.patchClass(p, fmt.Sprintf(`{"spec":{"userData":"unused","amiSelectorTerms":[{"id":%q}]}}`, rhel(9, 7)))

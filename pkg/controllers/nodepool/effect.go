@@ -32,7 +32,10 @@ func inEffect(pool *karpenterv1beta1.OpenshiftNodePool, result outcome) verdict 
 	}
 	switch {
 	case outdated > 0:
-		causes = append(causes, failed(karpenterv1beta1.ReasonRollingOut, fmt.Sprintf("%d of %d nodes are outdated", outdated, len(result.fleet.claims))))
+		causes = append(
+			causes,
+			failed(karpenterv1beta1.ReasonRollingOut, fmt.Sprintf("%d of %d nodes are outdated", outdated, len(result.fleet.claims))),
+		)
 	case lacksClaims(pool, result.fleet):
 		causes = append(causes, failed(karpenterv1beta1.ReasonNoNodes, noClaimsMessage))
 	case len(result.fleet.nodes) == 0:

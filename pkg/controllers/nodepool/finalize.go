@@ -40,7 +40,10 @@ func (r *reconciler) anchor(ctx context.Context, pool *karpenterv1beta1.Openshif
 	}
 	owners := slices.DeleteFunc(slices.Clone(nodePool.OwnerReferences), isAnchor)
 	if releases(pool) {
-		owners = append(owners, metav1.OwnerReference{APIVersion: karpenterAPI.String(), Kind: "NodePool", Name: nodePool.Name, UID: nodePool.UID})
+		owners = append(
+			owners,
+			metav1.OwnerReference{APIVersion: karpenterAPI.String(), Kind: "NodePool", Name: nodePool.Name, UID: nodePool.UID},
+		)
 	}
 	patch, err := controller.MetadataPatch(nodePool, "ownerReferences", owners)
 	if err != nil {
@@ -96,7 +99,11 @@ func dropFinalizer(ctx context.Context, client metadata.Interface, pool *metav1.
 	return nil
 }
 
-func (r *reconciler) deleteNodePool(ctx context.Context, pool *karpenterv1beta1.OpenshiftNodePool, live *metav1.PartialObjectMetadata) error {
+func (r *reconciler) deleteNodePool(
+	ctx context.Context,
+	pool *karpenterv1beta1.OpenshiftNodePool,
+	live *metav1.PartialObjectMetadata,
+) error {
 	if live.DeletionTimestamp != nil {
 		return nil
 	}
@@ -136,7 +143,12 @@ func release(ctx context.Context, client metadata.Interface, live *metav1.Partia
 }
 
 func isPool(owner metav1.OwnerReference) bool {
-	return schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind() == schema.GroupKind{Group: karpenterv1beta1.GroupName, Kind: "OpenshiftNodePool"}
+	return schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).
+		GroupKind() ==
+		schema.GroupKind{
+			Group: karpenterv1beta1.GroupName,
+			Kind:  "OpenshiftNodePool",
+		}
 }
 
 func isOurEntry(entry metav1.ManagedFieldsEntry) bool {
@@ -148,6 +160,7 @@ func (r *reconciler) hasClaims(ctx context.Context, label, value string) (bool, 
 	if len(validation.IsValidLabelValue(value)) > 0 {
 		return false, nil // too long to be any claim's label
 	}
-	claims, err := r.metadata.Resource(nodeClaimResource).List(ctx, metav1.ListOptions{LabelSelector: labels.Set{label: value}.String(), Limit: 1})
+	claims, err := r.metadata.Resource(nodeClaimResource).
+		List(ctx, metav1.ListOptions{LabelSelector: labels.Set{label: value}.String(), Limit: 1})
 	return err == nil && (len(claims.Items) > 0 || claims.Continue != ""), err
 }

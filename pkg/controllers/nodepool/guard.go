@@ -79,7 +79,13 @@ type guardClient[T any] interface {
 
 // restore creates by apply, which RBAC can limit to one name. It repairs by Update,
 // since apply would keep a field that someone added to disarm the policy.
-func restore[T guardObject[T]](ctx context.Context, client guardClient[T], informer cache.TypedSharedIndexInformer[T], want T, setSpec func(T)) error {
+func restore[T guardObject[T]](
+	ctx context.Context,
+	client guardClient[T],
+	informer cache.TypedSharedIndexInformer[T],
+	want T,
+	setSpec func(T),
+) error {
 	var none, written T
 	live, err := controller.Cached(informer, "", want.GetName())
 	if err != nil {

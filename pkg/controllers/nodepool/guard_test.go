@@ -42,7 +42,8 @@ func (c cluster) awaitPolicy() {
 func (c cluster) scaleNodePool(p string) error {
 	user, _, err := c.User("user")
 	require.NoError(c, err)
-	_, err = dynamic.NewForConfigOrDie(user).Resource(schema.GroupVersionResource{Group: "karpenter.sh", Version: "v1", Resource: "nodepools"}).
+	_, err = dynamic.NewForConfigOrDie(user).
+		Resource(schema.GroupVersionResource{Group: "karpenter.sh", Version: "v1", Resource: "nodepools"}).
 		Patch(c.ctx, p, types.MergePatchType, []byte(`{"spec":{"replicas":5}}`), metav1.PatchOptions{DryRun: dryRun}, "scale")
 	return err
 }
@@ -88,7 +89,10 @@ func TestPoliciesArePutBackOrTurnedOff(t *testing.T) {
 	t.Parallel()
 	c := withoutKarpenter(t)
 	stop := c.start(Options{})
-	policies, bindings := c.kube.AdmissionregistrationV1().ValidatingAdmissionPolicies(), c.kube.AdmissionregistrationV1().ValidatingAdmissionPolicyBindings()
+	policies, bindings := c.kube.AdmissionregistrationV1().
+		ValidatingAdmissionPolicies(),
+		c.kube.AdmissionregistrationV1().
+			ValidatingAdmissionPolicyBindings()
 	for _, g := range karpenter.Guards(identity) {
 		restored := func() error {
 			policy, err := policies.Get(c.ctx, g.Policy.Name, metav1.GetOptions{})

@@ -39,7 +39,8 @@ func hadNodePool(pool *karpenterv1beta1.OpenshiftNodePool) bool {
 	}
 	// A status from before outdatedNodes existed tells by Karpenter's conditions.
 	reason := readyReason(pool)
-	return pool.Status.OutdatedNodes != nil || reason == karpenterv1beta1.ReasonNodePoolDeleted || reason == karpenterv1beta1.ReasonAwaitingKarpenter ||
+	return pool.Status.OutdatedNodes != nil || reason == karpenterv1beta1.ReasonNodePoolDeleted ||
+		reason == karpenterv1beta1.ReasonAwaitingKarpenter ||
 		meta.FindStatusCondition(pool.Status.Conditions, karpenterv1beta1.ConditionValidationSucceeded) != nil
 }
 

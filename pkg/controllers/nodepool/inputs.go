@@ -72,10 +72,16 @@ func watchInputs(ctx context.Context, running *sync.WaitGroup, r *reconciler, cs
 	clusterVersions := schema.GroupVersionResource{Group: "config.openshift.io", Version: "v1", Resource: "clusterversions"}
 	versions := controller.NewDynamicInformer(r.dynamic, clusterVersions, "", nil)
 	in := &inputs{
-		namespace: r.Namespace, fixedRelease: release, queue: r.queue, pools: r.pools.GetTypedIndexer(),
+		namespace:    r.Namespace,
+		fixedRelease: release,
+		queue:        r.queue,
+		pools:        r.pools.GetTypedIndexer(),
 		nodes: corev1informers.NewTypedFilteredNodeInformer(r.Kube, 0, cache.TypedIndexers[*corev1.Node]{byPool: poolOf[*corev1.Node]},
 			func(options *metav1.ListOptions) { options.LabelSelector = karpv1.NodePoolLabelKey }),
-		configMaps: newSource(corev1.SchemeGroupVersion.WithResource("configmaps"), corev1informers.NewTypedConfigMapInformer(r.Kube, r.Namespace, 0, nil)),
+		configMaps: newSource(
+			corev1.SchemeGroupVersion.WithResource("configmaps"),
+			corev1informers.NewTypedConfigMapInformer(r.Kube, r.Namespace, 0, nil),
+		),
 		streams: newSource(machineconfigurationv1.SchemeGroupVersion.WithResource("osimagestreams"),
 			machineconfigurationinformers.NewTypedOSImageStreamInformer(cs, 0, nil)),
 		versions: newSource(clusterVersions, versions),

@@ -29,7 +29,10 @@ func (c cluster) awaitEvent(reason, objectName string) {
 	c.Helper()
 	testenv.Eventually(c, func() error {
 		selector := fields.Set{"reason": reason, "involvedObject.name": objectName}.String()
-		return testenv.Want(len(testenv.Must(c.kube.CoreV1().Events("").List(c.ctx, metav1.ListOptions{FieldSelector: selector}))(c).Items) > 0, true)
+		return testenv.Want(
+			len(testenv.Must(c.kube.CoreV1().Events("").List(c.ctx, metav1.ListOptions{FieldSelector: selector}))(c).Items) > 0,
+			true,
+		)
 	})
 }
 
@@ -69,7 +72,10 @@ func TestOneBadObjectHarmsOnlyItself(t *testing.T) {
 
 	testenv.Eventually(t, func() error { _, err := c.pools.Get(c.ctx, "ready", metav1.GetOptions{}); return err })
 	c.awaitRendered("ready")
-	testenv.Must(raw.Resource(poolResource).Patch(c.ctx, "mended", types.MergePatchType, []byte(`{"status":{"conditions":null}}`), metav1.PatchOptions{}, "status"))(t)
+	testenv.Must(
+		raw.Resource(poolResource).
+			Patch(c.ctx, "mended", types.MergePatchType, []byte(`{"status":{"conditions":null}}`), metav1.PatchOptions{}, "status"),
+	)(t)
 	c.awaitRendered("mended")
 
 	for _, p := range []string{"early", "late", "ancient"} {

@@ -43,7 +43,12 @@ type plan struct {
 }
 
 // decide makes the plan for a pool. It writes nothing.
-func (r *reconciler) decide(ctx context.Context, pool *karpenterv1beta1.OpenshiftNodePool, live *karpv1.NodePool, now fleet) (p plan, err error) {
+func (r *reconciler) decide(
+	ctx context.Context,
+	pool *karpenterv1beta1.OpenshiftNodePool,
+	live *karpv1.NodePool,
+	now fleet,
+) (p plan, err error) {
 	class := pool.Spec.Template.Spec.NodeClassRef
 	var base *unstructured.Unstructured
 	if isEC2(class) {
@@ -96,7 +101,11 @@ func (r *reconciler) planForClass(pool *karpenterv1beta1.OpenshiftNodePool, now 
 }
 
 // planForToken also returns what to add to the template, and whether that is worth replacing the nodes for.
-func (r *reconciler) planForToken(pool *karpenterv1beta1.OpenshiftNodePool, live *karpv1.NodePool, now fleet) (plan, additions, bool, error) {
+func (r *reconciler) planForToken(
+	pool *karpenterv1beta1.OpenshiftNodePool,
+	live *karpv1.NodePool,
+	now fleet,
+) (plan, additions, bool, error) {
 	last := karpenter.MachineOf(live)
 	p := plan{decider: tokenDecides, machine: last}
 	release, err := r.inputs.release()
@@ -121,7 +130,12 @@ func (r *reconciler) planForToken(pool *karpenterv1beta1.OpenshiftNodePool, live
 
 // planForDerivedClass puts no hash on the template. The class's name changes with all that a machine
 // boots from, so a hash could only replace the nodes a second time.
-func (r *reconciler) planForDerivedClass(pool *karpenterv1beta1.OpenshiftNodePool, base *unstructured.Unstructured, live *karpv1.NodePool, now fleet) (plan, additions, bool, error) {
+func (r *reconciler) planForDerivedClass(
+	pool *karpenterv1beta1.OpenshiftNodePool,
+	base *unstructured.Unstructured,
+	live *karpv1.NodePool,
+	now fleet,
+) (plan, additions, bool, error) {
 	p := plan{decider: derivedClassDecides, resolved: true}
 	release, err := r.inputs.release()
 	if err != nil {
@@ -154,7 +168,9 @@ func asksForChange(pool *karpenterv1beta1.OpenshiftNodePool, release string, now
 }
 
 func streamsOff(what string) error {
-	return invalid(fmt.Errorf("OS image streams are off, so %s cannot be used: the cluster has no ClusterVersion and the controller no --release", what))
+	return invalid(
+		fmt.Errorf("OS image streams are off, so %s cannot be used: the cluster has no ClusterVersion and the controller no --release", what),
+	)
 }
 
 func checkRendered(rendered *unstructured.Unstructured) error {

@@ -159,8 +159,10 @@ func TestRefusalAndRepair(t *testing.T) {
 	})
 
 	// The finalizer waits for the last claim.
-	require.NoError(t, c.Apply(c.ctx, fmt.Sprintf(`{apiVersion: karpenter.sh/v1, kind: NodeClaim, metadata: {name: last, labels: {karpenter.sh/nodepool: %s}},
-		spec: {requirements: [], nodeClassRef: {group: g, kind: K, name: c}}}`, p)))
+	require.NoError(t,
+		c.Apply(c.ctx, fmt.Sprintf(`{apiVersion: karpenter.sh/v1, kind: NodeClaim, metadata: {name: last, labels: {karpenter.sh/nodepool: %s}},
+		spec: {requirements: [], nodeClassRef: {group: g, kind: K, name: c}}}`, p)),
+	)
 	require.NoError(t, c.pools.Delete(c.ctx, p, metav1.DeleteOptions{}))
 	c.awaitCondition(p, "Ready", "False", karpenterv1beta1.ReasonDeleting, "")
 	_, err := c.kc.NodePools().Get(c.ctx, p, metav1.GetOptions{})

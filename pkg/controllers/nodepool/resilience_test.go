@@ -142,7 +142,9 @@ func TestBinaryStartsLeadsAndHandsOver(t *testing.T) {
 	firstHolder := holder()
 
 	standby := c.exec(binary, "--kubeconfig", kubeconfig, "--namespace", namespace)
-	request := testenv.Must(http.NewRequestWithContext(c.ctx, http.MethodGet, "http://"+standby.awaitLog(t, "Serving /healthz")+"/healthz", nil))(t)
+	request := testenv.Must(
+		http.NewRequestWithContext(c.ctx, http.MethodGet, "http://"+standby.awaitLog(t, "Serving /healthz")+"/healthz", nil),
+	)(t)
 	response, err := http.DefaultClient.Do(request)
 	require.NoError(t, err)
 	require.Equal(t, "ok\n", string(testenv.Must(io.ReadAll(response.Body))(t)))

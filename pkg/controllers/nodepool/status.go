@@ -32,7 +32,13 @@ func statusOf(pool *karpenterv1beta1.OpenshiftNodePool, result outcome, block *b
 	}
 
 	set := func(conditionType string, v verdict) {
-		condition := metav1.Condition{Type: conditionType, Status: v.status, Reason: v.reason, Message: v.message, ObservedGeneration: pool.Generation}
+		condition := metav1.Condition{
+			Type:               conditionType,
+			Status:             v.status,
+			Reason:             v.reason,
+			Message:            v.message,
+			ObservedGeneration: pool.Generation,
+		}
 		if old := meta.FindStatusCondition(pool.Status.Conditions, conditionType); old != nil && old.Status == v.status {
 			condition.LastTransitionTime = old.LastTransitionTime
 		}
@@ -72,7 +78,11 @@ func asExpected() verdict {
 func failed(reason, message string) verdict { return verdict{metav1.ConditionFalse, reason, message} }
 
 // writeStatus applies a status unless the fields that this controller owns already say the same.
-func (r *reconciler) writeStatus(ctx context.Context, pool *karpenterv1beta1.OpenshiftNodePool, status karpenterv1beta1.OpenshiftNodePoolStatus) error {
+func (r *reconciler) writeStatus(
+	ctx context.Context,
+	pool *karpenterv1beta1.OpenshiftNodePool,
+	status karpenterv1beta1.OpenshiftNodePoolStatus,
+) error {
 	want, err := convert.To[karpenterac.OpenshiftNodePoolStatusApplyConfiguration](status)
 	if err != nil {
 		return err

@@ -18,7 +18,12 @@ const (
 
 // resolve returns the stream and hash that a pool asks for. last is what its NodePool has, if we
 // decide what that boots.
-func (in *inputs) resolve(pool *karpenterv1beta1.OpenshiftNodePool, release string, now fleet, last karpenter.Machine) (karpenter.Machine, error) {
+func (in *inputs) resolve(
+	pool *karpenterv1beta1.OpenshiftNodePool,
+	release string,
+	now fleet,
+	last karpenter.Machine,
+) (karpenter.Machine, error) {
 	singleton, err := in.streams.get("", machineconfigurationv1.SingletonName)
 	if err != nil {
 		return last, err

@@ -128,7 +128,12 @@ func (r *reconciler) prepare(ctx context.Context, pool *karpenterv1beta1.Openshi
 	return r.classes.write(ctx, p.class)
 }
 
-func (r *reconciler) apply(ctx context.Context, pool *karpenterv1beta1.OpenshiftNodePool, rendered *unstructured.Unstructured, live *karpv1.NodePool) (*karpv1.NodePool, error) {
+func (r *reconciler) apply(
+	ctx context.Context,
+	pool *karpenterv1beta1.OpenshiftNodePool,
+	rendered *unstructured.Unstructured,
+	live *karpv1.NodePool,
+) (*karpv1.NodePool, error) {
 	applied, err := karpenter.Apply(ctx, r.karpenter.NodePools(), rendered, live, name)
 	switch {
 	case err == nil:
@@ -155,7 +160,10 @@ func asRefusal(err error) error {
 
 func (r *reconciler) mayAdopt(ctx context.Context, pool *karpenterv1beta1.OpenshiftNodePool, live *karpv1.NodePool) error {
 	if owner := metav1.GetControllerOf(live); owner != nil {
-		return &blocked{reason: karpenterv1beta1.ReasonNameConflict, cause: fmt.Errorf("NodePool %q belongs to %s %q", live.Name, owner.Kind, owner.Name)}
+		return &blocked{
+			reason: karpenterv1beta1.ReasonNameConflict,
+			cause:  fmt.Errorf("NodePool %q belongs to %s %q", live.Name, owner.Kind, owner.Name),
+		}
 	}
 	if pool.Annotations[karpenterv1beta1.AnnotationAdopt] != "true" {
 		return &blocked{reason: karpenterv1beta1.ReasonNameConflict, cause: fmt.Errorf(

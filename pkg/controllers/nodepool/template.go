@@ -19,7 +19,12 @@ type additions struct {
 
 // renderSparingNodes renders a pool. Unless the additions are urgent, it holds them as the live
 // NodePool has them for as long as that leaves the template's hash, and so the nodes, alone.
-func renderSparingNodes(pool *karpenterv1beta1.OpenshiftNodePool, live *karpv1.NodePool, wanted additions, urgent bool) (rendered *unstructured.Unstructured, held bool, err error) {
+func renderSparingNodes(
+	pool *karpenterv1beta1.OpenshiftNodePool,
+	live *karpv1.NodePool,
+	wanted additions,
+	urgent bool,
+) (rendered *unstructured.Unstructured, held bool, err error) {
 	if live != nil && !urgent {
 		rendered, err := rendering.Like(pool, live)
 		if err != nil {

@@ -48,7 +48,9 @@ func ownerName(secret *corev1.Secret) string {
 }
 
 func secretIndexers() cache.TypedIndexers[*corev1.Secret] {
-	return cache.TypedIndexers[*corev1.Secret]{byPool: func(secret *corev1.Secret) ([]string, error) { return []string{ownerName(secret)}, nil }}
+	return cache.TypedIndexers[*corev1.Secret]{
+		byPool: func(secret *corev1.Secret) ([]string, error) { return []string{ownerName(secret)}, nil },
+	}
 }
 
 func watchTokens(ctx context.Context, running *sync.WaitGroup, r *reconciler, region string) (*tokens, error) {
@@ -60,7 +62,17 @@ func watchTokens(ctx context.Context, running *sync.WaitGroup, r *reconciler, re
 	); err != nil {
 		return nil, err
 	}
-	return &tokens{region, r.queue, r.Kube.CoreV1().Secrets(r.Namespace), secrets, r.claims.GetTypedIndexer(), r.inputs}, controller.Start(ctx, running, secrets)
+	return &tokens{
+			region,
+			r.queue,
+			r.Kube.CoreV1().Secrets(r.Namespace),
+			secrets,
+			r.claims.GetTypedIndexer(),
+			r.inputs,
+		}, controller.Start(ctx,
+			running,
+			secrets,
+		)
 }
 
 func tokenName(pool, hash string) string { return "token-" + pool + "-" + hash }
@@ -117,7 +129,12 @@ func (t *tokens) labels(stream string) (map[string]string, error) {
 }
 
 // prune deletes the pool's tokens but the current one, and those whose hash its NodePool or a machine has.
-func (t *tokens) prune(ctx context.Context, pool *karpenterv1beta1.OpenshiftNodePool, currentHash string, rendered karpenter.Machine) error {
+func (t *tokens) prune(
+	ctx context.Context,
+	pool *karpenterv1beta1.OpenshiftNodePool,
+	currentHash string,
+	rendered karpenter.Machine,
+) error {
 	secrets, secretsErr := t.secrets.GetTypedIndexer().ByTypedIndex(byPool, pool.Name)
 	claims, claimsErr := t.claims.ByTypedIndex(byPool, pool.Name)
 	if err := errors.Join(secretsErr, claimsErr); err != nil {
@@ -138,7 +155,11 @@ func (t *tokens) prune(ctx context.Context, pool *karpenterv1beta1.OpenshiftNode
 		if needed.Has(secret.Name) || !metav1.IsControlledBy(secret, pool) {
 			continue
 		}
-		if err := t.client.Delete(ctx, secret.Name, *metav1.NewPreconditionDeleteOptions(string(secret.UID))); err != nil && !apierrors.IsNotFound(err) {
+		if err := t.client.Delete(ctx,
+			secret.Name,
+			*metav1.NewPreconditionDeleteOptions(string(secret.UID)),
+		); err != nil &&
+			!apierrors.IsNotFound(err) {
 			return fmt.Errorf("delete Secret %q: %w", secret.Name, err)
 		}
 	}

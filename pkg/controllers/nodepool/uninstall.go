@@ -83,7 +83,10 @@ func (u uninstaller) awaitStopped(ctx context.Context) error {
 			if ptr.Deref(lease.Spec.HolderIdentity, "") == "" {
 				continue
 			}
-			if firstSeen[lease.Namespace] = cmp.Or(firstSeen[lease.Namespace], lease.ResourceVersion); firstSeen[lease.Namespace] != lease.ResourceVersion {
+			if firstSeen[lease.Namespace] = cmp.Or(
+				firstSeen[lease.Namespace],
+				lease.ResourceVersion,
+			); firstSeen[lease.Namespace] != lease.ResourceVersion {
 				return fmt.Errorf("the node pool controller is running, as %s: stop it first", *lease.Spec.HolderIdentity)
 			}
 			held = held || time.Since(began) < time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0))*time.Second
@@ -113,8 +116,16 @@ func (u uninstaller) removePolicies(ctx context.Context) error {
 	admission := u.kube.AdmissionregistrationV1()
 	for _, g := range karpenter.Guards("") {
 		if err := errors.Join(
-			removed("ValidatingAdmissionPolicyBinding/%s deleted", g.Binding.Name, admission.ValidatingAdmissionPolicyBindings().Delete(ctx, g.Binding.Name, options)),
-			removed("ValidatingAdmissionPolicy/%s deleted", g.Policy.Name, admission.ValidatingAdmissionPolicies().Delete(ctx, g.Policy.Name, options)),
+			removed(
+				"ValidatingAdmissionPolicyBinding/%s deleted",
+				g.Binding.Name,
+				admission.ValidatingAdmissionPolicyBindings().Delete(ctx, g.Binding.Name, options),
+			),
+			removed(
+				"ValidatingAdmissionPolicy/%s deleted",
+				g.Policy.Name,
+				admission.ValidatingAdmissionPolicies().Delete(ctx, g.Policy.Name, options),
+			),
 		); err != nil {
 			return err
 		}
@@ -127,7 +138,11 @@ func isHeld(nodePool *metav1.PartialObjectMetadata) bool {
 }
 
 // each changes the objects that need it, and starts again while another writer or the removed policy is in the way.
-func (u uninstaller) each(ctx context.Context, resource schema.GroupVersionResource, step string, needs func(*metav1.PartialObjectMetadata) bool,
+func (u uninstaller) each(
+	ctx context.Context,
+	resource schema.GroupVersionResource,
+	step string,
+	needs func(*metav1.PartialObjectMetadata) bool,
 	change func(context.Context, metadata.Interface, *metav1.PartialObjectMetadata) error,
 ) error {
 	for {

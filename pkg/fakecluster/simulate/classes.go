@@ -20,7 +20,9 @@ const classHashVersion = "v5"
 type classes struct{ client.Client }
 
 func registerClasses(mgr manager.Manager) error {
-	return builder.ControllerManagedBy(mgr).For(&ec2.EC2NodeClass{}).Complete(reconcile.AsReconciler(mgr.GetClient(), classes{mgr.GetClient()}))
+	return builder.ControllerManagedBy(mgr).
+		For(&ec2.EC2NodeClass{}).
+		Complete(reconcile.AsReconciler(mgr.GetClient(), classes{mgr.GetClient()}))
 }
 
 // Reconcile writes by patch, since our type lacks most of a real class's fields.
@@ -47,7 +49,11 @@ func resolveImages(class *ec2.EC2NodeClass) {
 	class.Status.AMIs = nil
 	for _, term := range class.Spec.AMISelectorTerms {
 		if found, exists := imageByID(term.ID); exists {
-			fits := corev1.NodeSelectorRequirement{Key: corev1.LabelArchStable, Operator: corev1.NodeSelectorOpIn, Values: []string{found.architecture}}
+			fits := corev1.NodeSelectorRequirement{
+				Key:      corev1.LabelArchStable,
+				Operator: corev1.NodeSelectorOpIn,
+				Values:   []string{found.architecture},
+			}
 			class.Status.AMIs = append(class.Status.AMIs, ec2.AMI{ID: term.ID, Requirements: []corev1.NodeSelectorRequirement{fits}})
 		}
 	}

@@ -114,7 +114,12 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 	errs := []error{
 		index(ctx, indexer, &corev1.Pod{}, "spec.nodeName", func(pod *corev1.Pod) string { return pod.Spec.NodeName }),
 		index(ctx, indexer, &corev1.Node{}, "spec.providerID", func(node *corev1.Node) string { return node.Spec.ProviderID }),
-		index(ctx, indexer, &storagev1.VolumeAttachment{}, "spec.nodeName", func(v *storagev1.VolumeAttachment) string { return v.Spec.NodeName }),
+		index(ctx,
+			indexer,
+			&storagev1.VolumeAttachment{},
+			"spec.nodeName",
+			func(v *storagev1.VolumeAttachment) string { return v.Spec.NodeName },
+		),
 		index(ctx, indexer, &karpv1.NodeClaim{}, "status.providerID", func(claim *karpv1.NodeClaim) string { return claim.Status.ProviderID }),
 	}
 	for field, read := range map[string]func(*karpv1.NodeClassReference) string{

@@ -16,7 +16,12 @@ func (c unhurried) Status() client.SubResourceWriter { return unhurriedStatus{c.
 
 type unhurriedStatus struct{ client.SubResourceWriter }
 
-func (s unhurriedStatus) Patch(ctx context.Context, object client.Object, patch client.Patch, options ...client.SubResourcePatchOption) error {
+func (s unhurriedStatus) Patch(
+	ctx context.Context,
+	object client.Object,
+	patch client.Patch,
+	options ...client.SubResourcePatchOption,
+) error {
 	if claim, ok := object.(*karpv1.NodeClaim); ok && claim.DeepCopy().StatusConditions().IsTrue(karpv1.ConditionTypeDisruptionReason) {
 		defer time.Sleep(250 * time.Millisecond)
 	}
