@@ -274,3 +274,19 @@ func TestWithSpecRefusesWhatApplyDoes(t *testing.T) {
 		require.Equal(t, *fixture.FullInstance(), result)
 	}
 }
+
+func TestWithSpecKeepsWhatThePowerCallsDid(t *testing.T) {
+	ctx, inGit := t.Context(), fixture.FullInstance()
+	instances := strictfake.NewClientset(inGit).OsacV1alpha1().BareMetalInstances(inGit.Namespace)
+	restarted := testenv.Must(baremetal.Restart(ctx, instances, inGit.Name, metav1.PatchOptions{}))(t)
+	stopped := testenv.Must(baremetal.PowerOff(ctx, instances, inGit.Name, metav1.PatchOptions{}))(t)
+
+	desired := inGit.Spec
+	desired.RunStrategy = ""
+	result := testenv.Must(baremetal.WithSpec(stopped, desired))(t)
+	require.Equal(t, osacv1alpha1.RunStrategyHalted, result.Spec.RunStrategy)
+	require.Equal(t, restarted.Spec.RestartTrigger, result.Spec.RestartTrigger)
+
+	desired.RunStrategy, desired.RestartTrigger = osacv1alpha1.RunStrategyAlways, 99
+	require.Equal(t, desired, testenv.Must(baremetal.WithSpec(stopped, desired))(t).Spec)
+}

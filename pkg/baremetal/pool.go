@@ -37,7 +37,8 @@ func poolOf(instance *osacv1alpha1.BareMetalInstance) string {
 	return instance.Labels[osacv1alpha1.LabelPoolID]
 }
 
-// IsReady is CaughtUp, but also for an instance with no runStrategy, on whose power the hub need not report.
+// IsReady says whether the host is as the spec asks, which for the runStrategy Halted is off. Use it for readiness.
+// It differs from CaughtUp only with no runStrategy: a hub need not report on the power then, so it does not ask for that.
 func IsReady(instance *osacv1alpha1.BareMetalInstance) bool {
 	if instance.Spec.RunStrategy != "" {
 		return CaughtUp(instance)

@@ -100,12 +100,8 @@ const annotationRestarted = "ironpool.dev/restarted"
 // triggerBeforeRestarts returns the restartTrigger that the instance's manifest has, if Restart has since changed it.
 func triggerBeforeRestarts(instance *osacv1alpha1.BareMetalInstance) int64 {
 	var before, after int64
-	if _, unset := fmt.Sscan(
-		instance.Annotations[annotationRestarted],
-		&before,
-		&after,
-	); unset != nil ||
-		after != instance.Spec.RestartTrigger {
+	_, unset := fmt.Sscan(instance.Annotations[annotationRestarted], &before, &after)
+	if unset != nil || after != instance.Spec.RestartTrigger {
 		return instance.Spec.RestartTrigger
 	}
 	return before

@@ -13,8 +13,9 @@ import (
 // WithSpec returns a copy of stored that has the desired spec and is safe to Update. Assigning the spec
 // yourself, as in controllerutil.CreateOrUpdate, wipes the allocated host with no error.
 //
-// It keeps the operator's fields, the bytes of parameters that are equal as JSON, and the restartTrigger
-// if desired has none. Like Apply, it annotates a change of the template or its parameters for CaughtUp.
+// It keeps the operator's fields, and the bytes of parameters that are equal as JSON. If desired has no
+// runStrategy or no restartTrigger it keeps those too, so it does not undo PowerOff or repeat a Restart.
+// Like Apply, it annotates a change of the template or its parameters for CaughtUp.
 // With an error, the copy is unchanged. It makes no call, and stored may be a new object.
 func WithSpec(stored *osacv1alpha1.BareMetalInstance, desired osacv1alpha1.BareMetalInstanceSpec) (osacv1alpha1.BareMetalInstance, error) {
 	result, has := *stored.DeepCopy(), stored.Spec
@@ -31,7 +32,10 @@ func WithSpec(stored *osacv1alpha1.BareMetalInstance, desired osacv1alpha1.BareM
 	desired.DeepCopyInto(spec)
 	spec.ExternalHostID, spec.ExternalHostName, spec.HostClass = has.ExternalHostID, has.ExternalHostName, has.HostClass
 	spec.TemplateParameters = parameters
-	spec.RestartTrigger = cmp.Or(desired.RestartTrigger, has.RestartTrigger) // going back to 0 would restart the host
+	spec.RunStrategy = cmp.Or(desired.RunStrategy, has.RunStrategy)
+	if desired.RestartTrigger == 0 || desired.RestartTrigger == triggerBeforeRestarts(stored) {
+		spec.RestartTrigger = has.RestartTrigger // going back would restart the host
+	}
 
 	provisionsAgain := spec.TemplateID != has.TemplateID || spec.TemplateParameters != has.TemplateParameters
 	if note := configversion.Note(stored); provisionsAgain && note != "" {

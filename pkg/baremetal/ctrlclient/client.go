@@ -24,7 +24,7 @@ import (
 // Instances returns a typed client for one namespace's BareMetalInstances that makes all its calls through c,
 // whose scheme must have the kind. A manager's client will do: a write on a stale read is refused and tried again.
 //
-// Watch, and so the waits of package baremetal, need a client.WithWatch. In a reconciler, use baremetal.CaughtUp.
+// Watch, and so the waits of package baremetal, need a client.WithWatch. In a reconciler, use baremetal.IsReady.
 func Instances(c client.Client, namespace string) osacclient.BareMetalInstanceInterface {
 	return instances{c, namespace}
 }
