@@ -158,7 +158,10 @@ func testMachineConfigPoolMustBeOnTheStream(c cluster, p string) {
 }
 
 func testABaseThatComesAfterItsPool(c cluster, p string) {
-	c.create(controlplane.EC2Pool(p, p, 0))
+	c.create(controlplane.EC2Pool(p, p, 1))
+	c.awaitCondition(p, "Ready", "False", "UnhealthyDependents", "NodeClass not found")
+	c.awaitEffect(p, "False", "NoNodes", "no node has booted") // and the feature gate is not to blame
+	c.patch(p, `{"spec":{"replicas":0}}`)
 	c.awaitCondition(p, "Ready", "False", "UnhealthyDependents", "NodeClass not found")
 	c.apply(controlplane.BaseClass(p))
 	testenv.Eventually(c, func() error { return testenv.Want(derivedStream(c.nodePool(p), p), "rhel-10") })

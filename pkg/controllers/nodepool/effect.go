@@ -36,7 +36,7 @@ func inEffect(pool *karpenterv1beta1.OpenshiftNodePool, result outcome) verdict 
 			causes,
 			failed(karpenterv1beta1.ReasonRollingOut, fmt.Sprintf("%d of %d nodes are outdated", outdated, len(result.fleet.claims))),
 		)
-	case lacksClaims(pool, result.fleet):
+	case isIdle(pool, result):
 		causes = append(causes, failed(karpenterv1beta1.ReasonNoNodes, noClaimsMessage))
 	case len(result.fleet.nodes) == 0:
 		causes = append(causes, failed(karpenterv1beta1.ReasonNoNodes, "no node has booted"))

@@ -15,7 +15,7 @@ const (
 	// claimGrace is how long Karpenter may take over a static pool's first claim.
 	claimGrace      = 20 * time.Second
 	noClaimsMessage = "Karpenter has made no NodeClaim for this pool's replicas. " +
-		"Those need its feature gate StaticCapacity, which is off by default and on HyperShift"
+		"Those need its feature gate StaticCapacity, which is off by default. HyperShift leaves it off"
 )
 
 // idlePools remembers since when each Ready static pool has had no claim.
@@ -28,16 +28,17 @@ func (i *idlePools) age(poolName string) time.Duration {
 	return time.Since(since.(time.Time))
 }
 
-// lacksClaims says whether a static pool should have claims, and has none.
-func lacksClaims(pool *karpenterv1beta1.OpenshiftNodePool, now fleet) bool {
+// isIdle says whether Karpenter calls a static pool Ready, and has made none of the claims that it should have.
+func isIdle(pool *karpenterv1beta1.OpenshiftNodePool, result outcome) bool {
 	limit, limited := pool.Spec.Limits["nodes"]
-	return ptr.Deref(pool.Spec.Replicas, 0) > 0 && len(now.claims) == 0 && (!limited || limit.Sign() > 0)
+	wantsClaims := ptr.Deref(pool.Spec.Replicas, 0) > 0 && (!limited || limit.Sign() > 0)
+	mirrored := karpenter.MirrorStatus(pool, result.nodePool).Conditions
+	return wantsClaims && len(result.fleet.claims) == 0 && meta.IsStatusConditionTrue(mirrored, karpenterv1beta1.ConditionReady)
 }
 
 // isStarved spots a Karpenter that ignores replicas. It calls such a pool Ready and says nothing.
 func (r *reconciler) isStarved(pool *karpenterv1beta1.OpenshiftNodePool, result outcome) bool {
-	mirrored := karpenter.MirrorStatus(pool, result.nodePool).Conditions
-	if !lacksClaims(pool, result.fleet) || !meta.IsStatusConditionTrue(mirrored, karpenterv1beta1.ConditionReady) {
+	if !isIdle(pool, result) {
 		r.idle.forget(pool.Name)
 		return false
 	}
