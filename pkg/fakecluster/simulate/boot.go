@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ironpool-dev/ironpool/internal/ec2"
 )
 
 // What a simulated machine reports as its OS.
@@ -26,6 +28,17 @@ const (
 // and the architecture amd64 or arm64. Each build is another image of the same OS.
 func AMI(stream, architecture string, build int) string {
 	return fmt.Sprintf("ami-%s%sbuild%d", strings.ReplaceAll(stream, "-", ""), architecture, build)
+}
+
+// NodeClass returns an EC2NodeClass whose machines boot a stream, on amd64 and arm64.
+func NodeClass(name, stream string) *unstructured.Unstructured {
+	class := &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{
+		"amiFamily":        "Custom",
+		"amiSelectorTerms": []any{map[string]any{"id": AMI(stream, "amd64", 1)}, map[string]any{"id": AMI(stream, "arm64", 1)}},
+	}}}
+	class.SetGroupVersionKind(ec2.Kind)
+	class.SetName(name)
+	return class
 }
 
 // IgnitionStub returns user data that makes a machine fetch its configuration from a MachineConfigPool.

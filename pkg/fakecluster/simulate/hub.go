@@ -23,7 +23,8 @@ import (
 // Revision is a version of OSAC's operator.
 type Revision int
 
-// The revisions. They differ in their schemas, and in how they report a failed template.
+// The revisions. They differ in how they choose a host, and in how they report jobs and failed templates.
+// None changes the cluster's CRD: to have a hub's own schema too, give the cluster that CRD.
 const (
 	// August is osac-project/osac at a446890592.
 	August Revision = iota
@@ -92,7 +93,7 @@ func (h *Hub) Host(instance types.UID) Host {
 }
 
 // Run plays the operator until ctx ends. The next pass makes up for a lost race or a server that is
-// down, so only a write that the hub's schema refuses is an error.
+// down. It fails on a write that the cluster's schema refuses, and on an instance that its revision's would.
 func (h *Hub) Run(ctx context.Context) error {
 	ticker := time.NewTicker(h.options.Step)
 	defer ticker.Stop()
@@ -107,6 +108,9 @@ func (h *Hub) Run(ctx context.Context) error {
 			continue
 		}
 		for _, stored := range list.Items {
+			if _, selects, _ := unstructured.NestedFieldNoCopy(stored.Object, "spec", "selector"); !selects && h.options.Revision == Newer {
+				return fmt.Errorf("play OSAC's operator: a hub of this revision refuses BareMetalInstance %q, which has no spec.selector", stored.GetName())
+			}
 			if err := h.reconcile(ctx, &stored); apierrors.IsInvalid(err) {
 				return fmt.Errorf("play OSAC's operator: %w", err)
 			}

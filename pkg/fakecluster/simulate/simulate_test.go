@@ -8,7 +8,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
@@ -25,21 +24,10 @@ import (
 	"github.com/ironpool-dev/ironpool/pkg/rollout"
 )
 
-func ec2Class(t *testing.T, name, stream string) *unstructured.Unstructured {
-	t.Helper()
-	class := testenv.Decode[unstructured.Unstructured](t, "{apiVersion: karpenter.k8s.aws/v1, kind: EC2NodeClass, metadata: {name: "+name+"}}")
-	class.Object["spec"] = map[string]any{
-		"amiFamily":        "Custom",
-		"amiSelectorTerms": []any{map[string]any{"id": simulate.AMI(stream, "amd64", 1)}},
-	}
-	return class
-}
-
-// It uses public packages alone, but for two helpers: this is what another project's unit test can do.
 func TestPoolGetsNodesAndRollsOutWithNoBinary(t *testing.T) {
 	cluster := fakecluster.Start(t, fakecluster.Options{
 		CRDs:              simulate.KarpenterCRDs(),
-		Objects:           []runtime.Object{ec2Class(t, "nine", "rhel-9"), ec2Class(t, "ten", "rhel-10")},
+		Objects:           []runtime.Object{simulate.NodeClass("nine", "rhel-9"), simulate.NodeClass("ten", "rhel-10")},
 		GarbageCollection: true,
 		AdmissionPolicies: true,
 	})
@@ -96,4 +84,10 @@ func TestHubProvisionsOnAFakeClock(t *testing.T) {
 		require.Equal(t, osacv1alpha1.PhaseReady, instance.Status.Phase)
 		require.Equal(t, 1, hub.Host(instance.UID).Provisions)
 	})
+}
+
+func TestNewerHubFailsOnAnInstanceThatItsSchemaWouldRefuse(t *testing.T) {
+	cluster := fakecluster.Start(t, fakecluster.Options{Objects: []runtime.Object{fixture.Instance("i")}})
+	hub := testenv.Must(simulate.NewHub(cluster.Config(), simulate.HubOptions{Revision: simulate.Newer}))(t)
+	require.ErrorContains(t, hub.Run(testenv.Context(t)), `"i", which has no spec.selector`)
 }
