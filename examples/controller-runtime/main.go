@@ -31,6 +31,8 @@ import (
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal/ctrlclient"
+	"github.com/ironpool-dev/ironpool/pkg/fastcache"
+	"github.com/ironpool-dev/ironpool/pkg/fastclient"
 )
 
 const (
@@ -120,6 +122,7 @@ func run(ctx context.Context, restConfig *rest.Config) error {
 	}
 	manager, err := ctrl.NewManager(restConfig, ctrl.Options{
 		Scheme:     scheme,
+		NewCache:   fastcache.New(fastclient.Options{}),
 		Metrics:    server.Options{BindAddress: "0"},
 		Controller: config.Controller{SkipNameValidation: new(true)}, // so that each test can run one
 	})

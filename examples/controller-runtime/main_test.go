@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -12,7 +13,9 @@ import (
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 )
 
 // The test runs in a synctest bubble, where this minute passes as soon as the operator is idle.
@@ -22,9 +25,12 @@ func TestTeamGetsAPoolAndAHostUntilItIsDeleted(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx := t.Context()
 		cluster := fakecluster.Start(t, fakecluster.Options{CRDPaths: []string{"crd.yaml"}, GarbageCollection: true})
+		hub, err := simulate.NewHub(cluster.Config(), simulate.HubOptions{Step: time.Second})
+		require.NoError(t, err)
 		stopped := make(chan error)
 		go func() { stopped <- run(ctx, cluster.Config()) }()
-		t.Cleanup(func() { require.NoError(t, <-stopped) })
+		go func() { stopped <- hub.Run(ctx) }()
+		t.Cleanup(func() { require.NoError(t, errors.Join(<-stopped, <-stopped)) })
 		types, err := newScheme()
 		require.NoError(t, err)
 		c, err := client.New(cluster.Config(), client.Options{Scheme: types})
@@ -37,14 +43,11 @@ func TestTeamGetsAPoolAndAHostUntilItIsDeleted(t *testing.T) {
 		require.NoError(t, c.Get(ctx, client.ObjectKey{Name: poolName(team)}, pool))
 		require.Equal(t, "8", pool.Spec.Limits.Cpu().String())
 
-		// The hub allocates a host, which the operator's next apply must leave alone.
-		host, hostKey := &osacv1alpha1.BareMetalInstance{}, client.ObjectKey{Namespace: "default", Name: "payments-database"}
-		require.NoError(t, c.Get(ctx, hostKey, host))
-		host.Spec.ExternalHostID = "host-1"
-		require.NoError(t, c.Update(ctx, host))
-		settle()
-		require.NoError(t, c.Get(ctx, hostKey, host))
-		require.Equal(t, "host-1", host.Spec.ExternalHostID)
+		// The hub has allocated a host, which the operator's later applies must leave alone.
+		host := &osacv1alpha1.BareMetalInstance{}
+		require.NoError(t, c.Get(ctx, client.ObjectKey{Namespace: "default", Name: "payments-database"}, host))
+		require.True(t, baremetal.IsReady(host))
+		require.Equal(t, 1, hub.Host(host.UID).Provisions)
 
 		require.NoError(t, c.Delete(ctx, team))
 		settle()
