@@ -29,6 +29,7 @@ var snippetImports = map[string]string{
 	"karpenterv1beta1": module + "api/karpenter/v1beta1", "osacv1alpha1": module + "api/osac/v1alpha1",
 	"karpenterac": module + "applyconfiguration/karpenter/v1beta1", "osacac": module + "applyconfiguration/osac/v1alpha1",
 	"client": "sigs.k8s.io/controller-runtime/pkg/client", "controllerutil": "sigs.k8s.io/controller-runtime/pkg/controller/controllerutil",
+	"simulate": module + "pkg/fakecluster/simulate", "controller": module + "pkg/controllers/nodepool", "runtime": "k8s.io/apimachinery/pkg/runtime",
 	"ctrlclient": module + "pkg/baremetal/ctrlclient",
 	"versioned":  module + "clientset/versioned", "externalversions": module + "informers/externalversions",
 }
