@@ -55,6 +55,11 @@ func apply(
 		if reflect.DeepEqual(want.Spec, live.Spec) && sameMetadata(want, live) {
 			return live, nil
 		}
+		if emptiesAMap(want, live) {
+			if live, err = replaceSpec(ctx, nodePools, rendered, live, fieldManager); err != nil {
+				return nil, err
+			}
+		}
 		if live, err = takeOverSpec(ctx, nodePools, live, fieldManager); err != nil {
 			return nil, fmt.Errorf("take over its fields: %w", err)
 		}
@@ -71,6 +76,32 @@ func apply(
 		body,
 		metav1.PatchOptions{FieldManager: fieldManager, Force: new(true)},
 	)
+}
+
+// emptiesAMap spots what an apply cannot do: the server refuses, as null, a map that has lost its last entry.
+// Nor can the map be left out, since Karpenter's hash tells an empty one from none.
+func emptiesAMap(want, live *karpv1.NodePool) bool {
+	empties := func(wanted, stored map[string]string) bool {
+		return wanted != nil && len(wanted) == 0 && len(stored) > 0
+	}
+	return empties(want.Spec.Template.Labels, live.Spec.Template.Labels) ||
+		empties(want.Spec.Template.Annotations, live.Spec.Template.Annotations)
+}
+
+func replaceSpec(
+	ctx context.Context,
+	nodePools NodePoolInterface,
+	rendered *unstructured.Unstructured,
+	live *karpv1.NodePool,
+	fieldManager string,
+) (*karpv1.NodePool, error) {
+	spec, err := json.Marshal(rendered.Object["spec"])
+	if err != nil {
+		return nil, err
+	}
+	patch := fmt.Appendf(nil, `[{"op":"replace","path":"/metadata/resourceVersion","value":%q},{"op":"replace","path":"/spec","value":%s}]`,
+		live.ResourceVersion, spec)
+	return nodePools.Patch(ctx, live.Name, types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: fieldManager})
 }
 
 // sameMetadata compares the metadata that the controller sets.
