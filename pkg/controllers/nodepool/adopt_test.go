@@ -83,9 +83,37 @@ func TestAdoption(t *testing.T) {
 		c.setConfig(p, "kind: A")
 		c.replacesNodes(p, func() { c.patch(p, `{"spec":{"config":[{"name":"config"}]}}`) })
 	})
+	const toBlue = `{"spec":{"template":{"metadata":{"labels":{"team":"blue"}}}}}`
+	const noLabels, anyStream = `{"spec":{"template":{"metadata":null}}}`, `{"spec":{"osImageStream":null}}`
+	for name, mistake := range map[string]struct{ class, edit, undo string }{
+		"undo-plain":          {"plain", toBlue, noLabels},
+		"undo-derived":        {"base", toBlue, noLabels},
+		"undo-derived-stream": {"base", toRHEL10, anyStream},
+		"undo-token":          {"", toBlue, noLabels},
+		"undo-token-stream":   {"", toRHEL10, anyStream},
+	} {
+		c.parallel(name, func(c cluster, p string) { testAnEditIsTakenBack(c, p, mistake.class, mistake.edit, mistake.undo) })
+	}
 	for _, propagation := range []metav1.DeletionPropagation{metav1.DeletePropagationBackground, metav1.DeletePropagationForeground} {
 		c.parallel(strings.ToLower(string(propagation)), func(c cluster, p string) { testMigrationIsReverted(c, p, propagation) })
 	}
+}
+
+// The edit makes the controller add to the template. Taking it back must take those additions back too.
+func testAnEditIsTakenBack(c cluster, p, class, edit, undo string) {
+	pool := controlplane.StaticPool(p, 1)
+	if class != "" {
+		pool = controlplane.EC2Pool(p, class, 1)
+	}
+	c.adopt(pool, "metadata: {annotations: {}},")
+	c.patch(p, `{"spec":{"disruption":{"budgets":[{"nodes":"0"}]}}}`)
+	c.keepsNodes(p, func() {
+		c.patch(p, edit)
+		c.awaitEffect(p, "False", "RollingOut", "1 of 1")
+		c.patch(p, undo)
+		c.awaitReady(p)
+		c.resync(p)
+	})
 }
 
 func testMigrationIsReverted(c cluster, p string, propagation metav1.DeletionPropagation) {

@@ -71,14 +71,23 @@ func (r *reconciler) decide(
 	}
 
 	var held bool
+	var undone *unstructured.Unstructured
 	if p.nodePool, held, err = renderSparingNodes(pool, live, wanted, urgent); err != nil {
 		return plan{}, err
+	}
+	if !held && live != nil {
+		if undone, err = renderUndone(pool, live, p, now); err != nil {
+			return plan{}, err
+		}
+		if undone != nil {
+			p.nodePool, held = undone, true
+		}
 	}
 	p.askedStream = cmp.Or(pool.Spec.OSImageStream.Name, wanted.machine.Stream)
 	if held {
 		p.class = nil
 	}
-	if held && (p.decider != tokenDecides || karpenter.MachineOf(live).Stream == "") {
+	if held && (p.decider != tokenDecides || undone != nil || karpenter.MachineOf(live).Stream == "") {
 		p.askedStream = pool.Spec.OSImageStream.Name // nothing of ours chooses these nodes' stream yet
 	}
 	if p.askedStream != "" && p.decider != tokenDecides {

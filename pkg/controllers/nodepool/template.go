@@ -45,3 +45,28 @@ func renderSparingNodes(
 	rendered, err = karpenter.Render(pool, wanted.machine)
 	return rendered, false, err
 }
+
+// renderUndone returns nil unless the pool's new spec is the one that its outdated nodes were launched for.
+func renderUndone(pool *karpenterv1beta1.OpenshiftNodePool, live *karpv1.NodePool, p plan, now fleet) (*unstructured.Unstructured, error) {
+	next, err := convert.To[karpv1.NodePool](p.nodePool)
+	if err != nil || next.Hash() == live.Hash() {
+		return nil, err
+	}
+	if p.decider == classDecides {
+		return rendering.Undone(pool, next, now.claims)
+	}
+	if asksForChange(pool, p.release, now) || (p.decider == tokenDecides && len(pool.Spec.Config) > 0) {
+		return nil, nil
+	}
+	if p.decider == derivedClassDecides && onlyRenewsClass(live, next, pool.Spec.Template.Spec.NodeClassRef.Name) {
+		return nil, nil
+	}
+	return rendering.Undone(pool, next, rendering.Adopted(now.claims))
+}
+
+// onlyRenewsClass says whether the template changes for new images or a new stub, which is no edit of the pool.
+func onlyRenewsClass(live, next *karpv1.NodePool, baseName string) bool {
+	kept := next.DeepCopy()
+	kept.Spec.Template.Spec.NodeClassRef.Name = classOfNodePool(live)
+	return kept.Hash() == live.Hash() && derivedStream(live, baseName) == derivedStream(next, baseName)
+}

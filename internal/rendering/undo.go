@@ -1,0 +1,82 @@
+package rendering
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/internal/convert"
+)
+
+// Undone is for an edit that is taken back before it has replaced the nodes. The edit has also changed what
+// the controller adds to the template, so next would still replace them. Undone returns the pool rendered
+// as one of its claims was launched, or nil if none fits or next spares some already.
+func Undone(pool *karpenterv1beta1.OpenshiftNodePool, next *karpv1.NodePool, claims []*karpv1.NodeClaim) (*unstructured.Unstructured, error) {
+	byHash := map[string]*karpv1.NodeClaim{}
+	for _, claim := range claims {
+		if claim.DeletionTimestamp == nil {
+			byHash[claim.Annotations[karpv1.NodePoolHashAnnotationKey]] = claim
+		}
+	}
+	if byHash[next.Hash()] != nil {
+		return nil, nil
+	}
+	for _, hash := range sets.List(sets.KeySet(byHash)) {
+		for _, former := range formerNodePools(byHash[hash]) {
+			rendered, err := Like(pool, former)
+			if err != nil {
+				return nil, err
+			}
+			if typed, err := convert.To[karpv1.NodePool](rendered); err != nil || typed.Hash() == hash {
+				return rendered, err
+			}
+		}
+	}
+	return nil, nil
+}
+
+// formerNodePools returns each that a claim may have come from, as far as Like looks. A claim has the additions,
+// but does not show which maps and lists were empty rather than absent, and that counts in the hash.
+func formerNodePools(claim *karpv1.NodeClaim) (all []*karpv1.NodePool) {
+	labels := mapsWith(claim.Labels, karpenterv1beta1.LabelGlobalPullSecret, karpenterv1beta1.LabelOSStream)
+	annotations := mapsWith(claim.Annotations, karpenterv1beta1.AnnotationConfigHash)
+	lists := [][]corev1.Taint{nil, {}}
+	for _, labels := range labels {
+		for _, annotations := range annotations {
+			for _, taints := range lists {
+				for _, startupTaints := range lists {
+					all = append(all, &karpv1.NodePool{Spec: karpv1.NodePoolSpec{Template: karpv1.NodeClaimTemplate{
+						ObjectMeta: karpv1.ObjectMeta{Labels: labels, Annotations: annotations},
+						Spec:       karpv1.NodeClaimTemplateSpec{Taints: taints, StartupTaints: startupTaints},
+					}}})
+				}
+			}
+		}
+	}
+	return all
+}
+
+// mapsWith returns the map with just these keys of all, or if it has none, both kinds of empty map.
+func mapsWith(all map[string]string, keys ...string) []map[string]string {
+	picked := map[string]string{}
+	for _, key := range keys {
+		if value, found := all[key]; found {
+			picked[key] = value
+		}
+	}
+	if len(picked) == 0 {
+		return []map[string]string{nil, picked}
+	}
+	return []map[string]string{picked}
+}
+
+// Adopted returns the claims that were launched with no stream of ours.
+func Adopted(claims []*karpv1.NodeClaim) []*karpv1.NodeClaim {
+	return slices.DeleteFunc(slices.Clone(claims), func(claim *karpv1.NodeClaim) bool {
+		return claim.Labels[karpenterv1beta1.LabelOSStream] != ""
+	})
+}
