@@ -72,8 +72,12 @@ func adopt(entry *Entry, want *karpenterv1beta1.OpenshiftNodePool, live *karpv1.
 	if err != nil {
 		return err
 	}
+	wants, err := respelled(want)
+	if err != nil {
+		return err
+	}
 	before, beforeErr := convert.To[map[string]any](has.Spec)
-	after, afterErr := convert.To[map[string]any](want.Spec)
+	after, afterErr := convert.To[map[string]any](wants)
 	if err := cmp.Or(beforeErr, afterErr); err != nil {
 		return err
 	}
@@ -83,6 +87,20 @@ func adopt(entry *Entry, want *karpenterv1beta1.OpenshiftNodePool, live *karpv1.
 		entry.Changes = append(entry.Changes, ssa.Change(change))
 	}
 	return err
+}
+
+// respelled returns a pool's spec as it reads back from a NodePool, where 10h has become 10h0m0s.
+func respelled(pool *karpenterv1beta1.OpenshiftNodePool) (karpenterv1beta1.OpenshiftNodePoolSpec, error) {
+	nodePool, err := karpenter.ToNodePool(pool, karpenter.Machine{})
+	if err != nil {
+		return pool.Spec, err
+	}
+	again, err := karpenter.FromNodePool(nodePool)
+	if err != nil {
+		return pool.Spec, err
+	}
+	again.Spec.OSImageStream, again.Spec.Config = pool.Spec.OSImageStream, pool.Spec.Config
+	return again.Spec, nil
 }
 
 // listClaims returns, by NodePool, those that are not already going.
@@ -98,14 +116,6 @@ func (p *planner) listClaims(ctx context.Context) (map[string][]karpv1.NodeClaim
 		}
 	}
 	return claims, nil
-}
-
-// drift is Karpenter's test of a claim against a NodePool, in its two parts.
-func drift(nodePool *karpv1.NodePool) func(*karpv1.NodeClaim) (byHash, byRequirements bool) {
-	hash, meets := nodePool.Hash(), marks.MeetsRequirements(nodePool)
-	return func(claim *karpv1.NodeClaim) (bool, bool) {
-		return claim.Annotations[karpv1.NodePoolHashAnnotationKey] != hash, !meets(claim)
-	}
 }
 
 const requirementsField = "spec.template.spec.requirements"
@@ -124,34 +134,38 @@ func hashCauses(entry *Entry, live, next *karpv1.NodePool) []string {
 }
 
 // replace adds the claims that next outdates and live does not. If the pool moves to another stream, that is all of them.
+// Those that are outdated already count if only a budget of 0 has kept them until now.
 func replace(entry *Entry, live, next *karpv1.NodePool, moves bool, claims []karpv1.NodeClaim) {
-	hashed := hashCauses(entry, live, next)
-	driftsNow, driftsNext, sameHash := drift(live), drift(next), live.Hash() == next.Hash()
+	liveHash, nextHash, hashed := live.Hash(), next.Hash(), hashCauses(entry, live, next)
+	meetsLive, meetsNext := marks.MeetsRequirements(live), marks.MeetsRequirements(next)
+	pace := disruption.PaceOf(next.Spec.Disruption.Budgets, len(claims))
+	unblocks := !pace.Forever && disruption.PaceOf(live.Spec.Disruption.Budgets, len(claims)).Forever
 	var replaced []string
 	causes := sets.New[string]()
 	for _, claim := range claims {
-		oldHash, oldRequirements := driftsNow(&claim)
-		byHash, byRequirements := driftsNext(&claim)
-		// A claim from another release of Karpenter has a hash by another formula, until Karpenter renews it.
-		oldHash = oldHash && claim.Annotations[karpv1.NodePoolHashVersionAnnotationKey] == karpv1.NodePoolHashVersion
-		byHash = moves || (byHash && !sameHash)
-		if oldHash || oldRequirements || (!byHash && !byRequirements) {
+		hash := claim.Annotations[karpv1.NodePoolHashAnnotationKey]
+		if claim.Annotations[karpv1.NodePoolHashVersionAnnotationKey] != karpv1.NodePoolHashVersion {
+			hash = liveHash // it is by another release's formula, and Karpenter will renew it
+		}
+		var because []string
+		if moves || hash != nextHash {
+			because = append(because, hashed...)
+		}
+		if !meetsNext(&claim) {
+			because = append(because, requirementsField)
+		}
+		outdatedNow := hash != liveHash || !meetsLive(&claim)
+		if len(because) == 0 || (outdatedNow && !unblocks) {
 			continue
 		}
+		if outdatedNow {
+			because = []string{"spec.disruption.budgets"}
+		}
 		replaced = append(replaced, claim.Name)
-		if byHash {
-			causes.Insert(hashed...)
-		}
-		if byRequirements {
-			causes.Insert(requirementsField)
-		}
-	}
-	if len(replaced) == 0 {
-		return
+		causes.Insert(because...)
 	}
 	count := min(len(replaced), int(ptr.Deref(next.Spec.Replicas, math.MaxInt32)))
 	if count > 0 {
-		pace := disruption.PaceOf(next.Spec.Disruption.Budgets, len(claims))
 		entry.add(Detail{
 			Effect: ReplacesNodes, Count: count, NodeClaims: replaced, Fields: sets.List(causes),
 			Summary: fmt.Sprintf("replaces %d of %d nodes, %s", count, len(claims), pace.Text),
