@@ -44,7 +44,7 @@ func TestPlanWaitUninstallAndAdoptAgain(t *testing.T) {
 	claims := func() []karpv1.NodeClaim {
 		return testenv.Must(testenv.Must(karpenter.NewForConfig(plane.Config))(t).NodeClaims().List(ctx, metav1.ListOptions{}))(t).Items
 	}
-	const frozen = `budgets: [{nodes: "0"}]`
+	const frozen = `budgets: [{nodes: "0"}, {nodes: "0", schedule: "@daily", duration: 10h}]`
 
 	stdout, _ := call(t, 0, staticPool("a", 2, frozen, "blue"), "plan", "-f", "-", "--fail-on", "disruption")
 	require.Equal(t, "OpenshiftNodePool/a created\n  AddsNodes: adds 2 nodes (spec.replicas)\n", stdout)
@@ -74,12 +74,21 @@ func TestPlanWaitUninstallAndAdoptAgain(t *testing.T) {
 		require.Contains(t, stderr, "spec.disruption.budgets[0]")
 	}
 
+	stdout, _ = call(t, 3, staticPool("a", 2, `budgets: [{nodes: "1"}]`, "green"), "plan", "-f", "-", "--fail-on", "disruption")
+	require.Contains(t, stdout, "replaces 2 of 2 nodes, 1 at a time, by the budget spec.disruption.budgets[0] (spec.disruption.budgets)")
+	call(t, 0, staticPool("a", 2, `budgets: [{nodes: "1"}]`, "blue"), "plan", "-f", "-", "--fail-on", "disruption")
+
 	before := claims()
 	_, stderr = call(t, 1, "", "uninstall")
 	require.Contains(t, stderr, "stop it first")
 	stop()
 	dry, _ := call(t, 0, "", "uninstall", "--dry-run")
-	stdout, _ = call(t, 0, "", "uninstall")
+	stdout, stderr = call(t, 0, "", "uninstall")
+	require.Regexp(t, `NodePool/a has the template label .*nodepool-globalps-enabled=true.*replaces its nodes`, stderr)
+	_, stderr = call(t, 0, "", "uninstall")
+	require.Contains(t, stderr, "nothing to undo")
+	released, _ := call(t, 0, "", "status")
+	require.Contains(t, released, "the NodePool of its name is not this pool's")
 	require.Equal(t, strings.ReplaceAll(dry, " (dry run)", ""), stdout)
 	require.Equal(t, 6, strings.Count(stdout, "\n"), stdout)
 	pools := versioned.NewForConfigOrDie(plane.Config).KarpenterV1beta1().OpenshiftNodePools()

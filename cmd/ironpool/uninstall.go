@@ -28,10 +28,19 @@ func (a *app) uninstallCommand() *cobra.Command {
 		if *dryRun {
 			suffix = " (dry run)"
 		}
-		return nodepool.Uninstall(ctx,
-			config,
-			nodepool.UninstallOptions{DryRun: *dryRun, Report: func(step string) { a.result("%s%s", step, suffix) }},
-		)
+		steps := 0
+		err = nodepool.Uninstall(ctx, config, nodepool.UninstallOptions{
+			DryRun: *dryRun,
+			Warn:   func(warning string) { a.notice("warning: %s", warning) },
+			Report: func(step string) {
+				steps++
+				a.result("%s%s", step, suffix)
+			},
+		})
+		if err == nil && steps == 0 {
+			a.notice("there is nothing to undo")
+		}
+		return err
 	})
 	return command
 }

@@ -52,8 +52,12 @@ func (c *Client) describePool(
 		Name: pool.Name, Replicas: pool.Spec.Replicas, Release: pool.Status.Release,
 		StreamAsked: pool.Spec.OSImageStream.Name, StreamRunning: pool.Status.OSImageStream.Name,
 	}
-	if nodePool == nil || !metav1.IsControlledBy(nodePool, pool) {
+	if nodePool == nil {
 		described.Verdict = cmp.Or(fromConditions(pool), Verdict{Cause: "it has no NodePool"})
+		return described
+	}
+	if !metav1.IsControlledBy(nodePool, pool) {
+		described.Verdict = cmp.Or(fromConditions(pool), Verdict{Cause: "the NodePool of its name is not this pool's, as after an uninstall"})
 		return described
 	}
 	nodePool = marks.WithOwnHash(nodePool)
@@ -101,6 +105,8 @@ func fromConditions(pool *karpenterv1beta1.OpenshiftNodePool) Verdict {
 		return Verdict{Cause: "it is being deleted", Failed: true}
 	case ready == nil || ready.ObservedGeneration != pool.Generation:
 		return Verdict{Cause: "no verdict on the current spec (is the node pool controller running?)"}
+	case ready.Status == metav1.ConditionUnknown:
+		return Verdict{Cause: "Karpenter has not judged the current spec yet"}
 	case ready.Status != metav1.ConditionTrue:
 		refused := meta.IsStatusConditionFalse(pool.Status.Conditions, karpenterv1beta1.ConditionValidationSucceeded)
 		return Verdict{Cause: ready.Reason + ": " + ready.Message, Failed: refused || slices.Contains(lasting, ready.Reason)}

@@ -28,6 +28,9 @@ type UninstallOptions struct {
 	DryRun bool
 	// Report, if set, is told of each step once it is done.
 	Report func(step string)
+	// Warn, if set, is told of each NodePool whose template has something that its pool's has not.
+	// To apply a manifest that lacks it may replace the nodes.
+	Warn func(warning string)
 }
 
 // Uninstall undoes what the controller holds on a cluster: it removes the admission policies, releases
@@ -43,6 +46,11 @@ func Uninstall(ctx context.Context, config *rest.Config, options UninstallOption
 	if !options.DryRun {
 		if err := u.awaitStopped(ctx); err != nil {
 			return err
+		}
+	}
+	if options.Warn != nil {
+		if err := warnOfAdditions(ctx, config, options.Warn); err != nil {
+			return fmt.Errorf("compare the NodePools with their pools: %w", err)
 		}
 	}
 	if err := u.removePolicies(ctx); err != nil {
@@ -83,10 +91,8 @@ func (u uninstaller) awaitStopped(ctx context.Context) error {
 			if ptr.Deref(lease.Spec.HolderIdentity, "") == "" {
 				continue
 			}
-			if firstSeen[lease.Namespace] = cmp.Or(
-				firstSeen[lease.Namespace],
-				lease.ResourceVersion,
-			); firstSeen[lease.Namespace] != lease.ResourceVersion {
+			firstSeen[lease.Namespace] = cmp.Or(firstSeen[lease.Namespace], lease.ResourceVersion)
+			if firstSeen[lease.Namespace] != lease.ResourceVersion {
 				return fmt.Errorf("the node pool controller is running, as %s: stop it first", *lease.Spec.HolderIdentity)
 			}
 			held = held || time.Since(began) < time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0))*time.Second
