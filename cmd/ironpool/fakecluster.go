@@ -3,11 +3,19 @@ package main
 import (
 	"context"
 	"errors"
+	"slices"
 
+	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ironpool-dev/ironpool/internal/loopback"
+	"github.com/ironpool-dev/ironpool/internal/marks"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 )
 
 func (a *app) fakeClusterCommand() *cobra.Command {
@@ -25,6 +33,7 @@ func (a *app) fakeClusterCommand() *cobra.Command {
 	flags.BoolVar(&options.GarbageCollection, "garbage-collection", false, "delete or orphan objects with their owners")
 	flags.BoolVar(&options.NamespaceDeletion, "namespace-deletion", false, "empty and remove deleted namespaces")
 	flags.BoolVar(&options.AdmissionPolicies, "admission-policies", false, "enforce ValidatingAdmissionPolicies")
+	withKarpenter := flags.Bool("karpenter", false, "run Karpenter on simulated machines, with the EC2NodeClass 'default' and garbage collection")
 	command.Args = func(_ *cobra.Command, args []string) error {
 		if len(args) > 0 || *kubeconfig == "" {
 			return errors.New("name the kubeconfig to write with --kubeconfig-out")
@@ -42,14 +51,39 @@ func (a *app) fakeClusterCommand() *cobra.Command {
 		for _, document := range documents {
 			options.Objects = append(options.Objects, document.Object)
 		}
-		cluster, err := fakecluster.New(options)
-		if err != nil {
-			return err
-		}
-		defer cluster.Close()
-		return loopback.Serve(ctx, cluster.Config().Transport, *kubeconfig, func(address string) {
-			a.notice("serving on %s; the kubeconfig is %s", address, *kubeconfig)
-		})
+		return a.serveFakeCluster(ctx, options, *withKarpenter, *kubeconfig)
 	})
 	return command
+}
+
+func (a *app) serveFakeCluster(ctx context.Context, options fakecluster.Options, withKarpenter bool, kubeconfig string) error {
+	if withKarpenter {
+		options.CRDs, options.GarbageCollection = simulate.KarpenterCRDs(), true
+		if !slices.ContainsFunc(options.Objects, isDefaultClass) {
+			options.Objects = append(options.Objects, simulate.NodeClass(defaultClass, "rhel-9"))
+		}
+	}
+	cluster, err := fakecluster.New(options)
+	if err != nil {
+		return err
+	}
+	defer cluster.Close()
+	running, ctx := errgroup.WithContext(ctx)
+	if withKarpenter {
+		log.SetLogger(logr.Discard()) // or controller-runtime prints a stack trace that asks for one
+		running.Go(func() error { return simulate.RunKarpenter(ctx, cluster.Config(), simulate.KarpenterOptions{}) })
+	}
+	running.Go(func() error {
+		return loopback.Serve(ctx, cluster.Config().Transport, kubeconfig, func(address string) {
+			a.notice("serving on %s; the kubeconfig is %s", address, kubeconfig)
+		})
+	})
+	return running.Wait()
+}
+
+const defaultClass = "default"
+
+func isDefaultClass(object runtime.Object) bool {
+	seed, ok := object.(*unstructured.Unstructured)
+	return ok && seed.GetKind() == marks.EC2Kind && seed.GetName() == defaultClass
 }

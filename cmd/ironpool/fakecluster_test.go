@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
@@ -82,4 +83,17 @@ func TestFakeClusterReplacesOnlyWhatItWrote(t *testing.T) {
 
 	require.NoError(t, os.WriteFile(kubeconfig, []byte(written), 0o600)) // as a killed run leaves it
 	serve(t, kubeconfig, written)
+}
+
+func TestFakeClusterWithKarpenterGivesANodePoolNodes(t *testing.T) {
+	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
+	serve(t, kubeconfig, "", "--karpenter")
+	call(t, 0, `{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: a}, spec: {replicas: 1,
+		template: {spec: {requirements: [], nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}}}}}`,
+		"apply", "-f", "-", "--other-kinds", "apply", "--kubeconfig", kubeconfig)
+	nodes := kubernetes.NewForConfigOrDie(testenv.Must(clientcmd.BuildConfigFromFlags("", kubeconfig))(t)).CoreV1().Nodes()
+	testenv.Eventually(t, func() error {
+		up := testenv.Must(nodes.List(t.Context(), metav1.ListOptions{LabelSelector: "karpenter.sh/initialized"}))(t)
+		return testenv.Want(len(up.Items), 1)
+	})
 }
