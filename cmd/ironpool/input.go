@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/kustomize/api/krusty"
@@ -62,7 +64,12 @@ func (a *app) readAll(in *input) (documents []manifest.Document, faults manifest
 		more, _ := errors.AsType[manifest.Errors](err) // its only kind of error
 		documents, faults = append(documents, found...), append(faults, more...)
 	}
-	skipped := func(file, why string) { a.notice("skipping %s: %s", file, why) }
+	skipped := func(file, why string) {
+		if strings.HasPrefix(filepath.Base(file), "kustomization.") {
+			why += "; to build it, use -k"
+		}
+		a.notice("skipping %s: %s", file, why)
+	}
 	collect(manifest.Reader{Stdin: a.stdin, Exclude: in.exclude, Skipped: skipped}.Read(in.files...))
 	for _, folder := range in.kustomizations {
 		name := "<kustomize " + folder + ">"

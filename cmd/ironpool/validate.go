@@ -21,7 +21,8 @@ const (
 	kindInstance = "BareMetalInstance"
 )
 
-var errNoneOfOurs = errors.New("found no " + kindPool + ", " + kindInstance + " or other object of ironpool's kinds")
+var errNoneOfOurs = errors.New("found no " + kindPool + ", " + kindInstance + " or other object of ironpool's kinds; " +
+	"'ironpool import' makes pools of Karpenter's NodePools")
 
 type validateFlags struct {
 	in             *input

@@ -39,7 +39,7 @@ func (r Reader) expand(path string) (files []string, isFolder bool, err error) {
 		if isKustomization(file) {
 			r.skip(file, "it is a kustomization")
 		} else if patches.Has(file) {
-			r.skip(file, "it is a kustomization's patch")
+			r.skip(file, "it is a kustomization's patch, which takes effect only when that is built")
 		}
 		return isKustomization(file) || patches.Has(file)
 	}), true, err
