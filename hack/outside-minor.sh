@@ -9,7 +9,8 @@ scratch=$(mktemp -d)
 export KUBEBUILDER_ASSETS=${KUBEBUILDER_ASSETS:-$BIN}
 export GOPROXY=file://$checkout/dist,$(go env GOPROXY) GONOSUMDB=$module
 
-# The same version is built again from each commit, so it may not stay in the module cache.
+# The same version is built again from each commit, so it may stay neither in the module cache nor in Go's index of that.
+export GODEBUG=goindex=0
 forget() {
   local cache
   cache=$(go env GOMODCACHE)

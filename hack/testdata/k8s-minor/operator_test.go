@@ -12,6 +12,7 @@ import (
 	karpenterac "github.com/ironpool-dev/ironpool/applyconfiguration/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/clientset/versioned/fake"
+	"github.com/ironpool-dev/ironpool/informers/externalversions"
 	"github.com/ironpool-dev/ironpool/pkg/fastclient"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
@@ -42,6 +43,16 @@ func applyExtractAndWatch(t *testing.T, cs versioned.Interface) {
 	if event := <-watcher.ResultChan(); event.Type != watch.Added {
 		t.Errorf("got the event %v", event)
 	}
+
+	factory := externalversions.NewSharedInformerFactory(cs, 0)
+	lister := factory.Karpenter().V1beta1().OpenshiftNodePools().Lister()
+	stop := make(chan struct{})
+	defer factory.Shutdown()
+	defer close(stop)
+	factory.Start(stop)
+	factory.WaitForCacheSync(stop)
+	_, err = lister.Get("general")
+	check(t, err)
 }
 
 func TestOnTheGeneratedFake(t *testing.T) { applyExtractAndWatch(t, fake.NewClientset()) }
