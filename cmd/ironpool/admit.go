@@ -113,11 +113,8 @@ func withoutFaults(documents []manifest.Document, faults manifest.Errors) (objec
 		if i+1 < len(documents) && documents[i+1].File == document.File {
 			end = documents[i+1].Line
 		}
-		if next, _ := slices.BinarySearch(
-			lines[document.File],
-			document.Line,
-		); next == len(lines[document.File]) ||
-			lines[document.File][next] >= end {
+		faulty := lines[document.File]
+		if next, _ := slices.BinarySearch(faulty, document.Line); next == len(faulty) || faulty[next] >= end {
 			objects = append(objects, document.Object)
 		}
 	}

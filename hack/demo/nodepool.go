@@ -114,12 +114,8 @@ func (d poolDemo) moveToRHEL10(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, err := d.pools.Patch(ctx,
-		poolName,
-		types.MergePatchType,
-		[]byte(`{"spec":{"osImageStream":{"name":"rhel-10"}}}`),
-		metav1.PatchOptions{},
-	); err != nil {
+	toRHEL10 := []byte(`{"spec":{"osImageStream":{"name":"rhel-10"}}}`)
+	if _, err := d.pools.Patch(ctx, poolName, types.MergePatchType, toRHEL10, metav1.PatchOptions{}); err != nil {
 		return err
 	}
 	report, err := rollout.Wait(ctx,

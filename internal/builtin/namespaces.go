@@ -60,15 +60,8 @@ func (n namespaces) Delete(
 		return namespace, nil
 	})
 	terminating := &corev1.Namespace{}
-	if err := n.Storage.GuaranteedUpdate(ctx,
-		key,
-		terminating,
-		false,
-		&preconditions,
-		terminate,
-		dryrun.IsDryRun(options.DryRun),
-		nil,
-	); err != nil {
+	dryRun := dryrun.IsDryRun(options.DryRun)
+	if err := n.Storage.GuaranteedUpdate(ctx, key, terminating, false, &preconditions, terminate, dryRun, nil); err != nil {
 		return nil, false, storageerrors.InterpretUpdateError(err, n.DefaultQualifiedResource, name)
 	}
 	return terminating, false, nil

@@ -151,20 +151,13 @@ func prepare(
 
 	// A client that skips managedFields hides who owns what, so leaving out any field might remove it.
 	hidden := len(live.ManagedFields) == 0
+	sendID := owned.ExternalHostID != nil || hidden || live.Spec.ExternalHostID == ""
+	sendName := owned.ExternalHostName != nil || (hidden && live.Spec.ExternalHostName != "")
+	sendClass := owned.HostClass != nil || (hidden && live.Spec.HostClass != "")
 	if err := cmp.Or(
-		keep(
-			"externalHostID",
-			&spec.ExternalHostID,
-			live.Spec.ExternalHostID,
-			owned.ExternalHostID != nil || hidden || live.Spec.ExternalHostID == "",
-		),
-		keep(
-			"externalHostName",
-			&spec.ExternalHostName,
-			live.Spec.ExternalHostName,
-			owned.ExternalHostName != nil || (hidden && live.Spec.ExternalHostName != ""),
-		),
-		keep("hostClass", &spec.HostClass, live.Spec.HostClass, owned.HostClass != nil || (hidden && live.Spec.HostClass != "")),
+		keep("externalHostID", &spec.ExternalHostID, live.Spec.ExternalHostID, sendID),
+		keep("externalHostName", &spec.ExternalHostName, live.Spec.ExternalHostName, sendName),
+		keep("hostClass", &spec.HostClass, live.Spec.HostClass, sendClass),
 	); err != nil {
 		return nil, err
 	}

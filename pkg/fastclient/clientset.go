@@ -75,13 +75,8 @@ func newClientset(config *rest.Config, options Options) (*clientset, error) {
 	types := fastcodec.Types{Scheme: scheme.Scheme, Decode: ours.Decode}
 	for _, kind := range kinds.All() {
 		if version := kind.GroupVersion(); cs.groups[version] == nil {
-			if cs.groups[version], err = fastcodec.Client(
-				config,
-				httpClient,
-				types,
-				version,
-				fastcodec.OptionsOf(options.SkipManagedFields, options.OnDecodeError),
-			); err != nil {
+			codecOptions := fastcodec.OptionsOf(options.SkipManagedFields, options.OnDecodeError)
+			if cs.groups[version], err = fastcodec.Client(config, httpClient, types, version, codecOptions); err != nil {
 				return nil, err
 			}
 		}

@@ -116,10 +116,8 @@ func (c *cluster) try(
 	for _, match := range undeclared.FindAllStringSubmatch(err.Error(), -1) {
 		faults = append(faults, document.ErrorAt(match[1], errors.New(prefix+"the given CRD has no such field")))
 	}
-	if refusal, isStatus := errors.AsType[*apierrors.StatusError](
-		err,
-	); isStatus && apierrors.IsInvalid(err) &&
-		refusal.ErrStatus.Details != nil {
+	refusal, isStatus := errors.AsType[*apierrors.StatusError](err)
+	if isStatus && apierrors.IsInvalid(err) && refusal.ErrStatus.Details != nil {
 		for _, cause := range refusal.ErrStatus.Details.Causes {
 			if cause.Field != "<nil>" {
 				faults = append(faults, document.ErrorAt(cause.Field, errors.New(prefix+cause.Message)))

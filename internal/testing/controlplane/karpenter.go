@@ -57,9 +57,8 @@ func (p *Plane) StartKarpenter(ctx context.Context, options simulate.KarpenterOp
 	if err := p.InstallKarpenterCRDs(ctx); err != nil {
 		return err
 	}
-	if err := p.Apply(ctx,
-		fmt.Sprintf("{apiVersion: %s/v1alpha1, kind: %s, metadata: {name: %s}}", nodeClassGroup, nodeClassKind, nodeClassName),
-	); err != nil {
+	class := fmt.Sprintf("{apiVersion: %s/v1alpha1, kind: %s, metadata: {name: %s}}", nodeClassGroup, nodeClassKind, nodeClassName)
+	if err := p.Apply(ctx, class); err != nil {
 		return err
 	}
 

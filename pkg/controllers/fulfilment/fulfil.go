@@ -101,9 +101,8 @@ func (h *hub) find(ctx context.Context, o *order) (*metav1.PartialObjectMetadata
 	}
 	if err == nil && len(found) == 0 {
 		var list *metav1.PartialObjectMetadataList
-		if list, err = h.metadata.List(ctx,
-			metav1.ListOptions{LabelSelector: labels.Set{osacv1alpha1.LabelOrderID: o.id()}.String()},
-		); err == nil {
+		ofOrder := labels.Set{osacv1alpha1.LabelOrderID: o.id()}.String()
+		if list, err = h.metadata.List(ctx, metav1.ListOptions{LabelSelector: ofOrder}); err == nil {
 			found = gentype.ToPointerSlice(list.Items)
 		}
 	}

@@ -213,15 +213,8 @@ func (c *classes) isUsed(ctx context.Context, className string) (bool, error) {
 		return true, err
 	}
 	for _, nodePool := range nodePools.Items {
-		if named, _, err := unstructured.NestedString(
-			nodePool.Object,
-			"spec",
-			"template",
-			"spec",
-			"nodeClassRef",
-			"name",
-		); err != nil ||
-			named == className {
+		named, _, err := unstructured.NestedString(nodePool.Object, "spec", "template", "spec", "nodeClassRef", "name")
+		if err != nil || named == className {
 			return true, err
 		}
 	}

@@ -155,11 +155,8 @@ func (t *tokens) prune(
 		if needed.Has(secret.Name) || !metav1.IsControlledBy(secret, pool) {
 			continue
 		}
-		if err := t.client.Delete(ctx,
-			secret.Name,
-			*metav1.NewPreconditionDeleteOptions(string(secret.UID)),
-		); err != nil &&
-			!apierrors.IsNotFound(err) {
+		err := t.client.Delete(ctx, secret.Name, *metav1.NewPreconditionDeleteOptions(string(secret.UID)))
+		if err != nil && !apierrors.IsNotFound(err) {
 			return fmt.Errorf("delete Secret %q: %w", secret.Name, err)
 		}
 	}
