@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	kwokv1alpha1 "sigs.k8s.io/karpenter/kwok/apis/v1alpha1"
 	kwok "sigs.k8s.io/karpenter/kwok/cloudprovider"
+	kwokoptions "sigs.k8s.io/karpenter/kwok/options"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
@@ -23,10 +24,9 @@ import (
 // provider is Karpenter's kwok provider, which also serves EC2NodeClass as the AWS provider does.
 type provider struct {
 	*kwok.CloudProvider
-	kube          client.Client
-	server        client.Reader
-	instanceTypes []*cloudprovider.InstanceType
-	bootKWOK      func(*karpv1.NodeClaim) string
+	kube     client.Client
+	server   client.Reader
+	bootKWOK func(*karpv1.NodeClaim) string
 
 	mu       sync.Mutex
 	machines map[string]machine // by provider ID
@@ -38,16 +38,17 @@ type machine struct {
 	osImage string
 }
 
+// These are made before any goroutine runs, since making them writes to a map of Karpenter's that every check of a label reads.
+var instanceTypes, errInstanceTypes = kwok.ConstructInstanceTypes(kwokoptions.ToContext(context.Background(), &kwokoptions.Options{}))
+
 func newProvider(ctx context.Context, kube client.Client, server client.Reader, options KarpenterOptions) (*provider, error) {
-	instanceTypes, err := kwok.ConstructInstanceTypes(ctx)
-	if err != nil {
-		return nil, err
+	if errInstanceTypes != nil {
+		return nil, errInstanceTypes
 	}
 	p := &provider{
 		CloudProvider: kwok.NewCloudProvider(ctx, kube, instanceTypes),
 		kube:          kube,
 		server:        server,
-		instanceTypes: instanceTypes,
 		bootKWOK:      options.BootKWOK,
 		machines:      map[string]machine{},
 	}
@@ -107,7 +108,7 @@ func (p *provider) createEC2(ctx context.Context, claim *karpv1.NodeClaim) (*kar
 // launch lets kwok choose a machine, and returns the Node that kwok would have created.
 func (p *provider) launch(ctx context.Context, claim *karpv1.NodeClaim) (*karpv1.NodeClaim, *corev1.Node, error) {
 	pad := launchPad{Client: p.kube, isEC2: claim.Spec.NodeClassRef.GroupKind() == ec2.Kind.GroupKind(), node: make(chan *corev1.Node, 1)}
-	launched, err := kwok.NewCloudProvider(ctx, pad, p.instanceTypes).Create(ctx, p.withInstanceTypes(claim))
+	launched, err := kwok.NewCloudProvider(ctx, pad, instanceTypes).Create(ctx, p.withInstanceTypes(claim))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -123,7 +124,7 @@ func (p *provider) launch(ctx context.Context, claim *karpv1.NodeClaim) (*karpv1
 func (p *provider) withInstanceTypes(claim *karpv1.NodeClaim) *karpv1.NodeClaim {
 	wanted := scheduling.NewNodeSelectorRequirementsWithMinValues(claim.Spec.Requirements...)
 	var fitting []string
-	for _, instanceType := range p.instanceTypes {
+	for _, instanceType := range instanceTypes {
 		if instanceType.Requirements.Intersects(wanted) == nil && instanceType.Offerings.Available().HasCompatible(wanted) {
 			fitting = append(fitting, instanceType.Name)
 		}
