@@ -7,12 +7,19 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 
+	"github.com/ironpool-dev/ironpool/clientset/versioned"
+	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 )
 
 var calls = flag.Int("calls", 1400, "how many random calls to compare with the real server")
@@ -87,16 +94,57 @@ func requireSameLines(t *testing.T, want, got []string) {
 	require.Len(t, got, len(want))
 }
 
+func firstDiffersInAScale(want, got []string) bool {
+	for i := range min(len(want), len(got)) {
+		if want[i] != got[i] {
+			return strings.HasPrefix(want[i], "scale: {") && strings.HasPrefix(got[i], "scale: {")
+		}
+	}
+	return false
+}
+
+// A scale drops the time of the manager that holds the replicas. The server puts it back only if the entries
+// are still in the same order, and it orders them by whole seconds.
+func TestAScaleThatChangesNothingDependsOnTheClock(t *testing.T) {
+	for name, config := range map[string]*rest.Config{"server": shared.Plane(t).Config, "fake": fakecluster.Start(t, fakecluster.Options{}).Config()} {
+		pools := versioned.NewForConfigOrDie(config).KarpenterV1beta1().OpenshiftNodePools()
+		for outcomes, pause := map[bool]bool{}, time.Duration(0); len(outcomes) < 2; pause = time.Second - pause {
+			pool := fixture.Pool("scaled")
+			pool.Spec.Replicas = new(int64(1))
+			testenv.Must(pools.Create(t.Context(), pool, metav1.CreateOptions{FieldManager: "z"}))(t)
+			time.Sleep(pause)
+			toTwo := []byte(`{"spec":{"replicas":2}}`)
+			pool = testenv.Must(pools.Patch(t.Context(), pool.Name, types.MergePatchType, toTwo, metav1.PatchOptions{FieldManager: "a"}))(t)
+			scale := testenv.Must(pools.GetScale(t.Context(), pool.Name, metav1.GetOptions{}))(t)
+			scale = testenv.Must(pools.UpdateScale(t.Context(), pool.Name, scale, metav1.UpdateOptions{FieldManager: "b"}))(t)
+
+			sameSecond := pool.ManagedFields[0].Time.Equal(pool.ManagedFields[1].Time)
+			require.Equal(t, sameSecond, scale.ResourceVersion == pool.ResourceVersion, name)
+			require.NoError(t, pools.Delete(t.Context(), pool.Name, metav1.DeleteOptions{}))
+			outcomes[sameSecond] = true
+		}
+	}
+}
+
 func TestRandomCallsAgreeWithTheServer(t *testing.T) {
 	for seed := range uint64(*calls / callsPerSeed) {
 		k := everyKind[seed%uint64(len(everyKind))]
 		t.Run(fmt.Sprint(seed, "/", k.gvk.Kind), func(t *testing.T) {
 			prose := !serverIsOlder(t)
-			want := playRandomly(newSessionOver(t, k, wipedServer(t, k), prose), seed)
-			requireSameLines(t, want, playRandomly(newSessionOver(t, k, newCluster(t, k), prose), seed))
-			if slices.Contains(kinds, k) {
-				requireSameLines(t, withoutWarnings(want), playRandomly(newStrictSession(t, k, prose), seed))
+			var want, cluster, strict []string
+			// The server does not always agree with itself: see TestAScaleThatChangesNothingDependsOnTheClock.
+			for range 5 {
+				want = playRandomly(newSessionOver(t, k, wipedServer(t, k), prose), seed)
+				cluster, strict = playRandomly(newSessionOver(t, k, newCluster(t, k), prose), seed), withoutWarnings(want)
+				if slices.Contains(kinds, k) {
+					strict = playRandomly(newStrictSession(t, k, prose), seed)
+				}
+				if !firstDiffersInAScale(want, cluster) && !firstDiffersInAScale(withoutWarnings(want), strict) {
+					break
+				}
 			}
+			requireSameLines(t, want, cluster)
+			requireSameLines(t, withoutWarnings(want), strict)
 		})
 	}
 }
