@@ -16,6 +16,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -94,15 +95,14 @@ func deploy(t *testing.T, plane *controlplane.Plane, images, name string) {
 
 	// These stand for the pod's account and network.
 	address := testenv.FreeAddress(t)
-	args := append(
-		pod.Containers[0].Args,
+	args := slices.Concat(pod.Containers[0].Args, []string{
 		"--kubeconfig",
 		kubeconfig,
 		"--namespace",
 		"ironpool",
 		"--health-address",
 		address,
-	) //nolint:gocritic // pod is a copy
+	})
 	require.NoError(t, plane.Run(unpack(t, filepath.Join(images, "ironpool-"+name+".tar")), args...))
 	testenv.AwaitProbe(t, address, http.StatusOK, "ok")
 }
