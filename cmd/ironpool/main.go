@@ -27,7 +27,7 @@ import (
 )
 
 // softMemoryLimit makes the collector work harder on the largest input, rather than double the heap.
-const softMemoryLimit = 400 << 20
+const softMemoryLimit = 360 << 20
 
 // chatter is what the API server's libraries log as a fake cluster starts and stops.
 var chatter = regexp.MustCompile(`NamingConditionController|[cC]aches (to|are) sync|refreshing policies|not an metav1.Status`)
