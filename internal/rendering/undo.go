@@ -1,8 +1,6 @@
 package rendering
 
 import (
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -14,16 +12,22 @@ import (
 
 // Undone is for an edit that is taken back before it has replaced the nodes. The edit has also changed what
 // the controller adds to the template, so next would still replace them. Undone returns the pool rendered
-// as one of its claims was launched, or nil if none fits or next spares some already.
-func Undone(pool *karpenterv1beta1.OpenshiftNodePool, next *karpv1.NodePool, claims []*karpv1.NodeClaim) (*unstructured.Unstructured, error) {
-	byHash := map[string]*karpv1.NodeClaim{}
+// as one of the eligible claims was launched, or nil if none fits or next spares some claim already.
+func Undone(
+	pool *karpenterv1beta1.OpenshiftNodePool,
+	next *karpv1.NodePool,
+	claims []*karpv1.NodeClaim,
+	eligible func(*karpv1.NodeClaim) bool,
+) (*unstructured.Unstructured, error) {
+	nextHash, byHash := next.Hash(), map[string]*karpv1.NodeClaim{}
 	for _, claim := range claims {
-		if claim.DeletionTimestamp == nil {
-			byHash[claim.Annotations[karpv1.NodePoolHashAnnotationKey]] = claim
+		switch hash := claim.Annotations[karpv1.NodePoolHashAnnotationKey]; {
+		case claim.DeletionTimestamp != nil:
+		case hash == nextHash:
+			return nil, nil
+		case eligible(claim):
+			byHash[hash] = claim
 		}
-	}
-	if byHash[next.Hash()] != nil {
-		return nil, nil
 	}
 	for _, hash := range sets.List(sets.KeySet(byHash)) {
 		for _, former := range formerNodePools(byHash[hash]) {
@@ -72,11 +76,4 @@ func mapsWith(all map[string]string, keys ...string) []map[string]string {
 		return []map[string]string{nil, picked}
 	}
 	return []map[string]string{picked}
-}
-
-// Adopted returns the claims that were launched with no stream of ours.
-func Adopted(claims []*karpv1.NodeClaim) []*karpv1.NodeClaim {
-	return slices.DeleteFunc(slices.Clone(claims), func(claim *karpv1.NodeClaim) bool {
-		return claim.Labels[karpenterv1beta1.LabelOSStream] != ""
-	})
 }

@@ -94,6 +94,7 @@ func TestAdoption(t *testing.T) {
 	} {
 		c.parallel(name, func(c cluster, p string) { testAnEditIsTakenBack(c, p, mistake.class, mistake.edit, mistake.undo) })
 	}
+	c.parallel("undo-midway", testAnUndoKeepsAMoveThatIsUnderWay)
 	for _, propagation := range []metav1.DeletionPropagation{metav1.DeletePropagationBackground, metav1.DeletePropagationForeground} {
 		c.parallel(strings.ToLower(string(propagation)), func(c cluster, p string) { testMigrationIsReverted(c, p, propagation) })
 	}
@@ -114,6 +115,21 @@ func testAnEditIsTakenBack(c cluster, p, class, edit, undo string) {
 		c.awaitReady(p)
 		c.resync(p)
 	})
+}
+
+func testAnUndoKeepsAMoveThatIsUnderWay(c cluster, p string) {
+	c.adopt(controlplane.StaticPool(p, 1), "")
+	c.setConfig(p, "kind: A")
+	// The one adopted node stays on RHEL 9, and two new ones come on RHEL 10.
+	c.patch(p, fmt.Sprintf(`{"spec":{"osImageStream":{"name":"rhel-10"},"config":[{"name":%q}],"disruption":{"budgets":[{"nodes":"0"}]}}}`, p))
+	c.awaitEffect(p, "False", "RollingOut", "1 of 1")
+	c.patch(p, `{"spec":{"replicas":3}}`)
+	c.awaitStream(p, "rhel-10")
+
+	before := c.nodePool(p).Hash()
+	c.patch(p, `{"spec":{"config":null}}`)
+	testenv.Eventually(c, func() error { return testenv.Want(c.nodePool(p).Hash() != before, true) })
+	require.Equal(c, "rhel-10", karpenter.MachineOf(c.nodePool(p)).Stream)
 }
 
 func testMigrationIsReverted(c cluster, p string, propagation metav1.DeletionPropagation) {

@@ -75,3 +75,14 @@ func (f fleet) current(nodePool *karpv1.NodePool) []*corev1.Node {
 		return node.DeletionTimestamp != nil || marks.HasOldHash(nodePool, node)
 	})
 }
+
+// streamsByProviderID returns the stream that each machine runs, where that can be told.
+func (f fleet) streamsByProviderID() map[string]string {
+	streams := map[string]string{}
+	for _, node := range f.nodes {
+		if version, err := osstream.ParseOSImage(node.Status.NodeInfo.OSImage); err == nil {
+			streams[node.Spec.ProviderID] = version.Stream()
+		}
+	}
+	return streams
+}

@@ -53,7 +53,7 @@ func renderUndone(pool *karpenterv1beta1.OpenshiftNodePool, live *karpv1.NodePoo
 		return nil, err
 	}
 	if p.decider == classDecides {
-		return rendering.Undone(pool, next, now.claims)
+		return rendering.Undone(pool, next, now.claims, func(*karpv1.NodeClaim) bool { return true })
 	}
 	if asksForChange(pool, p.release, now) || (p.decider == tokenDecides && len(pool.Spec.Config) > 0) {
 		return nil, nil
@@ -61,7 +61,12 @@ func renderUndone(pool *karpenterv1beta1.OpenshiftNodePool, live *karpv1.NodePoo
 	if p.decider == derivedClassDecides && onlyRenewsClass(live, next, pool.Spec.Template.Spec.NodeClassRef.Name) {
 		return nil, nil
 	}
-	return rendering.Undone(pool, next, rendering.Adopted(now.claims))
+	streams := now.streamsByProviderID()
+	return rendering.Undone(pool, next, now.claims, func(claim *karpv1.NodeClaim) bool {
+		adopted := claim.Labels[karpenterv1beta1.LabelOSStream] == ""
+		runs, known := streams[claim.Status.ProviderID]
+		return adopted && (!known || runs == p.machine.Stream) // or going back would undo a move
+	})
 }
 
 // onlyRenewsClass says whether the template changes for new images or a new stub, which is no edit of the pool.
