@@ -88,12 +88,16 @@ func TestFakeClusterReplacesOnlyWhatItWrote(t *testing.T) {
 func TestFakeClusterWithKarpenterGivesANodePoolNodes(t *testing.T) {
 	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
 	serve(t, kubeconfig, "", "--karpenter")
-	call(t, 0, `{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: a}, spec: {replicas: 1,
-		template: {spec: {requirements: [], nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}}}}}`,
-		"apply", "-f", "-", "--other-kinds", "apply", "--kubeconfig", kubeconfig)
+	const manifest = `{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: a}, spec: {replicas: 1,
+		template: {spec: {expireAfter: 1h, requirements: [], nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}}}}}`
+	call(t, 0, manifest, "apply", "-f", "-", "--other-kinds", "apply", "--kubeconfig", kubeconfig)
 	nodes := kubernetes.NewForConfigOrDie(testenv.Must(clientcmd.BuildConfigFromFlags("", kubeconfig))(t)).CoreV1().Nodes()
 	testenv.Eventually(t, func() error {
 		up := testenv.Must(nodes.List(t.Context(), metav1.ListOptions{LabelSelector: "karpenter.sh/initialized"}))(t)
 		return testenv.Want(len(up.Items), 1)
 	})
+
+	stdout, _ := call(t, 3, strings.Replace(manifest, "1h", "2h", 1),
+		"plan", "-f", "-", "--other-kinds", "apply", "--fail-on", "disruption", "--kubeconfig", kubeconfig)
+	require.Regexp(t, `^NodePool/a configured\n.*\n  ReplacesNodes: replaces 1 of 1 nodes`, stdout)
 }

@@ -64,6 +64,7 @@ func (a *app) plan(ctx context.Context, f *planFlags) error {
 		return err
 	}
 	for i, entry := range entries {
+		objects[i].SetNamespace(entry.Namespace)
 		if *f.output == "" {
 			a.showEntry(objects[i], entry)
 		}
@@ -116,6 +117,7 @@ func (a *app) noticeEffects(
 ) error {
 	entries, err := plan.Make(ctx, config, objects, options)
 	for i, entry := range entries {
+		objects[i].SetNamespace(entry.Namespace)
 		for _, detail := range entry.Details {
 			a.notice("%s: %s", describe(objects[i]), describeEffect(detail))
 		}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -14,7 +15,6 @@ import (
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/marks"
 	"github.com/ironpool-dev/ironpool/internal/rendering"
-	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
 
@@ -34,12 +34,15 @@ func (u user) ec2Class() string {
 	return ""
 }
 
-func (u user) asksForAnotherStream() bool {
+func (u user) askedStream() string {
 	if u.pool == nil {
-		return false
+		return ""
 	}
-	asked := u.pool.Spec.OSImageStream.Name
-	return asked != "" && asked != u.pool.Status.OSImageStream.Name
+	return u.pool.Spec.OSImageStream.Name
+}
+
+func (u user) asksForAnotherStream() bool {
+	return u.askedStream() != "" && u.askedStream() != u.pool.Status.OSImageStream.Name
 }
 
 // class takes any change that reaches a pool's class for one that replaces nodes. Only the provider knows which do not.
@@ -55,7 +58,7 @@ func (p *planner) class(entry *Entry) error {
 	return p.replaceUsers(entry, func(u user) []string {
 		stream := rendering.DerivedStream(u.ec2Class(), entry.Name)
 		switch {
-		case stream != "" && movesConfigPool(oldPools, newPools, stream):
+		case stream != "" && movesConfigPool(oldPools, newPools, cmp.Or(u.askedStream(), stream)):
 			return append(slices.Clone(inherited), configPoolsField)
 		case stream != "":
 			return inherited
@@ -115,7 +118,7 @@ func (p *planner) configMap(entry *Entry, namespace string) error {
 			if namespace == found.namespace || namespace == rendering.BootImagesNamespace {
 				return images
 			}
-		case namespace == found.namespace && karpenter.MachineOf(u.nodePool).ConfigHash != "":
+		case namespace == found.namespace && u.ec2Class() == "": // nothing delivers a config to the nodes of an EC2 class
 			if slices.Contains(u.pool.Spec.Config, karpenterv1beta1.ConfigMapReference{Name: entry.Name}) {
 				return config
 			}

@@ -21,6 +21,8 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/controllers/nodepool"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
+	"github.com/ironpool-dev/ironpool/pkg/fleet"
+	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
 
 func parse(t *testing.T, manifest string) *unstructured.Unstructured {
@@ -112,4 +114,31 @@ func TestPlanPredictsWhatClassesAndConfigMapsReplace(t *testing.T) {
 
 	images := []*unstructured.Unstructured{parse(t, controlplane.BootImages(metav1.NamespaceDefault, "5.0.1", 2))}
 	requirePredicted(t, plane, now, images, "c", "d", "e", "f", "g", "h")
+}
+
+func TestPlanPredictsWhatAChangeUnblocks(t *testing.T) {
+	t.Parallel()
+	plane, ctx := onOpenShift(t), testenv.Context(t)
+	applier, gate := testenv.Must(ssa.NewForConfig(plane.Config))(t), testenv.Must(fleet.NewForConfig(plane.Config))(t)
+	poolOn := func(name, stream, budget string) *unstructured.Unstructured {
+		p := controlplane.EC2Pool(name, name, 1)
+		p.Spec.OSImageStream.Name, p.Spec.Disruption.Budgets[0].Nodes = stream, budget
+		return testenv.Must(convert.Unstructured(p))(t)
+	}
+	plain, base := controlplane.PlainClass("a", simulate.AMI("rhel-9", "amd64", 0)), controlplane.BaseClass("b")
+	old := settle(t, plane, []*unstructured.Unstructured{
+		parse(t, plain), poolOn("a", "", "0"),
+		parse(t, strings.Replace(base, ",rhel-10=worker-10", "", 1)), poolOn("b", "rhel-9", "1"),
+	})
+
+	// Pool a is kept by its budget from following its class, and b by its class from moving.
+	for _, object := range []*unstructured.Unstructured{parse(t, plain+"\n  tags: {team: blue}"), poolOn("b", "rhel-10", "1")} {
+		testenv.Must(applier.ApplyObject(ctx, object, asTest))(t)
+	}
+	testenv.Eventually(t, func() error {
+		pools := testenv.Must(gate.Look(ctx, fleet.Selection{}))(t).Pools
+		return testenv.Want(pools[0].Failed && pools[1].Failed, true)
+	})
+	after := []*unstructured.Unstructured{poolOn("a", "", "1"), parse(t, base)}
+	require.Equal(t, old, predict(t, plane, after))
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/awslabs/operatorpkg/status"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -46,12 +47,30 @@ func (p *planner) pool(ctx context.Context, entry *Entry, applied *unstructured.
 	if len(entry.Errors) > 0 {
 		return nil // the controller would leave the NodePool as it is
 	}
+	return p.compare(entry, live, next, moves)
+}
+
+// nodePool is for one of Karpenter's own that is applied directly.
+func (p *planner) nodePool(ctx context.Context, entry *Entry, applied *unstructured.Unstructured) error {
+	next, err := convert.To[karpv1.NodePool](applied)
+	if err != nil {
+		return err
+	}
+	live, err := orNil(p.karpenter.NodePools().Get(ctx, next.Name, metav1.GetOptions{}))
+	if err != nil {
+		return err
+	}
+	return p.compare(entry, live, next, false)
+}
+
+// compare adds the effects of going from live, which may be nil, to next.
+func (p *planner) compare(entry *Entry, live, next *karpv1.NodePool, moves bool) error {
 	if live != nil {
 		claims, err := p.claims()
 		if err != nil {
 			return err
 		}
-		replace(entry, live, next, moves, claims[want.Name])
+		replace(entry, live, next, moves, claims[live.Name])
 	}
 	scale(entry, live, next)
 	return nil
@@ -133,6 +152,12 @@ func hashCauses(entry *Entry, live, next *karpv1.NodePool) []string {
 	return []string{"spec.template.spec.nodeClassRef"}
 }
 
+// driftedByItsClass says whether the provider has found a claim outdated, which no edit of the NodePool's requirements mends.
+func driftedByItsClass(claim *karpv1.NodeClaim) bool {
+	drifted := claim.StatusConditions(status.WithObservedOnly()).Get(karpv1.ConditionTypeDrifted)
+	return drifted.IsTrue() && drifted.Reason != "NodePoolDrifted" && drifted.Reason != "RequirementsDrifted"
+}
+
 // replace adds the claims that next outdates and live does not. If the pool moves to another stream, that is all of them.
 // Those that are outdated already count if only a budget of 0 has kept them until now.
 func replace(entry *Entry, live, next *karpv1.NodePool, moves bool, claims []karpv1.NodeClaim) {
@@ -154,8 +179,9 @@ func replace(entry *Entry, live, next *karpv1.NodePool, moves bool, claims []kar
 		if !meetsNext(&claim) {
 			because = append(because, requirementsField)
 		}
-		outdatedNow := hash != liveHash || !meetsLive(&claim)
-		if len(because) == 0 || (outdatedNow && !unblocks) {
+		byClass := driftedByItsClass(&claim)
+		outdatedNow, outdatedNext := byClass || hash != liveHash || !meetsLive(&claim), byClass || len(because) > 0
+		if !outdatedNext || (outdatedNow && !unblocks) {
 			continue
 		}
 		if outdatedNow {

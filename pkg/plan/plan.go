@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	karpapis "sigs.k8s.io/karpenter/pkg/apis"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
@@ -157,9 +158,14 @@ func (p *planner) fill(ctx context.Context, entry *Entry, object *unstructured.U
 		return err
 	}
 	entry.Action, entry.Changes = result.Action, result.Changes
+	entry.Namespace = result.Object.GetNamespace() // only the server knows whether another kind has one
 	switch object.GetKind() {
 	case "OpenshiftNodePool":
 		return p.pool(ctx, entry, result.Object)
+	case "NodePool":
+		if object.GroupVersionKind().Group == karpapis.Group { // HyperShift has a kind of that name too
+			return p.nodePool(ctx, entry, result.Object)
+		}
 	case "BareMetalInstance":
 		return p.instance(ctx, entry, result.Object)
 	case "BareMetalPool":
