@@ -49,10 +49,11 @@ func withLineFeeds(text []byte) []byte {
 
 // cutDocument returns the first document of a text, and what follows it.
 func cutDocument(text []byte) (first chunk, rest []byte) {
-	text = bytes.TrimPrefix(text, byteOrderMark)
 	// JSON objects follow each other with no marker.
-	if end := endOfJSONObject(text); end > 0 {
-		return chunk{text: text[:end], isJSON: true}, text[end:]
+	content := bytes.TrimLeft(text, " \t\n\uFEFF")
+	if end := endOfJSONObject(content); end > 0 {
+		blankLines := bytes.Repeat([]byte("\n"), bytes.Count(text[:len(text)-len(content)], []byte("\n")))
+		return chunk{text: append(blankLines, content[:end]...), isJSON: true}, content[end:]
 	}
 	rest = text
 	for line := range bytes.Lines(text) {
@@ -70,7 +71,7 @@ func cutDocument(text []byte) (first chunk, rest []byte) {
 
 // endOfJSONObject returns 0 if the text does not start with one.
 func endOfJSONObject(text []byte) int {
-	if !bytes.HasPrefix(bytes.TrimLeft(text, " \t\n"), []byte("{")) {
+	if !bytes.HasPrefix(text, []byte("{")) {
 		return 0
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))

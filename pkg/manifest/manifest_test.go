@@ -64,6 +64,7 @@ func variants(t testing.TB) map[string]string {
 		"UTF-16BE":                     utf16(unicode.BigEndian, unicode.UseBOM),
 		"UTF-16 with no mark":          utf16(unicode.LittleEndian, unicode.IgnoreBOM),
 		"JSON stream":                  asJSON + asJSON + "\n",
+		"JSON files joined":            "\uFEFF" + asJSON + "\n\uFEFF" + asJSON + "\n\uFEFF{\"kind\": \"List\"}\n",
 		"JSON and YAML":                asJSON + "\n---\n" + clean,
 		"JSON List":                    `{"apiVersion":"v1","kind":"List","items":[` + asJSON + "," + asJSON + "]}",
 		"typed list":                   strings.Replace(header, "Pool", "PoolList", 1) + "items:\n" + item(body) + item(clean),
