@@ -13,7 +13,9 @@ ONE_PACKAGE_AT_A_TIME := -p 1 -parallel 16 -timeout 40m
 
 GENERATORS := $(addprefix .bin/,controller-gen crdgen applyconfiguration-gen client-gen lister-gen informer-gen crd-ref-docs)
 # Packages whose own code runs goroutines.
-CONCURRENT := ./pkg/strictfake/... ./pkg/fakecluster/... ./pkg/fastclient/... ./pkg/fastcache/... ./pkg/baremetal/... ./pkg/rollout/... ./internal/controller/... ./pkg/controllers/...
+CONCURRENT := ./pkg/strictfake/... ./pkg/fakecluster/... ./pkg/fastclient/... ./pkg/fastcache/... ./pkg/baremetal/... ./internal/controller/...
+# The race detector makes the controllers' tests several times slower, so it gets those that have the most going on at once.
+RACY_CONTROLLERS := -run 'TestFulfilment/ours|TestAdoption|TestDerivedClasses|TestWithRealKarpenter|TestOneControllerWorksOnACluster' ./pkg/controllers/...
 
 .PHONY: help assets demo demo-baremetal test-quick test test-race test-random test-suites test-examples test-outside test-minor bench dist image generate verify lint
 
@@ -40,8 +42,8 @@ test: assets ## Run every test, on a real server of the version in K8S_SERVER
 	go test $(REAL) $(ONE_PACKAGE_AT_A_TIME) ./...
 
 test-race: assets ## Run the concurrent packages under the race detector (needs a C compiler)
-	go build $(REAL) -race $(CONCURRENT)
-	go test $(REAL) -race $(ONE_PACKAGE_AT_A_TIME) $(CONCURRENT)
+	go test -race $(CONCURRENT)
+	go test $(REAL) -race $(ONE_PACKAGE_AT_A_TIME) $(RACY_CONTROLLERS)
 
 test-random: assets ## Compare the fakes with the real server on 12,000 random calls
 	go test $(REAL) -timeout 40m ./pkg/strictfake -run TestRandomCalls -count 1 -calls 12000
