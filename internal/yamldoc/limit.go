@@ -50,7 +50,7 @@ func (l *Limit) split(in io.Reader) (chunks []*chunk, fault *Error) {
 	for line, rest := 1, withLineFeeds(text); len(rest) > 0; {
 		var c chunk
 		c, rest = cutDocument(rest)
-		if c.line = line; len(c.text) > maxBytes {
+		if len(c.text) > maxBytes {
 			return chunks, &Error{Line: line, Err: errTooLarge}
 		}
 		if len(bytes.TrimSpace(c.text)) > 0 {
