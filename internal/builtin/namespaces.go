@@ -77,7 +77,7 @@ func Initial() (records []*memstore.Record) {
 		stored, codec := r.storedAs()
 		data, err := runtime.Encode(codec, object)
 		utilruntime.Must(err) // these are constants
-		records = append(records, memstore.NewRecord(stored, metadata, data, nil))
+		records = append(records, memstore.NewRecord(stored, metadata, data))
 	}
 	for _, name := range []string{metav1.NamespaceDefault, metav1.NamespaceSystem, metav1.NamespacePublic, corev1.NamespaceNodeLease} {
 		add(corev1.SchemeGroupVersion.WithResource("namespaces"), &corev1.Namespace{

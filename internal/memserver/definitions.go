@@ -68,7 +68,7 @@ var ours = sync.OnceValue(func() (all []preinstalled) {
 		utilruntime.Must(err) // these are constants
 		c, err := compile(crd)
 		utilruntime.Must(err)
-		all = append(all, preinstalled{memstore.NewRecord(builtin.Definitions, crd, data, nil), c})
+		all = append(all, preinstalled{memstore.NewRecord(builtin.Definitions, crd, data), c})
 	}
 	return all
 })

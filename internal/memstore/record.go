@@ -1,6 +1,7 @@
 package memstore
 
 import (
+	"bytes"
 	"slices"
 	"sync/atomic"
 
@@ -13,11 +14,12 @@ import (
 // Record is one version of an object. Once stored it is never changed, only replaced.
 type Record struct {
 	Identity
-	// Data is the encoded object, with no resourceVersion.
+	// Data is the encoded object, with no resourceVersion. That of a custom resource has no managedFields.
 	Data     []byte
 	Revision int64
 
-	key string
+	key           string
+	managedFields []byte
 	// decoded spares all but the first reader the decoding.
 	decoded atomic.Pointer[decoded]
 }
@@ -38,8 +40,8 @@ type decoded struct {
 	object runtime.Object
 }
 
-// NewRecord returns a record to Plant. If asIs is set, readers get that in place of data decoded, and so with no defaults.
-func NewRecord(resource schema.GroupResource, object metav1.Object, data []byte, asIs runtime.Object) *Record {
+// NewRecord returns a record to Plant, of a built-in object that is already encoded.
+func NewRecord(resource schema.GroupResource, object metav1.Object, data []byte) *Record {
 	record := &Record{
 		Identity: Identity{
 			Resource:   resource,
@@ -55,14 +57,18 @@ func NewRecord(resource schema.GroupResource, object metav1.Object, data []byte,
 	for _, owner := range object.GetOwnerReferences() {
 		record.Owners = append(record.Owners, *owner.DeepCopy())
 	}
-	if asIs != nil {
-		record.decoded.Store(&decoded{object: asIs})
-	}
 	return record
 }
 
+// ReadAs makes readers get an object in place of the record decoded, and so with no defaults.
+func (r *Record) ReadAs(object runtime.Object) { r.decoded.Store(&decoded{object: object}) }
+
+func (r *Record) sameContent(other *Record) bool {
+	return bytes.Equal(r.Data, other.Data) && bytes.Equal(r.managedFields, other.managedFields)
+}
+
 func (r *Record) clone() *Record {
-	copied := &Record{Identity: r.Identity, Data: r.Data, key: r.key}
+	copied := &Record{Identity: r.Identity, Data: r.Data, key: r.key, managedFields: r.managedFields}
 	copied.decoded.Store(r.decoded.Load())
 	return copied
 }

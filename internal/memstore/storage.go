@@ -1,7 +1,6 @@
 package memstore
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"reflect"
@@ -55,7 +54,7 @@ func (st *Storage) peek(record *Record) (runtime.Object, error) {
 	if cached := record.decoded.Load(); cached != nil && (cached.by == st || cached.by == nil) {
 		return cached.object, nil
 	}
-	object, _, err := st.codec.Decode(record.Data, nil, st.newObject())
+	object, err := record.decode(st.codec, st.newObject())
 	if err != nil {
 		return nil, err
 	}
@@ -96,8 +95,7 @@ func (st *Storage) encode(s *Store, old *Record, object runtime.Object) (*Record
 		}
 		s.Restamp(before, object.(metav1.Object))
 	}
-	data, err := runtime.Encode(st.codec, object)
-	return NewRecord(st.resource, object.(metav1.Object), data, nil), err
+	return Encode(st.resource, object, st.codec)
 }
 
 // Create implements storage.Interface.
@@ -164,7 +162,7 @@ func (st *Storage) GuaranteedUpdate(ctx context.Context, key string, out runtime
 		if err != nil {
 			return err
 		}
-		if old != nil && bytes.Equal(old.Data, record.Data) {
+		if old != nil && old.sameContent(record) {
 			return st.readInto(out, old, old.Revision)
 		}
 		if revision, swapped := s.swapAt(key, old, record); swapped {

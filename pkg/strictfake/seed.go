@@ -54,17 +54,16 @@ func (t *tracker) Add(object runtime.Object) error {
 
 func (t *tracker) plant(seed *unstructured.Unstructured, givenVersion string) error {
 	seed.SetResourceVersion("")
-	data, err := seed.MarshalJSON()
+	kind, _ := kinds.Of(seed.GroupVersionKind())
+	resource := kind.Resource()
+	record, err := memstore.Encode(resource.GroupResource(), seed, unstructured.UnstructuredJSONScheme)
 	if err != nil {
 		return err
 	}
-	var asIs runtime.Object
 	if t.options.AllowInvalidSeeds {
-		asIs = seed
+		record.ReadAs(seed)
 	}
-	kind, _ := kinds.Of(seed.GroupVersionKind())
-	resource := kind.Resource()
-	revision := t.adapter.store.Plant(memstore.NewRecord(resource.GroupResource(), seed, data, asIs))
+	revision := t.adapter.store.Plant(record)
 	if revision == 0 {
 		return apierrors.NewAlreadyExists(resource.GroupResource(), seed.GetName())
 	}

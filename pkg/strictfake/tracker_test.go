@@ -141,3 +141,19 @@ func TestDeleteCollectionTakesMoreThanAPage(t *testing.T) {
 	require.NoError(t, instances.DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
 	require.Empty(t, testenv.Must(instances.List(t.Context(), metav1.ListOptions{}))(t).Items)
 }
+
+func TestSeedKeepsItsManagersAndOnlyAChangeOfThemIsAWrite(t *testing.T) {
+	ctx := t.Context()
+	first := strictfake.NewClientset().KarpenterV1beta1().OpenshiftNodePools()
+	exported := testenv.Must(first.Create(ctx, fixture.Pool("p"), metav1.CreateOptions{FieldManager: "author"}))(t)
+	pools := strictfake.NewClientset(exported).KarpenterV1beta1().OpenshiftNodePools()
+	seeded := testenv.Must(pools.Get(ctx, "p", metav1.GetOptions{}))(t)
+	require.Equal(t, exported.ManagedFields, seeded.ManagedFields)
+
+	require.Equal(t, seeded, testenv.Must(pools.Update(ctx, seeded, metav1.UpdateOptions{}))(t))
+
+	seeded.ManagedFields[0].Manager = "heir"
+	renamed := testenv.Must(pools.Update(ctx, seeded, metav1.UpdateOptions{}))(t)
+	require.Equal(t, "heir", renamed.ManagedFields[0].Manager)
+	require.NotEqual(t, seeded.ResourceVersion, renamed.ResourceVersion)
+}
