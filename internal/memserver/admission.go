@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
+	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
@@ -47,6 +48,20 @@ func (admitter) Validate(ctx context.Context, attributes admission.Attributes, o
 		return policies.Validate(ctx, attributes, objects)
 	}
 	return nil
+}
+
+// mayRefuse says whether admitter could have anything against a request for a custom resource.
+func mayRefuse(ctx context.Context) bool {
+	server := ctx.Value(serverKey{}).(*Server)
+	if server.policies.Load() != nil {
+		return true
+	}
+	info, _ := request.RequestInfoFrom(ctx)
+	if server.bare || info.Namespace == "" {
+		return false
+	}
+	namespace := memstore.From(ctx).Get(memstore.Key(namespaces, "", info.Namespace))
+	return namespace == nil || namespace.Deleting
 }
 
 var namespaces = corev1.Resource("namespaces")

@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/registry/generic"
 	"k8s.io/kube-openapi/pkg/validation/spec"
@@ -36,11 +37,14 @@ const (
 // compiled serves the objects of one CRD. It holds schemas and no objects, and runs no goroutine,
 // so every cluster with an equal CRD shares it.
 type compiled struct {
-	crd     *apiextensionsv1.CustomResourceDefinition
-	handler interface {
-		http.Handler
-		finalizer.CRClientGetter
-	}
+	crd *apiextensionsv1.CustomResourceDefinition
+	// Around any admission the server parses managedFields again, so requests that need none go to a handler that has none.
+	admitting, direct customHandler
+}
+
+type customHandler interface {
+	http.Handler
+	finalizer.CRClientGetter
 }
 
 var compiledByContent = lru.New(keptCompiled)
@@ -71,22 +75,36 @@ func compile(stored *apiextensionsv1.CustomResourceDefinition) (*compiled, error
 		return known.(*compiled), nil
 	}
 
-	informer := crdinformers.NewSharedInformerFactory(nil, 0).Apiextensions().V1().CustomResourceDefinitions() // never started
-	if err := informer.Informer().GetStore().Add(crd); err != nil {
+	c := &compiled{crd: crd}
+	if c.admitting, err = newCustomHandler(crd, admitter{}); err != nil {
 		return nil, err
 	}
-	handler, err := crdserver.NewCustomResourceDefinitionHandler(nil, nil, informer, http.HandlerFunc(notFound), storageOptions{}, admitter{},
-		nil, nil, nil, 1, allowAll, requestTimeout, builtin.MinWatchTimeout, map[string]*spec.Schema{}, builtin.MaxBodyBytes)
-	if err != nil {
-		return nil, fmt.Errorf("build the handler of %s: %w", crd.Name, err)
+	if c.direct, err = newCustomHandler(crd, nil); err != nil {
+		return nil, err
 	}
-	c := &compiled{crd, handler}
 	compiledByContent.Add(key, c)
 	return c, nil
 }
 
+func newCustomHandler(crd *apiextensionsv1.CustomResourceDefinition, admit admission.Interface) (customHandler, error) {
+	informer := crdinformers.NewSharedInformerFactory(nil, 0).Apiextensions().V1().CustomResourceDefinitions() // never started
+	if err := informer.Informer().GetStore().Add(crd); err != nil {
+		return nil, err
+	}
+	handler, err := crdserver.NewCustomResourceDefinitionHandler(nil, nil, informer, http.HandlerFunc(notFound), storageOptions{}, admit,
+		nil, nil, nil, 1, allowAll, requestTimeout, builtin.MinWatchTimeout, map[string]*spec.Schema{}, builtin.MaxBodyBytes)
+	if err != nil {
+		return nil, fmt.Errorf("build the handler of %s: %w", crd.Name, err)
+	}
+	return handler, nil
+}
+
 func (c *compiled) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	c.handler.ServeHTTP(w, r.WithContext(&uncounted{Context: r.Context()}))
+	handler := c.direct
+	if mayRefuse(r.Context()) {
+		handler = c.admitting
+	}
+	handler.ServeHTTP(w, r.WithContext(&uncounted{Context: r.Context()}))
 }
 
 // uncounted keeps a request out of the handler's WaitGroup. That serves only a shutdown which never

@@ -229,7 +229,7 @@ func (*definitions) GetCustomResourceListerCollectionDeleter(
 	if err != nil {
 		return nil, err
 	}
-	return c.handler.GetCustomResourceListerCollectionDeleter(c.crd)
+	return c.direct.GetCustomResourceListerCollectionDeleter(c.crd)
 }
 
 // loopback is how the server's own loops reach it.

@@ -128,6 +128,26 @@ func TestNamespaceDeletion(t *testing.T) {
 	})
 }
 
+func TestCustomResourceNeedsALivingNamespace(t *testing.T) {
+	options := fakecluster.Options{CRDPaths: withWidget, Objects: []runtime.Object{configMap("team", "plain")}}
+	inBubble(t, options, func(t *testing.T, cluster *fakecluster.Cluster) {
+		client := dynamic.NewForConfigOrDie(cluster.Config()).Resource(widgets)
+		createIn := func(namespace, name string) error {
+			made := widget(t, name)
+			made.SetNamespace(namespace)
+			_, err := client.Namespace(namespace).Create(t.Context(), made, create)
+			return err
+		}
+		require.EqualError(t, createIn("nowhere", "a"), `namespaces "nowhere" not found`)
+		require.NoError(t, createIn("team", "a"))
+
+		require.NoError(t, core(cluster).CoreV1().Namespaces().Delete(t.Context(), "team", metav1.DeleteOptions{}))
+		err := createIn("team", "late")
+		require.True(t, apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause), "%v", err)
+		require.NoError(t, client.Namespace("team").Delete(t.Context(), "a", metav1.DeleteOptions{}))
+	})
+}
+
 func TestAdmissionPolicyWithParametersAndUsers(t *testing.T) {
 	keeper := configMap("default", "keeper")
 	keeper.Data = map[string]string{"user": "owner"}
