@@ -52,12 +52,12 @@ func core(cluster *fakecluster.Cluster) kubernetes.Interface {
 	return kubernetes.NewForConfigOrDie(cluster.Config())
 }
 
-func object(t *testing.T, yaml string) *unstructured.Unstructured {
+func object(t testing.TB, yaml string) *unstructured.Unstructured {
 	t.Helper()
 	return testenv.Decode[unstructured.Unstructured](t, yaml)
 }
 
-func widget(t *testing.T, name string) *unstructured.Unstructured {
+func widget(t testing.TB, name string) *unstructured.Unstructured {
 	t.Helper()
 	return object(t, "{apiVersion: example.com/v1, kind: Widget, metadata: {namespace: default, name: "+name+"}, spec: {shape: round}}")
 }
