@@ -16,6 +16,7 @@ import (
 	"github.com/ironpool-dev/ironpool/api/crds"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 )
 
@@ -53,7 +54,7 @@ func TestForeignKindsEqualUpstreams(t *testing.T) {
 
 // Ours may demand of an instance only what August's does, with a selector in place of the host type.
 func TestBareMetalInstanceAcceptsWhatEitherHubDoes(t *testing.T) {
-	ours, august, newer := crds.BareMetalInstance(), testenv.AugustHub.CRD(t), testenv.NewerHub.CRD(t)
+	ours, august, newer := crds.BareMetalInstance(), testplane.AugustHub.CRD(t), testplane.NewerHub.CRD(t)
 	beyond := func(crd *apiextensionsv1.CustomResourceDefinition, others ...*apiextensionsv1.CustomResourceDefinition) (found []string) {
 		facts := sets.New(testenv.SchemaFacts(crd)...)
 		for _, other := range others {
@@ -99,7 +100,7 @@ func TestEveryFieldIsDocumented(t *testing.T) {
 }
 
 func TestInstallUpdatesOnlyOurOwn(t *testing.T) {
-	ctx, plane := testenv.Context(t), testenv.Plane(t)
+	ctx, plane := testenv.Context(t), testplane.Start(t)
 	client := apiextensionsclient.NewForConfigOrDie(plane.Config).CustomResourceDefinitions()
 	for _, crd := range crds.All() {
 		crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Description = "theirs"
@@ -119,7 +120,7 @@ func TestInstallUpdatesOnlyOurOwn(t *testing.T) {
 }
 
 func TestInstallLeavesAKindThatIsThereInAnotherVersion(t *testing.T) {
-	ctx, plane := testenv.Context(t), testenv.Plane(t)
+	ctx, plane := testenv.Context(t), testplane.Start(t)
 	older := crds.OSImageStream()
 	older.Spec.Versions[0].Name = "v1alpha1"
 	require.NoError(t, crds.Install(ctx, plane.Config, older))

@@ -17,6 +17,7 @@ import (
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/controllers/nodepool"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
@@ -32,7 +33,7 @@ func staticPool(name string, replicas int, disruption, label string) string {
 }
 
 func TestPlanWaitUninstallAndAdoptAgain(t *testing.T) {
-	plane, ctx := testenv.Plane(t), testenv.Context(t)
+	plane, ctx := testplane.Start(t), testenv.Context(t)
 	require.NoError(t, crds.Install(ctx, plane.Config))
 	require.NoError(t, plane.StartKarpenter(ctx, simulate.KarpenterOptions{}))
 	t.Setenv("KUBECONFIG", plane.Kubeconfig)
@@ -108,7 +109,7 @@ func TestPlanWaitUninstallAndAdoptAgain(t *testing.T) {
 }
 
 func TestPowerAndThenTheManifest(t *testing.T) {
-	plane := testenv.OurHub.Plane(t)
+	plane := testplane.OurHub.Plane(t)
 	t.Setenv("KUBECONFIG", plane.Kubeconfig)
 	hub := testenv.Must(plane.StartHubOperator(simulate.HubOptions{Step: 20 * time.Millisecond}))(t)
 	instance := func(spec string) string {

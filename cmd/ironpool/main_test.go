@@ -22,11 +22,12 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
 )
 
-var shared = testenv.Shared{Setup: func(ctx context.Context, plane *controlplane.Plane) error {
+var shared = testplane.Shared{Setup: func(ctx context.Context, plane *controlplane.Plane) error {
 	return plane.StartKarpenter(ctx, simulate.KarpenterOptions{BootKWOK: controlplane.BootByLabel})
 }}
 
@@ -237,7 +238,7 @@ func TestUpstreamPoolsImportValidateAndApply(t *testing.T) {
 }
 
 func TestAMissingCRDIsNamedAsTheLikelyCause(t *testing.T) {
-	kubeconfig := testenv.Plane(t).Kubeconfig
+	kubeconfig := testplane.Start(t).Kubeconfig
 	for _, args := range []string{"import", "audit --image-id ami-1", "rollout p"} {
 		_, stderr := call(t, 1, "", append(strings.Fields(args), "--kubeconfig", kubeconfig)...)
 		require.Regexp(t, `NodePool.*does the cluster have that CRD`, stderr)
@@ -267,7 +268,7 @@ func TestWaitIgnoresAnInstancesStatusFromBeforeNewParameters(t *testing.T) {
 }
 
 func TestWaitFollowsTheHub(t *testing.T) {
-	plane := testenv.OurHub.Plane(t)
+	plane := testplane.OurHub.Plane(t)
 	hub := testenv.Must(plane.StartHubOperator(simulate.HubOptions{Step: 100 * time.Millisecond}))(t)
 	apply := func(code int, spec string) (stderr string) {
 		_, stderr = call(

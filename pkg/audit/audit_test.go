@@ -17,6 +17,7 @@ import (
 	"github.com/ironpool-dev/ironpool/api/crds"
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/audit"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
@@ -51,7 +52,7 @@ func ExampleRun() {
 }
 
 func TestAudit(t *testing.T) {
-	ctx, plane := testenv.Context(t), testenv.Plane(t)
+	ctx, plane := testenv.Context(t), testplane.Start(t)
 	_, err := audit.Run(ctx, plane.Config, policy)
 	require.ErrorContains(t, err, "list NodePools")
 	require.NoError(t, crds.Install(ctx, plane.Config, testenv.EC2NodeClassCRD(t)))

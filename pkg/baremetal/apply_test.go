@@ -21,6 +21,7 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 	"github.com/ironpool-dev/ironpool/pkg/strictfake"
 )
@@ -75,7 +76,7 @@ func (r *raced) Get(ctx context.Context, name string, options metav1.GetOptions)
 // hub is a client with the schema that it talks to.
 type hub struct {
 	client
-	schema testenv.HubSchema
+	schema testplane.HubSchema
 }
 
 func (h hub) config(name string) *osacac.BareMetalInstanceApplyConfiguration {
@@ -86,7 +87,7 @@ func (h hub) instance(t *testing.T, name string) *osacv1alpha1.BareMetalInstance
 	return testenv.Must(convert.To[osacv1alpha1.BareMetalInstance](h.config(name)))(t)
 }
 
-func connect(plane *controlplane.Plane, schema testenv.HubSchema) hub {
+func connect(plane *controlplane.Plane, schema testplane.HubSchema) hub {
 	return hub{versioned.NewForConfigOrDie(plane.Config).OsacV1alpha1().BareMetalInstances("default"), schema}
 }
 
@@ -96,15 +97,15 @@ func TestApply(t *testing.T) {
 		keepsTheOperatorsFields(t, instances)
 		keepsThemWithoutManagedFields(t, instances)
 		keepsParameterBytes(t, instances)
-		if instances.schema != testenv.JuneHub {
+		if instances.schema != testplane.JuneHub {
 			sendsPrimary(t, instances)
 			switchesPower(t, instances)
 		}
 	}
 	t.Run("strictfake", func(t *testing.T) {
-		test(t, hub{strictfake.NewClientset().OsacV1alpha1().BareMetalInstances("default"), testenv.OurHub})
+		test(t, hub{strictfake.NewClientset().OsacV1alpha1().BareMetalInstances("default"), testplane.OurHub})
 	})
-	testenv.EachHubSchema(t, func(t *testing.T, schema testenv.HubSchema) { test(t, connect(schema.Plane(t), schema)) })
+	testplane.EachHubSchema(t, func(t *testing.T, schema testplane.HubSchema) { test(t, connect(schema.Plane(t), schema)) })
 }
 
 func losesNoAllocation(t *testing.T, instances hub) {
@@ -198,7 +199,7 @@ func keepsParameterBytes(t *testing.T, instances hub) {
 
 func sendsPrimary(t *testing.T, instances hub) {
 	lists := [][]osacv1alpha1.NetworkAttachment{{{SubnetRef: "a"}}, {{SubnetRef: "a", Primary: true}}}
-	if instances.schema != testenv.NewerHub {
+	if instances.schema != testplane.NewerHub {
 		lists = append(lists, []osacv1alpha1.NetworkAttachment{{SubnetRef: "a", Primary: true}, {SubnetRef: "b"}})
 	}
 	ctx := testenv.Context(t)
@@ -231,8 +232,8 @@ func switchesPower(t *testing.T, instances hub) {
 }
 
 func TestOlderHub(t *testing.T) {
-	plane, ctx := testenv.JuneHub.Plane(t), testenv.Context(t)
-	instances := connect(plane, testenv.JuneHub)
+	plane, ctx := testplane.JuneHub.Plane(t), testenv.Context(t)
+	instances := connect(plane, testplane.JuneHub)
 	require.NoError(t, plane.Apply(ctx, `{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance,
 		metadata: {name: old, namespace: default}, spec: {hostType: small, templateID: rhel, externalHostID: host-1, networkClass: flat}}`))
 	require.Equal(t, "host-1", testenv.Must(baremetal.Apply(ctx, instances, instances.config("old"), forced))(t).Spec.ExternalHostID)
@@ -249,8 +250,8 @@ func TestOlderHub(t *testing.T) {
 }
 
 func TestHostTypeOnANewerHub(t *testing.T) {
-	instances := connect(testenv.NewerHub.Plane(t), testenv.NewerHub)
-	for _, config := range []*osacac.BareMetalInstanceApplyConfiguration{hub{schema: testenv.AugustHub}.config("alone"), instances.config("both")} {
+	instances := connect(testplane.NewerHub.Plane(t), testplane.NewerHub)
+	for _, config := range []*osacac.BareMetalInstanceApplyConfiguration{hub{schema: testplane.AugustHub}.config("alone"), instances.config("both")} {
 		config.Spec.WithHostType("small")
 		_, err := baremetal.Apply(testenv.Context(t), instances, config, forced)
 		require.ErrorIs(t, err, baremetal.ErrNoHostType)
@@ -260,7 +261,7 @@ func TestHostTypeOnANewerHub(t *testing.T) {
 // A field that the Go type lacks would be lost by a Get and an Update.
 func TestTheGoTypeHasEveryFieldOfEverySchema(t *testing.T) {
 	ours := testenv.SchemaFacts(crds.BareMetalInstance())
-	testenv.EachHubSchema(t, func(t *testing.T, schema testenv.HubSchema) {
+	testplane.EachHubSchema(t, func(t *testing.T, schema testplane.HubSchema) {
 		fields := slices.DeleteFunc(testenv.SchemaFacts(schema.CRD(t)), func(fact string) bool { return !strings.Contains(fact, " type: ") })
 		require.Contains(t, fields, `.spec.templateID type: "string"`)
 		require.Subset(t, ours, fields)

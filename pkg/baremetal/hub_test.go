@@ -17,6 +17,7 @@ import (
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 )
@@ -27,7 +28,7 @@ type operated struct {
 	*simulate.Hub
 	ctx       context.Context
 	instances client
-	schema    testenv.HubSchema
+	schema    testplane.HubSchema
 }
 
 func (o operated) apply(parameters string) *osacv1alpha1.BareMetalInstance {
@@ -45,7 +46,7 @@ func (o operated) await(state baremetal.State) *osacv1alpha1.BareMetalInstance {
 }
 
 func TestOnTheOperatorsStatuses(t *testing.T) {
-	testenv.EachHubSchema(t, func(t *testing.T, schema testenv.HubSchema) {
+	testplane.EachHubSchema(t, func(t *testing.T, schema testplane.HubSchema) {
 		plane := schema.Plane(t)
 		var flaky atomic.Int64
 		hub := testenv.Must(plane.StartHubOperator(simulate.HubOptions{

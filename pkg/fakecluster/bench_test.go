@@ -21,11 +21,12 @@ import (
 	"github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 )
 
 func serverWithCRDs(b *testing.B) *rest.Config {
-	config := testenv.Plane(b).Config
+	config := testplane.Start(b).Config
 	require.NoError(b, crds.Install(b.Context(), config))
 	return config
 }

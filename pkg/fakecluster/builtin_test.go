@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 )
 
@@ -134,7 +135,7 @@ func answer(t *testing.T, config *rest.Config, c call) string {
 }
 
 func TestBuiltinKindsAnswerAsOnTheServer(t *testing.T) {
-	server, fake := testenv.Plane(t).Config, fakecluster.Start(t, fakecluster.Options{}).Config()
+	server, fake := testplane.Start(t).Config, fakecluster.Start(t, fakecluster.Options{}).Config()
 	for _, c := range builtinCalls {
 		assert.Equal(t, answer(t, server, c), answer(t, fake, c), "%+v", c)
 	}

@@ -39,6 +39,7 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	karpenterlisters "github.com/ironpool-dev/ironpool/listers/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/pkg/fastcache"
 	"github.com/ironpool-dev/ironpool/pkg/fastclient"
@@ -270,7 +271,7 @@ func BenchmarkRealServer(b *testing.B) {
 	const count = 3000
 	crlog.SetLogger(logr.Discard())
 	require.True(b, controlplane.Real, "build with -tags realserver")
-	plane, ctx := testenv.Plane(b), b.Context()
+	plane, ctx := testplane.Start(b), b.Context()
 	require.NoError(b, errors.Join(crds.Install(ctx, plane.Config), plane.InstallKarpenterCRDs(ctx)))
 	cs, claims := versioned.NewForConfigOrDie(plane.Config), testenv.Must(karpenter.NewForConfig(plane.Config))(b).NodeClaims()
 	for i := range count {

@@ -17,13 +17,14 @@ import (
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/controllers/nodepool"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 	"github.com/ironpool-dev/ironpool/pkg/fleet"
 )
 
 func TestWaitNamesThePodThatKeepsANode(t *testing.T) {
-	plane, ctx := testenv.Plane(t), testenv.Context(t)
+	plane, ctx := testplane.Start(t), testenv.Context(t)
 	require.NoError(t, crds.Install(ctx, plane.Config))
 	require.NoError(t, plane.StartKarpenter(ctx, simulate.KarpenterOptions{}))
 	plane.Go(func(ctx context.Context) error { return nodepool.Run(ctx, plane.Config, nodepool.Options{}) })

@@ -23,11 +23,12 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/internal/yamldoc"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 )
 
-var shared = testenv.Shared{Setup: func(ctx context.Context, plane *controlplane.Plane) error { return plane.InstallKarpenterCRDs(ctx) }}
+var shared = testplane.Shared{Setup: func(ctx context.Context, plane *controlplane.Plane) error { return plane.InstallKarpenterCRDs(ctx) }}
 
 func TestMain(m *testing.M) { shared.Main(m) }
 

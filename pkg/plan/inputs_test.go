@@ -19,6 +19,7 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/convert"
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/controllers/nodepool"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 	"github.com/ironpool-dev/ironpool/pkg/fleet"
@@ -30,7 +31,7 @@ func parse(t *testing.T, manifest string) *unstructured.Unstructured {
 }
 
 func onOpenShift(t *testing.T) *controlplane.Plane {
-	plane, ctx := testenv.Plane(t), testenv.Context(t)
+	plane, ctx := testplane.Start(t), testenv.Context(t)
 	require.NoError(t, crds.Install(ctx, plane.Config))
 	require.NoError(t, plane.BecomeOpenShift(ctx))
 	require.NoError(t, plane.Apply(ctx, controlplane.MachineConfigPool("other", "rhel-9")))

@@ -19,6 +19,7 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/convert"
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/controllers/nodepool"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 	"github.com/ironpool-dev/ironpool/pkg/fleet"
@@ -56,7 +57,7 @@ var edits = []func(*pool){
 
 func TestPlanPredictsWhichNodesKarpenterReplaces(t *testing.T) {
 	t.Parallel()
-	plane, ctx := testenv.Plane(t), testenv.Context(t)
+	plane, ctx := testplane.Start(t), testenv.Context(t)
 	require.NoError(t, crds.Install(ctx, plane.Config))
 	require.NoError(t, plane.StartKarpenter(ctx, simulate.KarpenterOptions{BootKWOK: controlplane.BootByLabel}))
 	require.NoError(t, plane.Apply(ctx, `{apiVersion: v1, kind: ConfigMap, metadata: {name: tuning, namespace: default},

@@ -19,6 +19,7 @@ import (
 
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 	"github.com/ironpool-dev/ironpool/pkg/rollout"
@@ -27,7 +28,7 @@ import (
 // annotationOSImage tells the simulated machines of these tests what to boot.
 const annotationOSImage = "test.ironpool.dev/os-image"
 
-var shared = testenv.Shared{Setup: func(ctx context.Context, plane *controlplane.Plane) error {
+var shared = testplane.Shared{Setup: func(ctx context.Context, plane *controlplane.Plane) error {
 	return plane.StartKarpenter(ctx, simulate.KarpenterOptions{BootKWOK: func(claim *karpv1.NodeClaim) string {
 		return cmp.Or(claim.Annotations[annotationOSImage], simulate.OSImageRHEL9)
 	}})

@@ -19,6 +19,7 @@ import (
 	"github.com/ironpool-dev/ironpool/clientset/versioned/fake"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/strictfake"
 )
 
@@ -47,7 +48,7 @@ func BenchmarkReady(b *testing.B) {
 	}
 	b.ReportMetric(later, "later-ms")
 	b.ReportMetric(ready(func() versioned.Interface {
-		config := testenv.Plane(b).Config
+		config := testplane.Start(b).Config
 		require.NoError(b, crds.Install(b.Context(), config))
 		return versioned.NewForConfigOrDie(config)
 	}), "server-ms")

@@ -27,9 +27,10 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/convert"
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 )
 
-var shared = testenv.Shared{Setup: func(ctx context.Context, plane *controlplane.Plane) error {
+var shared = testplane.Shared{Setup: func(ctx context.Context, plane *controlplane.Plane) error {
 	if err := plane.ApplyFile(ctx, widgetCRD); err != nil {
 		return err
 	}

@@ -29,6 +29,7 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 )
 
@@ -111,7 +112,7 @@ func TestImagesRunUnderTheShippedRightsAndArguments(t *testing.T) {
 	images := t.TempDir()
 	out, err := exec.CommandContext(t.Context(), "../../hack/image.sh", images, "test").CombinedOutput()
 	require.NoError(t, err, "%s", out)
-	plane, ctx := testenv.Plane(t), testenv.Context(t)
+	plane, ctx := testplane.Start(t), testenv.Context(t)
 	require.NoError(t, errors.Join(crds.Install(ctx, plane.Config), plane.InstallKarpenterCRDs(ctx)))
 
 	deploy(t, plane, images, "nodepool")

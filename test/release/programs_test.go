@@ -19,6 +19,7 @@ import (
 	"github.com/ironpool-dev/ironpool/api/crds"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 )
 
 type outcome struct {
@@ -94,7 +95,7 @@ func TestCommandKeepsItsFlagsOutputAndExitCodes(t *testing.T) {
 		require.Subset(t, flagsOf(t, today, subcommand), flagsOf(t, released, subcommand), subcommand)
 	}
 
-	plane := testenv.Plane(t)
+	plane := testplane.Start(t)
 	require.NoError(t, errors.Join(crds.Install(t.Context(), plane.Config), plane.InstallKarpenterCRDs(t.Context())))
 	script := func(program string) (outcomes []outcome) {
 		testenv.Wipe(t, plane.Config)

@@ -18,6 +18,7 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 )
 
 func TestUnsetFieldsGetTheServersDefaults(t *testing.T) {
@@ -83,7 +84,7 @@ func TestStreamCannotGoBackOnceObserved(t *testing.T) {
 
 func TestFullObjectsSurviveOnUpstreamCRDs(t *testing.T) {
 	instanceCRD, streamCRD := testenv.UpstreamCRD(t, "baremetalinstances"), testenv.UpstreamCRD(t, "osimagestreams")
-	plane := testenv.Plane(t)
+	plane := testplane.Start(t)
 	require.NoError(t, crds.Install(testenv.Context(t), plane.Config, instanceCRD, streamCRD, crds.OpenshiftNodePool(),
 		testenv.UpstreamCRD(t, "baremetalpools"), testenv.UpstreamCRD(t, "openshiftec2nodeclasses")))
 	eachClient(t, func(t *testing.T, connect constructor) {

@@ -1,21 +1,16 @@
-// Package testenv holds what the tests of several packages share.
+// Package testenv holds what the tests of several packages share. It links no API server, so a test that needs none builds fast.
 package testenv
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/yaml"
-
-	"github.com/ironpool-dev/ironpool/api/crds"
-	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 )
 
 // Patience bounds every wait. It is no measure of speed: a busy machine must not fail a test.
@@ -26,53 +21,6 @@ func Context(t testing.TB) context.Context {
 	ctx, cancel := context.WithTimeout(t.Context(), Patience)
 	t.Cleanup(cancel)
 	return ctx
-}
-
-// Plane starts a control plane, with no CRDs, for one test.
-func Plane(t testing.TB) *controlplane.Plane {
-	t.Helper()
-	plane, err := controlplane.Start(Context(t))
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, plane.Stop()) })
-	return plane
-}
-
-// Shared is a control plane with our CRDs for all the tests of a package. It starts on first use.
-type Shared struct {
-	// Setup, if set, runs once after the CRDs are installed.
-	Setup func(context.Context, *controlplane.Plane) error
-
-	once  sync.Once
-	plane *controlplane.Plane
-	err   error
-}
-
-// Plane returns the running plane, or fails the test.
-func (s *Shared) Plane(t testing.TB) *controlplane.Plane {
-	t.Helper()
-	s.once.Do(func() {
-		ctx := Context(t)
-		if s.plane, s.err = controlplane.Start(ctx); s.err == nil {
-			s.err = crds.Install(ctx, s.plane.Config)
-		}
-		if s.err == nil && s.Setup != nil {
-			s.err = s.Setup(ctx, s.plane)
-		}
-	})
-	require.NoError(t, s.err)
-	return s.plane
-}
-
-// Main runs the tests, stops the plane and exits. Call it from TestMain.
-func (s *Shared) Main(m *testing.M) {
-	code := m.Run()
-	if s.plane != nil {
-		if err := s.plane.Stop(); err != nil {
-			fmt.Fprintln(os.Stderr, err)
-			code = 1
-		}
-	}
-	os.Exit(code)
 }
 
 // Eventually tries check until it passes, or fails the test with its last error.

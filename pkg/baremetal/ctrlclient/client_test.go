@@ -15,13 +15,14 @@ import (
 	"github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal/ctrlclient"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 )
 
 func TestOnAControllerRuntimeClient(t *testing.T) {
-	plane, ctx := testenv.OurHub.Plane(t), testenv.Context(t)
+	plane, ctx := testplane.OurHub.Plane(t), testenv.Context(t)
 	hub := testenv.Must(plane.StartHubOperator(simulate.HubOptions{}))(t)
 	cached := testenv.Must(
 		cache.New(plane.Config, cache.Options{Scheme: scheme.Scheme, DefaultTransform: cache.TransformStripManagedFields()}),

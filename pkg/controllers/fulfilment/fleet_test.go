@@ -25,6 +25,7 @@ import (
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 )
@@ -45,7 +46,7 @@ type fleet struct {
 	hubs      map[string]*controlplane.Plane
 	records   map[string]string
 	operators map[string]*simulate.Hub
-	schema    testenv.HubSchema
+	schema    testplane.HubSchema
 	logs      *logBuffer
 }
 
@@ -55,17 +56,17 @@ type logBuffer struct {
 }
 
 // newFleet makes the hubs east and west, with these schemas.
-func newFleet(t *testing.T, east, west testenv.HubSchema) fleet {
+func newFleet(t *testing.T, east, west testplane.HubSchema) fleet {
 	f := fleet{T: t, ctx: t.Context(), schema: east, logs: &logBuffer{}}
 	f.hubs, f.records, f.operators = map[string]*controlplane.Plane{}, map[string]string{}, map[string]*simulate.Hub{}
-	for hubName, schema := range map[string]testenv.HubSchema{"east": east, "west": west} {
+	for hubName, schema := range map[string]testplane.HubSchema{"east": east, "west": west} {
 		f.hubs[hubName] = schema.Plane(t)
 		f.records[hubName] = testenv.Must(f.hubs[hubName].BecomeHub(f.ctx, hubName))(t)
 		f.operators[hubName] = testenv.Must(
 			f.hubs[hubName].StartHubOperator(simulate.HubOptions{Revision: schema.Revision, RunTemplate: runTemplate}),
 		)(t)
 	}
-	f.front = testenv.Plane(t)
+	f.front = testplane.Start(t)
 	require.NoError(t, f.front.ApplyFile(f.ctx, "examples/baremetal/deploy.yaml"))
 	f.kube, f.orders = kubernetes.NewForConfigOrDie(
 		f.front.Config,

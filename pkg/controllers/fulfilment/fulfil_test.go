@@ -17,13 +17,14 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 )
 
 func TestFulfilment(t *testing.T) {
 	t.Parallel()
-	testenv.EachHubSchema(t, func(t *testing.T, schema testenv.HubSchema) {
+	testplane.EachHubSchema(t, func(t *testing.T, schema testplane.HubSchema) {
 		f := newFleet(t, schema, schema)
 		f.run("life of an order", testLife, "east", "west")
 		f.run("invalid orders", testInvalidOrders, "east", "west")

@@ -22,6 +22,7 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/convert"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 )
 
@@ -282,8 +283,8 @@ func testStalledHub(f fleet) {
 
 func TestAnOrderGoesToAHubWhoseSchemaTakesIt(t *testing.T) {
 	t.Parallel()
-	testenv.NewerHub.CRD(t) // skips early
-	newFleet(t, testenv.AugustHub, testenv.NewerHub).run("mixed", func(f fleet) {
+	testplane.NewerHub.CRD(t) // skips early
+	newFleet(t, testplane.AugustHub, testplane.NewerHub).run("mixed", func(f fleet) {
 		f.apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: catalog, namespace: ironpool}, data: {
 			typed: "{templateID: rhel, hostType: fc430}", selected: "{templateID: rhel, selector: {hostSelector: {size: small}}}"}}`)
 		f.start(&testenv.Writes{})
@@ -307,7 +308,7 @@ func TestAnOrderGoesToAHubWhoseSchemaTakesIt(t *testing.T) {
 func TestOrdersOfTheReleasedControllerKeepTheirInstances(t *testing.T) {
 	t.Parallel()
 	binary := testenv.BuildReleased(t, "examples/baremetal")
-	newFleet(t, testenv.OurHub, testenv.OurHub).run("upgrade", func(f fleet) {
+	newFleet(t, testplane.OurHub, testplane.OurHub).run("upgrade", func(f fleet) {
 		_, kubeconfig, err := f.front.User("system:serviceaccount:ironpool:ironpool-baremetal")
 		require.NoError(f, err)
 		released := exec.CommandContext(f.ctx, binary, "--kubeconfig", kubeconfig, "--namespace", namespace)

@@ -26,6 +26,7 @@ import (
 	karpenterclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 	"github.com/ironpool-dev/ironpool/pkg/nodepool"
@@ -74,7 +75,7 @@ func connect(t testing.TB, plane *controlplane.Plane) cluster {
 
 // withoutKarpenter has Karpenter's CRDs, but nothing that acts on them.
 func withoutKarpenter(t testing.TB) cluster {
-	c := connect(t, testenv.Plane(t))
+	c := connect(t, testplane.Start(t))
 	require.NoError(t, crds.Install(c.ctx, c.Config))
 	require.NoError(t, c.InstallKarpenterCRDs(c.ctx))
 	return c
@@ -281,7 +282,7 @@ func asking(stream string, pool *karpenterv1beta1.OpenshiftNodePool) *karpenterv
 // onOpenShift is a cluster on 5.0.1 with real Karpenter. No machine there reads a label of ours.
 // EC2NodeClass has the AWS provider's own schema where that is at hand.
 func onOpenShift(t testing.TB, karpenterOptions simulate.KarpenterOptions) cluster {
-	c := connect(t, testenv.Plane(t))
+	c := connect(t, testplane.Start(t))
 	require.NoError(t, crds.Install(c.ctx, c.Config, append(crds.All(), testenv.EC2NodeClassCRD(t))...))
 	require.NoError(t, c.BecomeOpenShift(c.ctx))
 	require.NoError(t, c.StartKarpenter(c.ctx, karpenterOptions))

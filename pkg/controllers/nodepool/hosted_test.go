@@ -14,6 +14,7 @@ import (
 	"github.com/ironpool-dev/ironpool/api/crds"
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 )
@@ -82,7 +83,7 @@ func TestHyperShiftsNodePoolCRDs(t *testing.T) {
 		t.Run(version, func(t *testing.T) {
 			t.Parallel()
 			crd := testenv.UpstreamCRD(t, "nodepools-hypershift-"+version)
-			c := connect(t, testenv.Plane(t))
+			c := connect(t, testplane.Start(t))
 			require.NoError(t, crds.Install(c.ctx, c.Config, crd, crds.OpenshiftNodePool()))
 			require.NoError(t, c.InstallKarpenterCRDs(c.ctx))
 			c.start(Options{Release: "5.0.1"})

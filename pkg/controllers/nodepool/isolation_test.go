@@ -23,6 +23,7 @@ import (
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 )
 
 func (c cluster) awaitEvent(reason, objectName string) {
@@ -106,7 +107,7 @@ func TestWhatKarpenterCannotRunIsNotRendered(t *testing.T) {
 
 func TestLongNames(t *testing.T) {
 	t.Parallel()
-	c, stored := connect(t, testenv.Plane(t)), strings.Repeat("s", 64)
+	c, stored := connect(t, testplane.Start(t)), strings.Repeat("s", 64)
 	released := crds.OpenshiftNodePool()
 	root := released.Spec.Versions[0].Schema.OpenAPIV3Schema
 	root.XValidations = root.XValidations[:1]

@@ -19,6 +19,7 @@ import (
 
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 )
 
 func TestKilledAfterEveryWrite(t *testing.T) {
@@ -125,7 +126,7 @@ func (p process) awaitLog(t *testing.T, message string) (address string) {
 
 func TestBinaryStartsLeadsAndHandsOver(t *testing.T) {
 	t.Parallel()
-	c := connect(t, testenv.Plane(t))
+	c := connect(t, testplane.Start(t))
 	binary := testenv.Must(c.Build(t.Context(), "examples/nodepool"))(t)
 	c.ctx = testenv.Context(t)
 	_, kubeconfig, err := c.User(identity)

@@ -1,4 +1,4 @@
-package testenv
+package testplane
 
 import (
 	"testing"
@@ -9,6 +9,7 @@ import (
 	"github.com/ironpool-dev/ironpool/api/crds"
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
+	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 )
 
@@ -44,14 +45,14 @@ func (s HubSchema) CRD(t testing.TB) *apiextensionsv1.CustomResourceDefinition {
 	if s.upstream == "" {
 		return crds.BareMetalInstance()
 	}
-	return UpstreamCRD(t, s.upstream)
+	return testenv.UpstreamCRD(t, s.upstream)
 }
 
 // Plane starts a control plane that has the CRD.
 func (s HubSchema) Plane(t testing.TB) *controlplane.Plane {
 	crd := s.CRD(t)
-	plane := Plane(t)
-	require.NoError(t, crds.Install(Context(t), plane.Config, crd))
+	plane := Start(t)
+	require.NoError(t, crds.Install(testenv.Context(t), plane.Config, crd))
 	return plane
 }
 
