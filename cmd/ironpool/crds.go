@@ -20,7 +20,8 @@ func (a *app) crdsCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "crds [--install]",
 		Short: "Print the CRDs, or install them and wait until they are served",
-		Long:  "Print the CRDs, or install them and wait until they are served.\nThose that other projects own are created when missing, and never changed.",
+		Long: "Print the CRDs, or install them and wait until they are served.\n" +
+			"Those that other projects own are created when missing, and never changed.",
 		Example: `  ironpool crds > crds.yaml
   ironpool crds --install`,
 		Args: cobra.NoArgs,

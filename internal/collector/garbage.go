@@ -84,11 +84,9 @@ func (c *collector) orphanDependents(ctx context.Context, owner *memstore.Record
 
 // awaitDependents lets an owner go once nothing blocks it. Its dependents are deleted when their own turn comes.
 func (c *collector) awaitDependents(ctx context.Context, owner *memstore.Record) error {
+	blocksOwner := func(reference metav1.OwnerReference) bool { return reference.UID == owner.UID && blocks(reference) }
 	for _, dependent := range c.graph.dependentsOf(owner.UID) {
-		if slices.ContainsFunc(
-			dependent.Owners,
-			func(reference metav1.OwnerReference) bool { return reference.UID == owner.UID && blocks(reference) },
-		) {
+		if slices.ContainsFunc(dependent.Owners, blocksOwner) {
 			return nil
 		}
 	}

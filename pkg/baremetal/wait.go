@@ -22,18 +22,8 @@ func WaitState(
 	name string,
 	state State,
 ) (*osacv1alpha1.BareMetalInstance, error) {
-	if known := []State{
-		StateProvisioning,
-		StateStarting,
-		StateRunning,
-		StateStopping,
-		StateStopped,
-		StateFailed,
-		StateDeleting,
-	}; !slices.Contains(
-		known,
-		state,
-	) {
+	known := []State{StateProvisioning, StateStarting, StateRunning, StateStopping, StateStopped, StateFailed, StateDeleting}
+	if !slices.Contains(known, state) {
 		return nil, fmt.Errorf("wait for BareMetalInstance %q: the state %q is not one of %v", name, state, known)
 	}
 	instance, err := await.Object(ctx, instances, name, func(instance *osacv1alpha1.BareMetalInstance) (string, error) {

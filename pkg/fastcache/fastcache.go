@@ -40,7 +40,9 @@ func New(options fastclient.Options) cache.NewCacheFunc {
 		if newInformer == nil {
 			newInformer = toolscache.NewSharedIndexInformer
 		}
-		cacheOptions.NewInformer = func(stock toolscache.ListerWatcher, example runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+		cacheOptions.NewInformer = func(
+			stock toolscache.ListerWatcher, example runtime.Object, resync time.Duration, indexers toolscache.Indexers,
+		) toolscache.SharedIndexInformer {
 			if fast, found := sources[reflect.TypeOf(example)]; found {
 				stock = fast.inPlaceOf(toolscache.ToListerWatcherWithContext(stock))
 			}

@@ -30,11 +30,8 @@ var schemas = sync.OnceValues(func() (map[schema.GroupVersionKind]*structuralsch
 	for _, crd := range crds.All() {
 		version := crd.Spec.Versions[0]
 		var props apiextensions.JSONSchemaProps
-		if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(
-			version.Schema.OpenAPIV3Schema,
-			&props,
-			nil,
-		); err != nil {
+		err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(version.Schema.OpenAPIV3Schema, &props, nil)
+		if err != nil {
 			return nil, err
 		}
 		structural, err := structuralschema.NewStructural(&props)
@@ -105,9 +102,8 @@ func checkFields(document Document) (errs Errors) {
 	for _, path := range unknown {
 		unstructured.RemoveNestedField(content, strings.SplitN(path, ".", 2)...)
 	}
-	unknown = append(
-		unknown,
-		pruning.PruneWithOptions(content, structural, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})...)
+	tracked := structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}
+	unknown = append(unknown, pruning.PruneWithOptions(content, structural, true, tracked)...)
 	for _, path := range unknown {
 		errs = append(errs, document.ErrorAt(path, errUnknownField))
 	}

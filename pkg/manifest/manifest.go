@@ -15,7 +15,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -108,7 +107,10 @@ func read(limit *yamldoc.Limit, file string, in io.Reader) (documents []Document
 
 func dropServerFields(object *unstructured.Unstructured) {
 	delete(object.Object, "status")
-	for _, name := range strings.Fields("uid resourceVersion generation creationTimestamp deletionTimestamp deletionGracePeriodSeconds managedFields selfLink") {
+	for _, name := range []string{
+		"uid", "resourceVersion", "generation", "managedFields", "selfLink",
+		"creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds",
+	} {
 		unstructured.RemoveNestedField(object.Object, "metadata", name)
 	}
 	const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"

@@ -39,12 +39,9 @@ func (p *planner) findSettings(ctx context.Context) (settings, error) {
 	}
 	var latest time.Time
 	for _, lease := range leases.Items {
+		renewed := ptr.Deref(lease.Spec.RenewTime, metav1.MicroTime{}).Time
 		// It holds one in kube-system too, wherever it runs.
-		if renewed := ptr.Deref(
-			lease.Spec.RenewTime,
-			metav1.MicroTime{},
-		).Time; len(leases.Items) == 1 ||
-			(lease.Namespace != metav1.NamespaceSystem && !renewed.Before(latest)) {
+		if len(leases.Items) == 1 || (lease.Namespace != metav1.NamespaceSystem && !renewed.Before(latest)) {
 			found.namespace, latest = lease.Namespace, renewed
 		}
 	}

@@ -36,11 +36,8 @@ var kinds = sync.OnceValue(func() map[schema.GroupVersionKind]func() (*rules, er
 
 func compile(kind schema.GroupVersionKind, crd *apiextensionsv1.CustomResourceDefinition) (*rules, error) {
 	var version apiextensions.CustomResourceDefinitionVersion
-	if err := apiextensionsv1.Convert_v1_CustomResourceDefinitionVersion_To_apiextensions_CustomResourceDefinitionVersion(
-		&crd.Spec.Versions[0],
-		&version,
-		nil,
-	); err != nil {
+	toInternal := apiextensionsv1.Convert_v1_CustomResourceDefinitionVersion_To_apiextensions_CustomResourceDefinitionVersion
+	if err := toInternal(&crd.Spec.Versions[0], &version, nil); err != nil {
 		return nil, fmt.Errorf("convert the CRD: %w", err)
 	}
 	whole := version.Schema.OpenAPIV3Schema

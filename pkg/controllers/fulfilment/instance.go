@@ -111,12 +111,8 @@ func (h *hub) decide(
 	if o.bound.Placement.Backend != backendOpenStack && live.Spec.HostClass != string(backendOpenStack) {
 		effect = "On Metal3 and BCM that wipes the host if the parameter imageURL changes, and else leaves it with its old key and user data"
 	}
-	return now, fmt.Errorf(
-		"%w: the SSH key, parameters or user data differ from the host's. To provision it again, set spec.provisionTrigger to %d. %s",
-		errHeld,
-		now.trigger+1,
-		effect,
-	), nil
+	advice := fmt.Sprintf("To provision it again, set spec.provisionTrigger to %d. %s", now.trigger+1, effect)
+	return now, fmt.Errorf("%w: the SSH key, parameters or user data differ from the host's. %s", errHeld, advice), nil
 }
 
 func (h *hub) apply(

@@ -29,9 +29,8 @@ func derivedStream(nodePool *karpv1.NodePool, baseName string) string {
 func (c *classes) derive(base *unstructured.Unstructured, stream, release, keep string) (*unstructured.Unstructured, error) {
 	configPool, err := rendering.MachineConfigPoolFor(base.GetAnnotations()[karpenterv1beta1.AnnotationMachineConfigPools], stream)
 	if err != nil {
-		return nil, invalid(
-			fmt.Errorf("EC2NodeClass %q: the annotation %s %w", base.GetName(), karpenterv1beta1.AnnotationMachineConfigPools, err),
-		)
+		const annotation = karpenterv1beta1.AnnotationMachineConfigPools
+		return nil, invalid(fmt.Errorf("EC2NodeClass %q: the annotation %s %w", base.GetName(), annotation, err))
 	}
 	kept, err := c.all.get("", keep)
 	if err != nil {

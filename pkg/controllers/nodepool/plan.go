@@ -177,9 +177,8 @@ func asksForChange(pool *karpenterv1beta1.OpenshiftNodePool, release string, now
 }
 
 func streamsOff(what string) error {
-	return invalid(
-		fmt.Errorf("OS image streams are off, so %s cannot be used: the cluster has no ClusterVersion and the controller no --release", what),
-	)
+	const cause = "the cluster has no ClusterVersion and the controller no --release"
+	return invalid(fmt.Errorf("OS image streams are off, so %s cannot be used: %s", what, cause))
 }
 
 func checkRendered(rendered *unstructured.Unstructured) error {

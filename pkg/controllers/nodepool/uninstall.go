@@ -121,17 +121,11 @@ func (u uninstaller) removePolicies(ctx context.Context) error {
 	}
 	admission := u.kube.AdmissionregistrationV1()
 	for _, g := range karpenter.Guards("") {
+		bindingErr := admission.ValidatingAdmissionPolicyBindings().Delete(ctx, g.Binding.Name, options)
+		policyErr := admission.ValidatingAdmissionPolicies().Delete(ctx, g.Policy.Name, options)
 		if err := errors.Join(
-			removed(
-				"ValidatingAdmissionPolicyBinding/%s deleted",
-				g.Binding.Name,
-				admission.ValidatingAdmissionPolicyBindings().Delete(ctx, g.Binding.Name, options),
-			),
-			removed(
-				"ValidatingAdmissionPolicy/%s deleted",
-				g.Policy.Name,
-				admission.ValidatingAdmissionPolicies().Delete(ctx, g.Policy.Name, options),
-			),
+			removed("ValidatingAdmissionPolicyBinding/%s deleted", g.Binding.Name, bindingErr),
+			removed("ValidatingAdmissionPolicy/%s deleted", g.Policy.Name, policyErr),
 		); err != nil {
 			return err
 		}

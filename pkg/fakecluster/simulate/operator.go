@@ -164,9 +164,7 @@ func (p *pass) startJob(jobs *[]job) {
 	p.host.Provisions++
 	p.host.job.templateID, p.host.job.parameters = p.Spec.TemplateID, p.Spec.TemplateParameters
 	*jobs = append((*jobs)[max(0, len(*jobs)-maxJobs+1):], job{
-		JobID: strconv.Itoa(
-			p.host.Provisions,
-		),
+		JobID:         strconv.Itoa(p.host.Provisions),
 		Type:          "provision",
 		Timestamp:     metav1.Now(),
 		State:         "Pending",
