@@ -66,7 +66,8 @@ func TestPlanWaitUninstallAndAdoptAgain(t *testing.T) {
 	require.Regexp(t, `(?s)spec.weight.*ConfigMap default/missing: not found.*rhel-10`, stderr)
 
 	stdout, _ = call(t, 3, staticPool("a", 2, frozen, "green"), "plan", "-f", "-", "--fail-on", "disruption")
-	const effect = "ReplacesNodes: replaces 2 of 2 nodes, blocked by the budget spec.disruption.budgets[0], which allows 0 nodes, at every hour (spec.template.metadata.labels.team)"
+	const effect = "ReplacesNodes: replaces 2 of 2 nodes, blocked by the budget spec.disruption.budgets[0], " +
+		"which allows 0 nodes, at every hour (spec.template.metadata.labels.team)"
 	require.Contains(t, stdout, effect)
 	_, stderr = call(t, 0, staticPool("a", 2, frozen, "green"), "apply", "-f", "-")
 	require.Contains(t, stderr, effect)
@@ -123,9 +124,8 @@ func TestPowerAndThenTheManifest(t *testing.T) {
 	call(t, 0, inGit, "plan", "-f", "-", "--fail-on", "disruption")
 	call(t, 0, inGit, "apply", "-f", "-", "--force-conflicts")
 	call(t, 0, "", "wait", "instance/i")
-	uid := testenv.Must(
-		versioned.NewForConfigOrDie(plane.Config).OsacV1alpha1().BareMetalInstances("default").Get(t.Context(), "i", metav1.GetOptions{}),
-	)(t).UID
+	instances := versioned.NewForConfigOrDie(plane.Config).OsacV1alpha1().BareMetalInstances("default")
+	uid := testenv.Must(instances.Get(t.Context(), "i", metav1.GetOptions{}))(t).UID
 	require.Equal(t, 2, hub.Host(uid).Reboots)
 
 	for spec, want := range map[string]plan.Effect{

@@ -72,13 +72,23 @@ func pool(name, spec string) string {
 }
 
 func TestWrongCallsAndHelp(t *testing.T) {
-	for _, args := range []string{"nonsense", "validate", "validate x.yaml", "validate -f - -o xml", "apply -f - --dry-run --wait", "rollout", "audit", "audit --image-name x", "version --x", "completion nonsense",
-		"apply -f - --dry-run=client", "rollout p --drift-timeout 0", "rollout p --pods shop/=="} {
+	for _, args := range []string{
+		"nonsense", "version --x", "completion nonsense",
+		"validate", "validate x.yaml", "validate -f - -o xml",
+		"apply -f - --dry-run --wait", "apply -f - --dry-run=client",
+		"rollout", "rollout p --drift-timeout 0", "rollout p --pods shop/==",
+		"audit", "audit --image-name x",
+	} {
 		stdout, stderr := call(t, 2, "", strings.Fields(args)...)
 		require.Empty(t, stdout)
 		require.Contains(t, stderr, "--help")
 	}
-	for args, want := range map[string]string{"apply --help": "Examples:", "completion bash": "__ironpool_", "version -o json": `"go":`, "crds": "kind: CustomResourceDefinition"} {
+	for args, want := range map[string]string{
+		"apply --help":    "Examples:",
+		"completion bash": "__ironpool_",
+		"version -o json": `"go":`,
+		"crds":            "kind: CustomResourceDefinition",
+	} {
 		stdout, _ := call(t, 0, "", strings.Fields(args)...)
 		require.Contains(t, stdout, want)
 	}
@@ -169,17 +179,9 @@ func TestApply(t *testing.T) {
 	)
 
 	requireTimesOutSaying(t, "no Ready condition", pool("a", ""), "apply", "-f", "-", "--wait")
-	testenv.Must(
-		pools.Patch(
-			t.Context(),
-			"a",
-			types.MergePatchType,
-			[]byte(`{"status":{"conditions":[{"type":"Ready","status":"True","reason":"R","message":"",
-		"observedGeneration":3,"lastTransitionTime":"2026-01-01T00:00:00Z"}]}}`),
-			metav1.PatchOptions{},
-			"status",
-		),
-	)(t)
+	const ready = `{"status":{"conditions":[{"type":"Ready","status":"True","reason":"R","message":"",
+		"observedGeneration":3,"lastTransitionTime":"2026-01-01T00:00:00Z"}]}}`
+	testenv.Must(pools.Patch(t.Context(), "a", types.MergePatchType, []byte(ready), metav1.PatchOptions{}, "status"))(t)
 	expect("- action: unchanged\n  kind: OpenshiftNodePool\n  name: a\n", pool("a", ""), "--wait", "-o", "yaml")
 	stdout, _ := call(t, 0, "", "crds", "--install")
 	require.Equal(t, 5, strings.Count(stdout, " served\n"))
@@ -190,18 +192,15 @@ func TestApplyIsAllOrSaysHowFar(t *testing.T) {
 	for i := range 49 {
 		many += pool(fmt.Sprint("p", i), "")
 	}
-	for _, last := range []string{pool("bad", "weight: 0"), pool("bad", "limits: {cpu: }"), pool("p3", ""), "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}"} {
+	const otherKind = "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}"
+	for _, last := range []string{pool("bad", "weight: 0"), pool("bad", "limits: {cpu: }"), pool("p3", ""), otherKind} {
 		call(t, 1, many+last, "apply", "-f", "-")
 		require.Empty(t, testenv.Must(pools.List(t.Context(), metav1.ListOptions{}))(t).Items)
 	}
 
-	midway := pool(
-		"a",
-		"",
-	) + "{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, metadata: {name: i, namespace: late}, spec: {hostType: h, templateID: t}}\n---\n" + pool(
-		"b",
-		"",
-	)
+	const inMissingNamespace = "{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, " +
+		"metadata: {name: i, namespace: late}, spec: {hostType: h, templateID: t}}\n---\n"
+	midway := pool("a", "") + inMissingNamespace + pool("b", "")
 	stdout, stderr := call(t, 1, midway, "apply", "-f", "-")
 	require.Equal(t, "OpenshiftNodePool/a created\n", stdout)
 	require.Regexp(t, `applied 1 of 3 objects\n.*"late" not found; fix that, then`, stderr)
@@ -285,9 +284,8 @@ func TestWaitFollowsTheHub(t *testing.T) {
 		return stderr
 	}
 	apply(0, "")
-	uid := testenv.Must(
-		versioned.NewForConfigOrDie(plane.Config).OsacV1alpha1().BareMetalInstances("default").Get(t.Context(), "i", metav1.GetOptions{}),
-	)(t).UID
+	instances := versioned.NewForConfigOrDie(plane.Config).OsacV1alpha1().BareMetalInstances("default")
+	uid := testenv.Must(instances.Get(t.Context(), "i", metav1.GetOptions{}))(t).UID
 	apply(0, `templateParameters: '{"a":1}'`)
 	require.Equal(t, simulate.Host{On: true, Provisions: 2, Parameters: `{"a":1}`}, hub.Host(uid))
 	apply(0, `templateParameters: '{"a":2}', runStrategy: Halted`)

@@ -37,11 +37,8 @@ func TestImportAuditAndRolloutOnACluster(t *testing.T) {
 	_, stderr = call(t, 1, "", "rollout", "plain", "--drift-timeout", "1s")
 	require.Contains(t, stderr, "no node has drifted")
 
-	testenv.Must(client.NodePools().Patch(t.Context(), "plain", types.MergePatchType,
-		[]byte(
-			`{"spec":{"template":{"metadata":{"labels":{"karpenter.hypershift.openshift.io/os-stream":"rhel-10"}}}}}`,
-		), metav1.PatchOptions{}),
-	)(t)
+	const relabel = `{"spec":{"template":{"metadata":{"labels":{"karpenter.hypershift.openshift.io/os-stream":"rhel-10"}}}}}`
+	testenv.Must(client.NodePools().Patch(t.Context(), "plain", types.MergePatchType, []byte(relabel), metav1.PatchOptions{}))(t)
 	stdout, stderr = call(t, 0, "", "rollout", "plain", "--require-newer")
 	require.Regexp(t, `before .* 9\.6.*\nafter .* 10\.2`, stdout)
 	require.Contains(t, stderr, "1 of 1 old nodes gone")

@@ -33,18 +33,15 @@ func TestLeaderThatIsCutOffStopsBeforeItsLeaseRunsOut(t *testing.T) {
 		})
 		ctx, stop := context.WithCancel(t.Context())
 		var led time.Duration
-		require.NoError(t,
-			newElection(
-				"n",
-				"lease",
-			).lead(ctx, Env{Kube: kubernetes.NewForConfigOrDie(config), Namespace: "n"}, func(ctx context.Context, _ Env) error {
-				elected := time.Now()
-				<-ctx.Done()
-				led = time.Since(elected)
-				stop()
-				return nil
-			}),
-		)
+		env := Env{Kube: kubernetes.NewForConfigOrDie(config), Namespace: "n"}
+		err := newElection("n", "lease").lead(ctx, env, func(ctx context.Context, _ Env) error {
+			elected := time.Now()
+			<-ctx.Done()
+			led = time.Since(elected)
+			stop()
+			return nil
+		})
+		require.NoError(t, err)
 		require.Positive(t, led)
 		require.Less(t, led, 15*time.Second)
 	})

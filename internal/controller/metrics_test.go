@@ -25,9 +25,8 @@ func TestSyncsShowInMetrics(t *testing.T) {
 		})
 	})
 	testenv.Eventually(t, func() error {
-		response, err := http.DefaultClient.Do(
-			testenv.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+address+"/metrics", nil))(t),
-		)
+		request := testenv.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+address+"/metrics", nil))(t)
+		response, err := http.DefaultClient.Do(request)
 		if err != nil {
 			return err
 		}

@@ -38,9 +38,8 @@ func ExampleRun() {
 	if err != nil {
 		panic(err)
 	}
-	cluster, err := fakecluster.New(
-		fakecluster.Options{CRDs: simulate.KarpenterCRDs(), Objects: []runtime.Object{documents[0].Object}},
-	) // stands for your cluster
+	options := fakecluster.Options{CRDs: simulate.KarpenterCRDs(), Objects: []runtime.Object{documents[0].Object}}
+	cluster, err := fakecluster.New(options) // stands for your cluster
 	if err != nil {
 		panic(err)
 	}
@@ -70,11 +69,10 @@ func TestAudit(t *testing.T) {
 			plane.Apply(ctx, fmt.Sprintf(`{apiVersion: karpenter.k8s.aws/v1, kind: EC2NodeClass, metadata: {name: %s}, spec: {role: r,
 			amiFamily: Bottlerocket, subnetSelectorTerms: [{id: subnet-1}], securityGroupSelectorTerms: [{id: sg-1}], amiSelectorTerms: [%s]}}`, name, terms)),
 		)
-		testenv.Must(
-			dynamic.NewForConfigOrDie(plane.Config).
-				Resource(schema.GroupVersionResource{Group: "karpenter.k8s.aws", Version: "v1", Resource: "ec2nodeclasses"}).
-				Patch(ctx, name, types.MergePatchType, []byte(`{"status":{"amis":[`+resolved+`]}}`), metav1.PatchOptions{}, "status"),
-		)(t)
+		classes := dynamic.NewForConfigOrDie(plane.Config).
+			Resource(schema.GroupVersionResource{Group: "karpenter.k8s.aws", Version: "v1", Resource: "ec2nodeclasses"})
+		status := []byte(`{"status":{"amis":[` + resolved + `]}}`)
+		testenv.Must(classes.Patch(ctx, name, types.MergePatchType, status, metav1.PatchOptions{}, "status"))(t)
 		pool(name, "karpenter.k8s.aws", "EC2NodeClass", name, finding)
 	}
 	const fips, named = "{owner: amazon, name: os-1.34-fips-x86-*}", `{"id":"ami-1","name":"os-1.34-fips-x86-v1","requirements":[]}`

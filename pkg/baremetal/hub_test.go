@@ -33,9 +33,8 @@ type operated struct {
 
 func (o operated) apply(parameters string) *osacv1alpha1.BareMetalInstance {
 	spec := osacac.BareMetalInstanceSpec().WithTemplateID("rhel").WithTemplateParameters(parameters)
-	return testenv.Must(
-		baremetal.Apply(o.ctx, o.instances, osacac.BareMetalInstance(o.name(), "default").WithSpec(o.schema.WithHost(spec)), forced),
-	)(o)
+	instance := osacac.BareMetalInstance(o.name(), "default").WithSpec(o.schema.WithHost(spec))
+	return testenv.Must(baremetal.Apply(o.ctx, o.instances, instance, forced))(o)
 }
 
 func (o operated) name() string { return o.Name()[strings.LastIndex(o.Name(), "/")+1:] }

@@ -138,9 +138,8 @@ func TestSeedsKeepStatusAndIdentity(t *testing.T) {
 	require.Equal(t, before, instance)
 	require.Empty(t, cluster.Requests())
 
-	stored := testenv.Must(
-		versioned.NewForConfigOrDie(cluster.Config()).OsacV1alpha1().BareMetalInstances("made-for-it").Get(t.Context(), "i", get),
-	)(t)
+	instances := versioned.NewForConfigOrDie(cluster.Config()).OsacV1alpha1().BareMetalInstances("made-for-it")
+	stored := testenv.Must(instances.Get(t.Context(), "i", get))(t)
 	require.Equal(t, instance.UID, stored.UID)
 	require.Equal(t, instance.Status, stored.Status)
 	require.True(t, instance.DeletionTimestamp.Equal(stored.DeletionTimestamp))
@@ -170,9 +169,11 @@ func TestBadOptionsNameTheCause(t *testing.T) {
 			crd.Name, crd.Spec.Names.Plural = "others.example.com", "others"
 		})},
 		"calls no conversion webhook": {CRDs: changed(func(crd *apiextensionsv1.CustomResourceDefinition) {
-			crd.Spec.Conversion = &apiextensionsv1.CustomResourceConversion{Strategy: apiextensionsv1.WebhookConverter, Webhook: &apiextensionsv1.WebhookConversion{
-				ConversionReviewVersions: []string{"v1"}, ClientConfig: &apiextensionsv1.WebhookClientConfig{URL: new("https://convert.invalid")},
-			}}
+			webhook := &apiextensionsv1.WebhookConversion{
+				ConversionReviewVersions: []string{"v1"},
+				ClientConfig:             &apiextensionsv1.WebhookClientConfig{URL: new("https://convert.invalid")},
+			}
+			crd.Spec.Conversion = &apiextensionsv1.CustomResourceConversion{Strategy: apiextensionsv1.WebhookConverter, Webhook: webhook}
 		})},
 	} {
 		synctest.Test(t, func(t *testing.T) {
@@ -225,9 +226,8 @@ func TestEveryServedKindCanBeListedAndExplained(t *testing.T) {
 		document := string(testenv.Must(documents[at].Schema(runtime.ContentTypeJSON))(t))
 		for _, resource := range list.APIResources {
 			if slices.Contains(resource.Verbs, "list") {
-				found := testenv.Must(
-					dynamic.NewForConfigOrDie(cluster.Config()).Resource(version.WithResource(resource.Name)).List(t.Context(), all),
-				)(t)
+				objects := dynamic.NewForConfigOrDie(cluster.Config()).Resource(version.WithResource(resource.Name))
+				found := testenv.Must(objects.List(t.Context(), all))(t)
 				require.Equal(t, resource.Kind+"List", found.GetKind())
 				require.Contains(t, document, "/"+resource.Name+"/{name}")
 				listed++

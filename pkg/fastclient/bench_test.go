@@ -141,9 +141,8 @@ func measure(b *testing.B, build contender, config *rest.Config, skip, count int
 			reached <- struct{}{}
 		}
 	}
-	testenv.Must(
-		pools.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: func(any) { note() }, UpdateFunc: func(_, _ any) { note() }}),
-	)(b)
+	noting := cache.ResourceEventHandlerFuncs{AddFunc: func(any) { note() }, UpdateFunc: func(_, _ any) { note() }}
+	testenv.Must(pools.AddEventHandler(noting))(b)
 	ctx, cancel := context.WithCancel(b.Context())
 	var running sync.WaitGroup
 	defer running.Wait()

@@ -172,7 +172,13 @@ func FuzzAgreement(f *testing.F) {
 		objects = append(objects, pool(fields))
 	}
 	for _, object := range objects {
-		for _, body := range []string{object, poolList(object), event("BOOKMARK", object) + event("ERROR", object), `{"object":` + object + `,"type":"ADDED"}`, event("ODD", object)} {
+		for _, body := range []string{
+			object,
+			poolList(object),
+			event("BOOKMARK", object) + event("ERROR", object),
+			`{"object":` + object + `,"type":"ADDED"}`,
+			event("ODD", object),
+		} {
 			f.Add([]byte(body), uint(len(body)))
 		}
 	}

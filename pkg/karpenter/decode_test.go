@@ -42,11 +42,8 @@ func FuzzDecodersAgree(f *testing.F) {
 		f.Add(fmt.Appendf(nil, `{"spec":{"expireAfter":%s,"terminationGracePeriod":%[1]s,
 			"disruption":{"consolidateAfter":%[1]s,"budgets":[{"duration":%[1]s,"reasons":[]}]}}}`, duration))
 	}
-	f.Add(
-		[]byte(
-			`{"status":{"lastPodEventTime":null,"conditions":[{"type":"A","lastTransitionTime":null},null,{"lastTransitionTime":"2026-01-02T03:04:05.5+01:00"}]}}`,
-		),
-	)
+	f.Add([]byte(`{"status":{"lastPodEventTime":null,"conditions":[` +
+		`{"type":"A","lastTransitionTime":null},null,{"lastTransitionTime":"2026-01-02T03:04:05.5+01:00"}]}}`))
 	slow := regexp.MustCompile(`[0-9.][eE][-+]?\d{4}`) // such a quantity takes minutes in either
 	f.Fuzz(func(t *testing.T, text []byte) {
 		if !slow.Match(text) {

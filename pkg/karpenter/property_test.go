@@ -58,9 +58,13 @@ func randomSpec(r *rand.Rand) string {
 		taints = append(taints, `[{key: a, effect: NoSchedule, timeAdded: "`+at+`"}]`)
 	}
 	var limits []string
-	for _, quantity := range []string{"5", "1000", `"1.5"`, "1.Ki", `".5"`, `"+1"`, "-1", `"1e3"`, `"1e-999"`, `"1e1.5"`, `"1e99999999999"`, "99999999999999999999Ei", "100m"} {
+	for _, quantity := range []string{
+		"5", "1000", `"1.5"`, "1.Ki", `".5"`, `"+1"`, "-1",
+		`"1e3"`, `"1e-999"`, `"1e1.5"`, `"1e99999999999"`, "99999999999999999999Ei", "100m",
+	} {
 		limits = append(limits, "{nodes: "+quantity+"}", "{cpu: "+quantity+"}")
 	}
+	classes := []string{"group: g, kind: K", "group: " + karpenterv1beta1.GroupName + ", kind: OpenshiftEC2NodeClass"}
 	return "{" + pick("replicas", "0", "3") + pick("weight", "1", "100", "50", "101") + pick("limits", limits...) +
 		pick("osImageStream", "{name: rhel-9}") + pick("config", "[{name: a}]") +
 		"disruption: {" + pick("consolidateAfter", durations...) + pick("consolidationPolicy", "WhenEmpty", "Balanced") +
@@ -68,12 +72,11 @@ func randomSpec(r *rand.Rand) string {
 			`[{schedule: "@daily", duration: 1h30m0s}]`, `[{schedule: "@daily", duration: 99999999999h}]`) + "}, " +
 		"template: {metadata: {" + pick("labels", labels(0), labels(2), labels(98), labels(99), `{a: ""}`, "{"+karpenterv1beta1.LabelOSStream+": mine}") +
 		pick("annotations", "{a: b}", "{}") + "}, spec: {" +
-		pick(
-			"expireAfter",
-			durations...) + pick("terminationGracePeriod", durations...) + pick("taints", taints...) + pick("startupTaints", taints...) +
+		pick("expireAfter", durations...) + pick("terminationGracePeriod", durations...) +
+		pick("taints", taints...) + pick("startupTaints", taints...) +
 		pick("requirements", "[]", "[{key: a, operator: Exists, values: []}]", "[{key: a, operator: In, values: [b, c], minValues: 2}]",
 			`[{key: a, operator: Gte, values: ["2"]}]`, "[{key: a, operator: In}]") +
-		"nodeClassRef: {" + []string{"group: g, kind: K", "group: " + karpenterv1beta1.GroupName + ", kind: OpenshiftEC2NodeClass"}[r.IntN(2)] + ", name: c}}}}"
+		"nodeClassRef: {" + classes[r.IntN(len(classes))] + ", name: c}}}}"
 }
 
 func TestWhateverWeAcceptKarpenterAccepts(t *testing.T) {
@@ -84,16 +87,8 @@ func TestWhateverWeAcceptKarpenterAccepts(t *testing.T) {
 	machine, accepted := karpenter.Machine{Stream: "rhel-9", ConfigHash: "abc"}, 0
 	for seed := range uint64(500) {
 		spec := randomSpec(rand.New(rand.NewPCG(seed, 0)))
-		body := testenv.Must(
-			yaml.YAMLToJSON(
-				fmt.Appendf(
-					nil,
-					"{apiVersion: %s, kind: OpenshiftNodePool, metadata: {name: random}, spec: %s}",
-					karpenterv1beta1.SchemeGroupVersion,
-					spec,
-				),
-			),
-		)(t)
+		const document = "{apiVersion: %s, kind: OpenshiftNodePool, metadata: {name: random}, spec: %s}"
+		body := testenv.Must(yaml.YAMLToJSON(fmt.Appendf(nil, document, karpenterv1beta1.SchemeGroupVersion, spec)))(t)
 		pool, err := pools.Patch(ctx, "random", types.ApplyPatchType, body, options)
 		if apierrors.IsInvalid(err) {
 			continue

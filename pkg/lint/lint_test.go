@@ -76,20 +76,11 @@ func TestBudgetWarningsComeFromEvaluatingThem(t *testing.T) {
 }
 
 func TestInstancesAndDuplicates(t *testing.T) {
-	const instance = "---\n{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, metadata: {name: %s}, spec: {hostType: h, templateID: t%s}}\n"
-	text := fmt.Sprintf(
-		instance,
-		"a",
-		"",
-	) + fmt.Sprintf(
-		instance,
-		"b",
-		`, externalHostID: ""`,
-	) + fmt.Sprintf(
-		instance,
-		"a, namespace: default",
-		"",
-	)
+	const instance = "---\n{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, " +
+		"metadata: {name: %s}, spec: {hostType: h, templateID: t%s}}\n"
+	text := fmt.Sprintf(instance, "a", "") +
+		fmt.Sprintf(instance, "b", `, externalHostID: ""`) +
+		fmt.Sprintf(instance, "a, namespace: default", "")
 	report := testenv.Must(lint.Check(t.Context(), testenv.Must(manifest.Read("f", strings.NewReader(text)))(t), lint.Options{}))(t)
 	require.Equal(t, "f:6: metadata.name: BareMetalInstance/a is also at f:2\n", lines(report.Errors))
 	require.Regexp(t, `^f:4: spec.externalHostID: "" wipes .*\n$`, lines(report.Warnings))

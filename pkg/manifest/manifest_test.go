@@ -48,13 +48,9 @@ func variants(t testing.TB) map[string]string {
 	utf16 := func(order unicode.Endianness, bom unicode.BOMPolicy) string {
 		return testenv.Must(unicode.UTF16(order, bom).NewEncoder().String(strings.ReplaceAll(two, "\n", "\r\n")))(t)
 	}
-	exported := header + strings.Replace(
-		body,
-		"  annotations: {",
-		"  uid: u\n  resourceVersion: \"4\"\n  generation: 2\n  creationTimestamp: \"2026-01-01T00:00:00Z\"\n"+
-			"  managedFields: [{manager: m}]\n  annotations: {kubectl.kubernetes.io/last-applied-configuration: x, ",
-		1,
-	) + "status: {nodes: 1}\n"
+	const serverFields = "  uid: u\n  resourceVersion: \"4\"\n  generation: 2\n  creationTimestamp: \"2026-01-01T00:00:00Z\"\n" +
+		"  managedFields: [{manager: m}]\n  annotations: {kubectl.kubernetes.io/last-applied-configuration: x, "
+	exported := header + strings.Replace(body, "  annotations: {", serverFields, 1) + "status: {nodes: 1}\n"
 	return map[string]string{
 		"comments and empty documents": "%YAML 1.1\n# a\n---\n--- # b\n" + clean + "...\n---\n\n" + clean + "---",
 		"byte order marks":             "\uFEFF" + clean + "\uFEFF---\n" + clean,
@@ -69,11 +65,8 @@ func variants(t testing.TB) map[string]string {
 		"JSON List":                    `{"apiVersion":"v1","kind":"List","items":[` + asJSON + "," + asJSON + "]}",
 		"typed list":                   strings.Replace(header, "Pool", "PoolList", 1) + "items:\n" + item(body) + item(clean),
 		"anchors":                      "kind: List\nitems:\n" + item("&pool\n"+clean) + "- {<<: *pool, kind: OpenshiftNodePool}\n",
-		"kubectl get": "apiVersion: v1\nitems:\n" + item(
-			exported,
-		) + item(
-			exported,
-		) + "kind: List\nmetadata:\n  resourceVersion: \"\"\n",
+		"kubectl get": "apiVersion: v1\nitems:\n" + item(exported) + item(exported) +
+			"kind: List\nmetadata:\n  resourceVersion: \"\"\n",
 	}
 }
 

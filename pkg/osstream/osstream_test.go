@@ -127,9 +127,8 @@ const bootDocument = `{"architectures": {"aarch64": {"images": {}}, "x86_64": {"
 
 func TestBootImages(t *testing.T) {
 	single := testenv.Must(osstream.ParseBootImages(map[string]string{"stream": bootDocument}))(t)
-	both := testenv.Must(
-		osstream.ParseBootImages(map[string]string{"stream": bootDocument, "streams": `{"rhel-10": ` + bootDocument + `, "other": {}}`}),
-	)(t)
+	streams := `{"rhel-10": ` + bootDocument + `, "other": {}}`
+	both := testenv.Must(osstream.ParseBootImages(map[string]string{"stream": bootDocument, "streams": streams}))(t)
 	require.Equal(t, "ami-1", testenv.Must(single.AWS(nine, "amd64", "eu-west-1"))(t))
 	require.Equal(t, "ami-1", testenv.Must(both.AWS(ten, "amd64", "eu-west-1"))(t))
 	failure := func(_ string, err error) error { return err }

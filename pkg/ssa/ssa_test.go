@@ -72,9 +72,8 @@ func TestDryRunConflictAndOwnership(t *testing.T) {
 	_, err = client.Apply(ctx, karpenterac.OpenshiftNodePool("p").WithResourceVersion("1"), as("script"))
 	require.True(t, apierrors.IsConflict(err) && !errors.As(err, &conflict), "%v", err)
 
-	dry := testenv.Must(
-		client.ApplyObject(ctx, object, metav1.ApplyOptions{FieldManager: "script", Force: true, DryRun: []string{metav1.DryRunAll}}),
-	)(t)
+	forcedDryRun := metav1.ApplyOptions{FieldManager: "script", Force: true, DryRun: []string{metav1.DryRunAll}}
+	dry := testenv.Must(client.ApplyObject(ctx, object, forcedDryRun))(t)
 	require.Equal(t, `configured [{spec.weight 1 2}]`, fmt.Sprintf("%s %s", dry.Action, dry.Changes))
 	require.Equal(t, created, testenv.Must(pools.Get(ctx, "p", metav1.GetOptions{}))(t))
 

@@ -253,13 +253,11 @@ var scenarios = map[string]func(*session, kind){
 	"watch too old": func(s *session, _ kind) { s.create(); s.watch(metav1.ListOptions{ResourceVersion: "1"})(1) },
 	"watch as a streaming list": func(s *session, _ kind) {
 		s.create()
-		s.watch(
-			metav1.ListOptions{
-				SendInitialEvents:    new(true),
-				ResourceVersionMatch: metav1.ResourceVersionMatchNotOlderThan,
-				AllowWatchBookmarks:  true,
-			},
-		)(2)
+		s.watch(metav1.ListOptions{
+			SendInitialEvents:    new(true),
+			ResourceVersionMatch: metav1.ResourceVersionMatchNotOlderThan,
+			AllowWatchBookmarks:  true,
+		})(2)
 	},
 }
 

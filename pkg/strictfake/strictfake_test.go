@@ -52,9 +52,8 @@ func ExampleClientset_PrependReactor() {
 
 func TestSeeds(t *testing.T) {
 	ctx := t.Context()
-	cs := strictfake.NewClientset(
-		&karpenterv1beta1.OpenshiftNodePoolList{Items: []karpenterv1beta1.OpenshiftNodePool{*fixture.FullPool(), *fixture.Pool("bare")}},
-	)
+	seeded := []karpenterv1beta1.OpenshiftNodePool{*fixture.FullPool(), *fixture.Pool("bare")}
+	cs := strictfake.NewClientset(&karpenterv1beta1.OpenshiftNodePoolList{Items: seeded})
 	pools := cs.KarpenterV1beta1().OpenshiftNodePools()
 	require.Empty(t, cs.Actions())
 	require.Equal(t, fixture.FullPool().Status, testenv.Must(pools.Get(ctx, "full", metav1.GetOptions{}))(t).Status)
@@ -88,9 +87,8 @@ func TestInjectedClock(t *testing.T) {
 	testenv.Must(pools.Create(ctx, fixture.FullPool(), metav1.CreateOptions{FieldManager: "first"}))(t)
 	clock.Step(time.Hour)
 	require.NoError(t, pools.Delete(ctx, "full", metav1.DeleteOptions{}))
-	pool := testenv.Must(
-		pools.Patch(ctx, "full", types.MergePatchType, []byte(`{"spec":{"weight":2}}`), metav1.PatchOptions{FieldManager: "second"}),
-	)(t)
+	second := metav1.PatchOptions{FieldManager: "second"}
+	pool := testenv.Must(pools.Patch(ctx, "full", types.MergePatchType, []byte(`{"spec":{"weight":2}}`), second))(t)
 	require.Equal(t,
 		[]time.Time{start, start, clock.Now(), clock.Now()},
 		[]time.Time{

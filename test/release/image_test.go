@@ -116,9 +116,8 @@ func TestImagesRunUnderTheShippedRightsAndArguments(t *testing.T) {
 	require.NoError(t, errors.Join(crds.Install(ctx, plane.Config), plane.InstallKarpenterCRDs(ctx)))
 
 	deploy(t, plane, images, "nodepool")
-	testenv.Must(
-		versioned.NewForConfigOrDie(plane.Config).KarpenterV1beta1().OpenshiftNodePools().Create(ctx, fixture.Pool("p"), metav1.CreateOptions{}),
-	)(t)
+	pools := versioned.NewForConfigOrDie(plane.Config).KarpenterV1beta1().OpenshiftNodePools()
+	testenv.Must(pools.Create(ctx, fixture.Pool("p"), metav1.CreateOptions{}))(t)
 	testenv.Eventually(t, func() error {
 		_, err := testenv.Must(karpenter.NewForConfig(plane.Config))(t).NodePools().Get(ctx, "p", metav1.GetOptions{})
 		return err

@@ -40,11 +40,10 @@ func TestTwoManagersShareAPool(t *testing.T) {
 		require.True(t, apierrors.IsConflict(err), "%v", err)
 
 		for _, manager := range []string{"C", "D"} {
-			pool = testenv.Must(
-				pools.ApplyStatus(ctx, karpenterac.OpenshiftNodePool("p").WithStatus(karpenterac.OpenshiftNodePoolStatus().WithConditions(
-					metav1ac.Condition().WithType(manager).WithStatus("True").WithReason("R").WithMessage("").WithLastTransitionTime(metav1.Unix(1e9, 0)),
-				)), as(manager)),
-			)(t)
+			condition := metav1ac.Condition().WithType(manager).WithStatus("True").WithReason("R").WithMessage("").
+				WithLastTransitionTime(metav1.Unix(1e9, 0))
+			status := karpenterac.OpenshiftNodePoolStatus().WithConditions(condition)
+			pool = testenv.Must(pools.ApplyStatus(ctx, karpenterac.OpenshiftNodePool("p").WithStatus(status), as(manager)))(t)
 		}
 		require.Len(t, pool.Status.Conditions, 2)
 		for _, entry := range pool.ManagedFields {

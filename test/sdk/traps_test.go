@@ -42,12 +42,11 @@ func TestUpdateOfALabelLeavesTheLimitsAlone(t *testing.T) {
 	manifest := poolManifest(t, "limits: {cpu: 1000, memory: 1024Gi},", "")
 	testenv.Must(applier.ApplyObject(t.Context(), manifest, asMe))(t)
 
-	updated := testenv.Must(
-		nodepool.Update(t.Context(), cs.KarpenterV1beta1().OpenshiftNodePools(), "p", func(pool *karpenterv1beta1.OpenshiftNodePool) error {
-			pool.Labels = map[string]string{"a": "b"}
-			return nil
-		}, metav1.PatchOptions{}),
-	)(t)
+	relabel := func(pool *karpenterv1beta1.OpenshiftNodePool) error {
+		pool.Labels = map[string]string{"a": "b"}
+		return nil
+	}
+	updated := testenv.Must(nodepool.Update(t.Context(), cs.KarpenterV1beta1().OpenshiftNodePools(), "p", relabel, metav1.PatchOptions{}))(t)
 	require.Equal(t, "b", updated.Labels["a"])
 	require.EqualValues(t, 1, updated.Generation)
 	require.Equal(t, ssa.Unchanged, testenv.Must(applier.ApplyObject(t.Context(), manifest, asMe))(t).Action)
@@ -76,10 +75,9 @@ func TestListerShowsAWriteThatWasAwaited(t *testing.T) {
 	require.ErrorIs(t, ownwrite.Await(t.Context(), informer.Informer(), fixture.Pool("p")), ownwrite.ErrUntracked)
 	factory.StartWithContext(t.Context())
 	require.NoError(t, factory.WaitForCacheSyncWithContext(t.Context()).AsError())
+	pools := cs.KarpenterV1beta1().OpenshiftNodePools()
 	for i := range 50 {
-		created := testenv.Must(
-			cs.KarpenterV1beta1().OpenshiftNodePools().Create(t.Context(), fixture.Pool(fmt.Sprint("p", i)), metav1.CreateOptions{}),
-		)(t)
+		created := testenv.Must(pools.Create(t.Context(), fixture.Pool(fmt.Sprint("p", i)), metav1.CreateOptions{}))(t)
 		require.NoError(t, ownwrite.Await(testenv.Context(t), informer.Informer(), created))
 		testenv.Must(informer.Lister().Get(created.Name))(t)
 	}

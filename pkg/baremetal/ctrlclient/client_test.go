@@ -24,9 +24,8 @@ import (
 func TestOnAControllerRuntimeClient(t *testing.T) {
 	plane, ctx := testplane.OurHub.Plane(t), testenv.Context(t)
 	hub := testenv.Must(plane.StartHubOperator(simulate.HubOptions{}))(t)
-	cached := testenv.Must(
-		cache.New(plane.Config, cache.Options{Scheme: scheme.Scheme, DefaultTransform: cache.TransformStripManagedFields()}),
-	)(t)
+	stripped := cache.Options{Scheme: scheme.Scheme, DefaultTransform: cache.TransformStripManagedFields()}
+	cached := testenv.Must(cache.New(plane.Config, stripped))(t)
 	testenv.Background(t, cached.Start)
 	require.True(t, cached.WaitForCacheSync(ctx))
 	// As a manager's client, this one reads from the cache.

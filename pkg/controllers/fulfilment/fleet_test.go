@@ -62,17 +62,13 @@ func newFleet(t *testing.T, east, west testplane.HubSchema) fleet {
 	for hubName, schema := range map[string]testplane.HubSchema{"east": east, "west": west} {
 		f.hubs[hubName] = schema.Plane(t)
 		f.records[hubName] = testenv.Must(f.hubs[hubName].BecomeHub(f.ctx, hubName))(t)
-		f.operators[hubName] = testenv.Must(
-			f.hubs[hubName].StartHubOperator(simulate.HubOptions{Revision: schema.Revision, RunTemplate: runTemplate}),
-		)(t)
+		operator := simulate.HubOptions{Revision: schema.Revision, RunTemplate: runTemplate}
+		f.operators[hubName] = testenv.Must(f.hubs[hubName].StartHubOperator(operator))(t)
 	}
 	f.front = testplane.Start(t)
 	require.NoError(t, f.front.ApplyFile(f.ctx, "examples/baremetal/deploy.yaml"))
-	f.kube, f.orders = kubernetes.NewForConfigOrDie(
-		f.front.Config,
-	), dynamic.NewForConfigOrDie(f.front.Config).
-		Resource(orderResource).
-		Namespace(namespace)
+	f.kube = kubernetes.NewForConfigOrDie(f.front.Config)
+	f.orders = dynamic.NewForConfigOrDie(f.front.Config).Resource(orderResource).Namespace(namespace)
 	return f
 }
 
@@ -136,9 +132,8 @@ func (f fleet) setCatalog(small string) {
 }
 
 func (f fleet) setUserData(secretName, data string) {
-	f.apply(
-		fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: %s, namespace: ironpool}, stringData: {userdata: %q}}", secretName, data),
-	)
+	const secret = "{apiVersion: v1, kind: Secret, metadata: {name: %s, namespace: ironpool}, stringData: {userdata: %q}}"
+	f.apply(fmt.Sprintf(secret, secretName, data))
 }
 
 const valid = "tenant: blue, catalogItem: small, "
@@ -218,9 +213,8 @@ func (f fleet) instances(hubName string) []osacv1alpha1.BareMetalInstance {
 }
 
 func (f fleet) secrets(hubName string) []corev1.Secret {
-	return testenv.Must(
-		kubernetes.NewForConfigOrDie(f.hubs[hubName].Config).CoreV1().Secrets("hosts").List(f.ctx, metav1.ListOptions{}),
-	)(f).Items
+	secrets := kubernetes.NewForConfigOrDie(f.hubs[hubName].Config).CoreV1().Secrets("hosts")
+	return testenv.Must(secrets.List(f.ctx, metav1.ListOptions{}))(f).Items
 }
 
 // instance returns an order's one instance.

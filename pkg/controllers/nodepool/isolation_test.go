@@ -73,10 +73,8 @@ func TestOneBadObjectHarmsOnlyItself(t *testing.T) {
 
 	testenv.Eventually(t, func() error { _, err := c.pools.Get(c.ctx, "ready", metav1.GetOptions{}); return err })
 	c.awaitRendered("ready")
-	testenv.Must(
-		raw.Resource(poolResource).
-			Patch(c.ctx, "mended", types.MergePatchType, []byte(`{"status":{"conditions":null}}`), metav1.PatchOptions{}, "status"),
-	)(t)
+	noConditions := []byte(`{"status":{"conditions":null}}`)
+	testenv.Must(raw.Resource(poolResource).Patch(c.ctx, "mended", types.MergePatchType, noConditions, metav1.PatchOptions{}, "status"))(t)
 	c.awaitRendered("mended")
 
 	for _, p := range []string{"early", "late", "ancient"} {

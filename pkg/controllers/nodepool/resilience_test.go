@@ -143,9 +143,8 @@ func TestBinaryStartsLeadsAndHandsOver(t *testing.T) {
 	firstHolder := holder()
 
 	standby := c.exec(binary, "--kubeconfig", kubeconfig, "--namespace", namespace)
-	request := testenv.Must(
-		http.NewRequestWithContext(c.ctx, http.MethodGet, "http://"+standby.awaitLog(t, "Serving /healthz")+"/healthz", nil),
-	)(t)
+	probe := "http://" + standby.awaitLog(t, "Serving /healthz") + "/healthz"
+	request := testenv.Must(http.NewRequestWithContext(c.ctx, http.MethodGet, probe, nil))(t)
 	response, err := http.DefaultClient.Do(request)
 	require.NoError(t, err)
 	require.Equal(t, "ok\n", string(testenv.Must(io.ReadAll(response.Body))(t)))
