@@ -45,7 +45,12 @@ func TestRealRepository(t *testing.T) {
 	stdout, _ = call(t, 0, "", "validate", "-k", filepath.Join(folder, "prod"), "-o", "yaml")
 	require.Contains(t, stdout, "weight: 9")
 
-	for _, typo := range [][2]string{{"kind: Open", "Kind: Open"}, {"kind: OpenshiftNodePool", "kind: OpenshiftNodePol"}, {"apiVersion", "apiVerson"}, {"spec:\n", "spec: [\n"}} {
+	for _, typo := range [][2]string{
+		{"kind: Open", "Kind: Open"},
+		{"kind: OpenshiftNodePool", "kind: OpenshiftNodePol"},
+		{"apiVersion", "apiVerson"},
+		{"spec:\n", "spec: [\n"},
+	} {
 		mistyped := strings.Replace(pool("c", ""), typo[0], typo[1], 1)
 		call(t, 1, "", "validate", "-f", folderWith(t, map[string]string{"good.yaml": pool("a", ""), "bad.yaml": mistyped}))
 	}
@@ -76,12 +81,13 @@ func TestInputThatNeverEnds(t *testing.T) {
 	for _, c := range []struct {
 		stdin         io.Reader
 		timeout, want string
-	}{{silent, "1ms", "read the input: context deadline exceeded"}, {repeated("a: b\n---\n"), "0", "the input as a whole is over the limit"}} {
+	}{
+		{silent, "1ms", "read the input: context deadline exceeded (--timeout 1ms ran out)"},
+		{repeated("a: b\n---\n"), "0", "the input as a whole is over the limit"},
+	} {
 		var output strings.Builder
-		require.Equal(t,
-			1,
-			run(t.Context(), []string{"apply", "-f", "-", "--timeout", c.timeout}, c.stdin, &console{stdout: &output, stderr: &output}),
-		)
+		args := []string{"apply", "-f", "-", "--timeout", c.timeout}
+		require.Equal(t, 1, run(t.Context(), args, c.stdin, &console{stdout: &output, stderr: &output}))
 		require.Contains(t, output.String(), c.want)
 	}
 }
@@ -96,14 +102,8 @@ func nodePool(metadata, spec string) string {
 }
 
 func TestImportChoosesAndCleans(t *testing.T) {
-	both := nodePool(
-		"name: a, labels: {tier: x, app.kubernetes.io/instance: app}, annotations: {meta.helm.sh/release-name: r}",
-		"limits: {cpu: , memory: 8Gi},",
-	) +
-		nodePool(
-			"name: b",
-			"",
-		)
+	const tracked = "name: a, labels: {tier: x, app.kubernetes.io/instance: app}, annotations: {meta.helm.sh/release-name: r}"
+	both := nodePool(tracked, "limits: {cpu: , memory: 8Gi},") + nodePool("name: b", "")
 	for _, choice := range [][]string{{"a"}, {"-l", "tier=x"}} {
 		stdout, stderr := call(t, 0, both, append([]string{"import", "-f", "-"}, choice...)...)
 		require.NotRegexp(t, `name: b|team|cpu|helm|instance`, stdout)

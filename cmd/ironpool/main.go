@@ -118,10 +118,14 @@ func withinTimeout(timeout *time.Duration, work func(ctx context.Context, args [
 			ctx, cancel = context.WithTimeout(ctx, *timeout)
 			defer cancel()
 		}
-		if err := work(ctx, args); err != nil {
+		switch err := work(ctx, args); {
+		case err == nil:
+			return nil
+		case timeout != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
+			return failure{fmt.Errorf("%w (--timeout %s ran out)", err, *timeout)}
+		default:
 			return failure{err}
 		}
-		return nil
 	}
 }
 
