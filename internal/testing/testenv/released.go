@@ -8,13 +8,35 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// BuildReleased builds a program as the release in hack/api-base has it, and returns its path.
-// It needs the checkout's history.
-func BuildReleased(t testing.TB, program string) string {
+// Release is the commit of a released version.
+type Release string
+
+const (
+	// FirstRelease stored format 1.
+	FirstRelease Release = "6da3dc48d772c430cfd5648b80ac154f487d971f"
+	// SecondRelease stored format 2.
+	SecondRelease Release = "2aa35db769e045cb5f5c21c1f3a836ae0f51a453"
+	// LatestRelease is the one in hack/api-base.
+	LatestRelease = SecondRelease
+)
+
+// EachRelease runs a test once for each release, in parallel.
+func EachRelease(t *testing.T, test func(*testing.T, Release)) {
+	for _, release := range []Release{FirstRelease, SecondRelease} {
+		t.Run(string(release[:7]), func(t *testing.T) {
+			t.Parallel()
+			test(t, release)
+		})
+	}
+}
+
+// Build builds a program as the release has it, and returns its path. It needs the checkout's history.
+func (r Release) Build(t testing.TB, program string) string {
 	t.Helper()
 	binary := filepath.Join(t.TempDir(), filepath.Base(program))
-	const script = `cd "$(git rev-parse --show-toplevel)" && git archive "$(cat hack/api-base)" | tar -xf - -C "$1" && go -C "$1" build -o "$2" "./$3"`
-	out, err := exec.CommandContext(t.Context(), "bash", "-o", "pipefail", "-c", script, "bash", t.TempDir(), binary, program).CombinedOutput()
-	require.NoError(t, err, "build the released %s: %s", program, out)
+	const script = `cd "$(git rev-parse --show-toplevel)" && git archive "$1" | tar -xf - -C "$2" && go -C "$2" build -o "$3" "./$4"`
+	build := exec.CommandContext(t.Context(), "bash", "-o", "pipefail", "-c", script, "bash", string(r), t.TempDir(), binary, program)
+	out, err := build.CombinedOutput()
+	require.NoError(t, err, "build %s of %s: %s", program, r, out)
 	return binary
 }

@@ -307,7 +307,11 @@ func TestAnOrderGoesToAHubWhoseSchemaTakesIt(t *testing.T) {
 
 func TestOrdersOfTheReleasedControllerKeepTheirInstances(t *testing.T) {
 	t.Parallel()
-	binary := testenv.BuildReleased(t, "examples/baremetal")
+	testenv.EachRelease(t, testUpgrade)
+}
+
+func testUpgrade(t *testing.T, release testenv.Release) {
+	binary := release.Build(t, "examples/baremetal")
 	newFleet(t, testplane.OurHub, testplane.OurHub).run("upgrade", func(f fleet) {
 		_, kubeconfig, err := f.front.User("system:serviceaccount:ironpool:ironpool-baremetal")
 		require.NoError(f, err)
@@ -334,7 +338,11 @@ func TestOrdersOfTheReleasedControllerKeepTheirInstances(t *testing.T) {
 		f.apply(f.eastLeadingWest())
 		var writes testenv.Writes
 		stop := f.start(&writes)
-		f.await("full", stateBlocked, "may lead to another cluster")
+		doubt := "another cluster"
+		if release == testenv.FirstRelease {
+			doubt = "may lead to another cluster" // Its bindings do not name the cluster.
+		}
+		f.await("full", stateBlocked, doubt)
 		f.apply(f.records["east"])
 		for orderName := range specs {
 			f.await(orderName, baremetal.StateRunning, "")

@@ -19,7 +19,11 @@ import (
 
 func TestPoolsOfTheReleasedControllerKeepTheirTemplates(t *testing.T) {
 	t.Parallel()
-	binary := testenv.BuildReleased(t, "examples/nodepool")
+	testenv.EachRelease(t, testUpgrade)
+}
+
+func testUpgrade(t *testing.T, release testenv.Release) {
+	binary := release.Build(t, "examples/nodepool")
 	c := onOpenShift(t, simulate.KarpenterOptions{BootKWOK: controlplane.BootByLabel})
 	require.NoError(t, c.ApplyFile(c.ctx, "examples/nodepool/derived-classes.yaml"))
 	c.apply(controlplane.PlainClass("plain", rhel(9, 1)))
@@ -32,11 +36,16 @@ func TestPoolsOfTheReleasedControllerKeepTheirTemplates(t *testing.T) {
 
 	configured := controlplane.StaticPool("configured", 1)
 	configured.Spec.Config = []karpenterv1beta1.ConfigMapReference{{Name: "settings"}}
+	onHosted, onPlain := hosted("hosted", "plain", 1), controlplane.EC2Pool("plain", "plain", 1)
+	if release == testenv.FirstRelease {
+		// That release labelled these nodes with the stream that was asked for, whatever they booted.
+		onHosted, onPlain = asking("rhel-10", onHosted), asking("rhel-9", onPlain)
+	}
 	pools := []*karpenterv1beta1.OpenshiftNodePool{
 		configured,
 		asking("rhel-9", controlplane.StaticPool("other", 1)),
-		asking("rhel-10", hosted("hosted", "plain", 1)), // under a false label
-		asking("rhel-9", controlplane.EC2Pool("plain", "plain", 1)),
+		onHosted,
+		onPlain,
 		asking("rhel-9", controlplane.EC2Pool("annotated", "base", 1)),
 	}
 	for _, pool := range pools {
@@ -44,9 +53,14 @@ func TestPoolsOfTheReleasedControllerKeepTheirTemplates(t *testing.T) {
 	}
 	templates, nodes := map[string]karpv1.NodeClaimTemplate{}, map[string][]types.UID{}
 	for _, pool := range pools {
+		if pool.Name == "annotated" && release != testenv.FirstRelease {
+			c.awaitEffect(pool.Name, "True", "AsExpected", "")
+		}
 		c.awaitReady(pool.Name)
 		nodes[pool.Name], templates[pool.Name] = c.awaitSettled(pool.Name), c.nodePool(pool.Name).Spec.Template
-		require.NotEmpty(t, karpenter.MachineOf(c.nodePool(pool.Name)).ConfigHash)
+		if release == testenv.FirstRelease {
+			require.NotEmpty(t, karpenter.MachineOf(c.nodePool(pool.Name)).ConfigHash)
+		}
 	}
 
 	c.start(Options{Region: controlplane.Region})
@@ -58,6 +72,9 @@ func TestPoolsOfTheReleasedControllerKeepTheirTemplates(t *testing.T) {
 		c.resync(pool.Name)
 		require.Equal(t, templates[pool.Name], c.nodePool(pool.Name).Spec.Template)
 		require.Equal(t, nodes[pool.Name], c.awaitSettled(pool.Name))
+	}
+	if release != testenv.FirstRelease {
+		return
 	}
 	c.awaitEffect("hosted", "False", "ClassDecides", "")
 
