@@ -4,6 +4,7 @@ package nodepool
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -44,6 +45,18 @@ func (c cluster) awaitClassGone(className string) {
 	testenv.Eventually(c, func() error { return testenv.Gone(c.classes().Get(c.ctx, className, metav1.GetOptions{})) })
 }
 
+// awaitImage waits until a pool has claims and all have an image. Karpenter writes it some time after it makes a claim.
+func (c cluster) awaitImage(poolName, image string) {
+	c.Helper()
+	testenv.Eventually(c, func() error {
+		var images []string
+		for _, claim := range c.claims(poolName) {
+			images = append(images, claim.Status.ImageID)
+		}
+		return testenv.Want(slices.Compact(images), []string{image})
+	})
+}
+
 func TestDerivedClasses(t *testing.T) {
 	t.Parallel()
 	c := withDerivedClasses(t)
@@ -71,7 +84,7 @@ func testMoveByDerivedClass(c cluster, p string) {
 	})
 	require.Equal(c, simulate.OSImageRHEL9, report.Before[0].OSImage)
 	require.Equal(c, simulate.OSImageRHEL10, report.After[0].OSImage)
-	require.Equal(c, rhel(10, 1), c.claims(p)[0].Status.ImageID)
+	c.awaitImage(p, rhel(10, 1))
 	c.awaitEffect(p, "True", "AsExpected", "")
 	c.awaitClassGone(old.GetName())
 
@@ -173,7 +186,7 @@ func testLongNameAndARM(c cluster, p string) {
 	pool.Spec.Template.Spec.Requirements[0].Values = []string{"c-1x-arm64-linux"}
 	c.create(pool)
 	c.awaitEffect("arm", "True", "AsExpected", "")
-	require.Equal(c, simulate.AMI("rhel-10", "arm64", 1), c.claims("arm")[0].Status.ImageID)
+	c.awaitImage("arm", simulate.AMI("rhel-10", "arm64", 1))
 }
 
 func TestAnUpgradeReplacesDerivedNodesOnce(t *testing.T) {
@@ -193,12 +206,12 @@ func TestAnUpgradeReplacesDerivedNodesOnce(t *testing.T) {
 	})
 	report := c.replacesNodes(p, func() { c.setHistory(`{state: Completed, version: 5.0.2}, {state: Completed, version: 5.0.1}`) })
 	require.Equal(t, simulate.OSImageRHEL9, report.After[0].OSImage)
-	require.Equal(t, rhel(9, 2), c.claims(p)[0].Status.ImageID)
+	c.awaitImage(p, rhel(9, 2))
 	require.Contains(t, c.classOf(p).Object["spec"].(map[string]any)["userData"], "3.5.0")
 	c.awaitRelease(p, "5.0.2")
 
 	c.replacesNodes(p, func() { c.apply(controlplane.BootImages(namespace, "5.0.2", 3)) })
-	require.Equal(t, rhel(9, 3), c.claims(p)[0].Status.ImageID, "boot images in our namespace come first")
+	c.awaitImage(p, rhel(9, 3)) // Boot images in our namespace come first.
 }
 
 func TestDerivingSaysWhatItLacks(t *testing.T) {
