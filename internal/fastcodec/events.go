@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -14,11 +13,6 @@ const (
 	// maxEventBytes is the stock client's limit.
 	maxEventBytes = 16 << 20
 	readSize      = 64 << 10
-
-	// A streaming list comes one small frame at a time, and each read wakes a goroutine and sends a window
-	// update. So once it has proved long, a read that found little is followed by a pause for more to gather.
-	longList  = 256 << 10
-	gathering = 10 * time.Millisecond
 )
 
 var (
@@ -32,10 +26,6 @@ type eventReader struct {
 	buffer []byte
 	start  int
 	err    error
-
-	// listed says that the initial events are over, so that the next one must not wait.
-	listed          bool
-	total, lastRead int
 }
 
 // buffered returns what has been read and not yet used, from the start of the next event.
@@ -104,13 +94,8 @@ func (r *eventReader) fill() {
 	if r.start > 0 {
 		r.buffer, r.start = r.buffer[:copy(r.buffer, r.buffer[r.start:])], 0
 	}
-	size := readSize
-	if !r.listed && r.total > longList {
-		if size = longList; r.lastRead < longList {
-			time.Sleep(gathering)
-		}
-	}
-	r.buffer = slices.Grow(r.buffer, size)
-	r.lastRead, r.err = r.source.Read(r.buffer[len(r.buffer):min(cap(r.buffer), maxEventBytes)])
-	r.buffer, r.total = r.buffer[:len(r.buffer)+r.lastRead], r.total+r.lastRead
+	r.buffer = slices.Grow(r.buffer, readSize)
+	var n int
+	n, r.err = r.source.Read(r.buffer[len(r.buffer):min(cap(r.buffer), maxEventBytes)])
+	r.buffer = r.buffer[:len(r.buffer)+n]
 }

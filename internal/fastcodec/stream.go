@@ -38,7 +38,6 @@ func (f framer) NewFrameReader(body io.ReadCloser) io.ReadCloser {
 
 // Read decodes the next event, and returns a frame of one byte that stands for it.
 func (s *stream) Read(frame []byte) (int, error) {
-	s.events.listed = s.events.listed || (s.eventType != "" && s.eventType != string(watch.Added))
 	// Servers put each event on a line. If that is so here, one pass finds its end and decodes it.
 	if line := s.events.line(); line != nil && s.decodeFast(line) {
 		s.events.discard(len(line))

@@ -1,0 +1,47 @@
+package fastclient_test
+
+import (
+	"context"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
+	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
+	"github.com/ironpool-dev/ironpool/pkg/fastcache"
+	"github.com/ironpool-dev/ironpool/pkg/fastclient"
+)
+
+// Time passes in a bubble only when something sleeps, so this test needs no real clock.
+func TestSyncingALongListNeverSleeps(t *testing.T) {
+	const count = 300
+	var pools []runtime.Object
+	for i := range count {
+		pools = append(pools, fixture.VariedPool(i))
+	}
+	contenders := map[string]contender{
+		"fastclient": fast(fastclient.Options{}),
+		"fastcache":  managed(fastcache.New(fastclient.Options{}), poolKind),
+	}
+	for name, build := range contenders {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				cluster := fakecluster.Start(t, fakecluster.Options{Objects: pools})
+				informer, run := build(t, cluster.Config())
+				var added atomic.Int64
+				testenv.Must(informer.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: func(any) { added.Add(1) }}))(t)
+				testenv.Background(t, func(ctx context.Context) error {
+					run(ctx)
+					return nil
+				})
+				synctest.Wait()
+				require.EqualValues(t, count, added.Load())
+			})
+		})
+	}
+}
