@@ -2,81 +2,29 @@
 // Karpenter's NodePool and NodeClaim. Other kinds, and unstructured and metadata-only informers, are left as they are.
 //
 //	ctrl.NewManager(config, ctrl.Options{NewCache: fastcache.New(fastclient.Options{})})
+//
+// It links Karpenter. An operator that watches none of Karpenter's kinds can use the package slimcache, which does not.
 package fastcache
 
 import (
-	"net/http"
-	"reflect"
-	"time"
-
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
-	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
-	"github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
+	"github.com/ironpool-dev/ironpool/internal/cachehook"
 	"github.com/ironpool-dev/ironpool/internal/fastcodec"
 	karpenterdecoders "github.com/ironpool-dev/ironpool/internal/fastjson/karpenter"
-	"github.com/ironpool-dev/ironpool/internal/fastjson/ours"
 	"github.com/ironpool-dev/ironpool/pkg/fastclient"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 )
 
 // New returns a constructor of caches. Every cache option keeps its meaning: namespaces, selectors, transforms and NewInformer.
 func New(options fastclient.Options) cache.NewCacheFunc {
-	return func(config *rest.Config, cacheOptions cache.Options) (_ cache.Cache, err error) {
-		config = rest.CopyConfig(config)
-		if cacheOptions.HTTPClient == nil {
-			if cacheOptions.HTTPClient, err = fastcodec.Connect(config); err != nil {
-				return nil, err
-			}
-		}
-		sources, err := newSources(config, cacheOptions.HTTPClient, options)
-		if err != nil {
+	return func(config *rest.Config, cacheOptions cache.Options) (cache.Cache, error) {
+		karpenterTypes := fastcodec.Types{Scheme: runtime.NewScheme(), Decode: karpenterdecoders.Decode}
+		if err := karpenter.AddToScheme(karpenterTypes.Scheme); err != nil {
 			return nil, err
 		}
-		cacheOptions.HTTPClient = withRehearsals(cacheOptions.HTTPClient)
-		newInformer := cacheOptions.NewInformer
-		if newInformer == nil {
-			newInformer = toolscache.NewSharedIndexInformer
-		}
-		cacheOptions.NewInformer = func(
-			stock toolscache.ListerWatcher, example runtime.Object, resync time.Duration, indexers toolscache.Indexers,
-		) toolscache.SharedIndexInformer {
-			if fast, found := sources[reflect.TypeOf(example)]; found {
-				stock = fast.inPlaceOf(toolscache.ToListerWatcherWithContext(stock))
-			}
-			return newInformer(stock, example, resync, indexers)
-		}
-		return cache.New(config, cacheOptions)
+		return cachehook.New(config, cacheOptions, options, karpenterTypes)
 	}
-}
-
-// newSources goes by Go type, since a scheme may have the owner's type for one of our kinds.
-func newSources(config *rest.Config, httpClient *http.Client, options fastclient.Options) (map[reflect.Type]source, error) {
-	karpenterScheme := runtime.NewScheme()
-	if err := karpenter.AddToScheme(karpenterScheme); err != nil {
-		return nil, err
-	}
-	sources := map[reflect.Type]source{}
-	for _, types := range []fastcodec.Types{{Scheme: scheme.Scheme, Decode: ours.Decode}, {Scheme: karpenterScheme, Decode: karpenterdecoders.Decode}} {
-		for kind, goType := range types.Scheme.AllKnownTypes() {
-			listKind := kind.GroupVersion().WithKind(kind.Kind + "List")
-			if !types.Scheme.Recognizes(listKind) || !types.Decodes(reflect.New(goType).Interface()) {
-				continue
-			}
-			client, err := fastcodec.Client(
-				config,
-				httpClient,
-				types,
-				kind.GroupVersion(),
-				fastcodec.OptionsOf(options.SkipManagedFields, options.OnDecodeError),
-			)
-			if err != nil {
-				return nil, err
-			}
-			sources[reflect.PointerTo(goType)] = source{client, func() (runtime.Object, error) { return types.Scheme.New(listKind) }}
-		}
-	}
-	return sources, nil
 }

@@ -31,6 +31,7 @@ import (
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 	"github.com/ironpool-dev/ironpool/pkg/fastcache"
+	"github.com/ironpool-dev/ironpool/pkg/fastcache/slimcache"
 	"github.com/ironpool-dev/ironpool/pkg/fastclient"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 )
@@ -126,9 +127,13 @@ func TestEveryScopeGivesWhatTheStockCacheDoes(t *testing.T) {
 
 func TestOnlyKindsWithADecoderGetItsOptions(t *testing.T) {
 	config := fakecluster.Start(t, fakecluster.Options{CRDs: simulate.KarpenterCRDs(), Objects: seeds()}).Config()
-	var skipped []bool
-	for _, list := range contents(t, config, fastcache.New(fastclient.Options{SkipManagedFields: true}), crcache.Options{}) {
-		skipped = append(skipped, testenv.Must(meta.ExtractList(list))(t)[0].(metav1.Object).GetManagedFields() == nil)
+	skippedBy := func(newCache crcache.NewCacheFunc) (skipped []bool) {
+		for _, list := range contents(t, config, newCache, crcache.Options{}) {
+			skipped = append(skipped, testenv.Must(meta.ExtractList(list))(t)[0].(metav1.Object).GetManagedFields() == nil)
+		}
+		return skipped
 	}
-	require.Equal(t, []bool{true, true, true, false, false, false}, skipped)
+	options := fastclient.Options{SkipManagedFields: true}
+	require.Equal(t, []bool{true, true, true, false, false, false}, skippedBy(fastcache.New(options)))
+	require.Equal(t, []bool{true, true, false, false, false, false}, skippedBy(slimcache.New(options)))
 }

@@ -26,7 +26,7 @@ func TestImportRules(t *testing.T) {
 	allowed := map[string][]string{
 		"sigs.k8s.io/karpenter":          bridges,
 		"github.com/awslabs/operatorpkg": bridges,
-		"sigs.k8s.io/controller-runtime": append([]string{"pkg/baremetal/ctrlclient"}, bridges...),
+		"sigs.k8s.io/controller-runtime": append([]string{"pkg/baremetal/ctrlclient", "pkg/fastcache/slimcache"}, bridges...),
 		"k8s.io/apiserver":               {"pkg/validation", "pkg/strictfake", "pkg/fakecluster", "pkg/fakecluster/simulate", "pkg/lint"},
 	}
 	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.Name}} {{.ImportPath}} {{join .Deps " "}}`, module+"...").Output()

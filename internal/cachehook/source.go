@@ -1,4 +1,4 @@
-package fastcache
+package cachehook
 
 import (
 	"cmp"
