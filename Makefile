@@ -62,7 +62,7 @@ test-minor: assets ## Use the client for Kubernetes 0.36 from a module on that m
 	@hack/outside-minor.sh $(VERSION)-k8s.36
 
 bench: assets ## Measure informers, the strict fake, the node pool controller and the manifest reader
-	go test $(REAL) -timeout 40m -run '^$$' -bench 'Replayed|RealServer' -benchtime 1x ./pkg/fastclient
+	go test $(REAL) -timeout 40m -run '^$$' -bench 'Replayed|RealServer|FakeCommand|FakeInProcess' -benchtime 1x ./pkg/fastclient
 	go test $(REAL) -run '^$$' -bench Lookup ./pkg/fastclient
 	go test $(REAL) -run '^$$' -bench 'Ready|Agreement' -benchtime 1x ./pkg/strictfake
 	go test $(REAL) -run '^$$' -bench BesideEnvtest -benchtime 1x ./pkg/fakecluster

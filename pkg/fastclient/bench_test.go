@@ -16,32 +16,28 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
-	"github.com/go-logr/logr"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	k8sruntime "k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/endpoints/request"
 	clientfeatures "k8s.io/client-go/features"
 	clientfeaturestesting "k8s.io/client-go/features/testing"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 	crcache "sigs.k8s.io/controller-runtime/pkg/cache"
-	crlog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/ironpool-dev/ironpool/api/crds"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
 	karpenterinformers "github.com/ironpool-dev/ironpool/informers/externalversions/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
-	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	karpenterlisters "github.com/ironpool-dev/ironpool/listers/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/pkg/fastcache"
 	"github.com/ironpool-dev/ironpool/pkg/fastclient"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 	"github.com/ironpool-dev/ironpool/pkg/nodepool"
@@ -121,14 +117,19 @@ var pairs = []pair{
 	{"skip-managedFields", stockWithoutManagedFields, fast(fastclient.Options{SkipManagedFields: true})},
 }
 
-type usage struct{ cpu, allocations, heap float64 }
+// usage has its times in microseconds.
+type usage struct{ cpu, elapsed, heap float64 }
 
 func use(t testing.TB) usage {
 	var process syscall.Rusage
 	require.NoError(t, syscall.Getrusage(syscall.RUSAGE_SELF, &process))
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
-	return usage{float64(process.Utime.Nano()+process.Stime.Nano()) / 1000, float64(memory.Mallocs), float64(memory.HeapAlloc)}
+	return usage{
+		cpu:     float64(process.Utime.Nano()+process.Stime.Nano()) / 1000,
+		elapsed: float64(time.Now().UnixMicro()),
+		heap:    float64(memory.HeapAlloc),
+	}
 }
 
 // measure runs an informer until its handler has had skip events and then count more, and returns what each of those cost.
@@ -161,22 +162,27 @@ func measure(b *testing.B, build contender, config *rest.Config, skip, count int
 	after := use(b)
 	runtime.GC()
 	each := float64(count)
-	return usage{(after.cpu - before.cpu) / each, (after.allocations - before.allocations) / each, (use(b).heap - start.heap) / each}
+	return usage{(after.cpu - before.cpu) / each, (after.elapsed - before.elapsed) / each, (use(b).heap - start.heap) / each}
 }
 
-const runs = 5
+const runs = 7
 
 func median(of []usage, part func(usage) float64) float64 {
 	slices.SortFunc(of, func(a, b usage) int { return cmp.Compare(part(a), part(b)) })
 	return part(of[len(of)/2])
 }
 
-func medianCPU(measured func() usage) float64 {
-	var all []usage
-	for range runs {
-		all = append(all, measured())
+// report reports the median times of one contender.
+func report(b *testing.B, name string, all []usage) usage {
+	middle := usage{
+		cpu:     median(all, func(u usage) float64 { return u.cpu }),
+		elapsed: median(all, func(u usage) float64 { return u.elapsed }),
+		heap:    median(all, func(u usage) float64 { return u.heap }),
 	}
-	return median(all, func(u usage) float64 { return u.cpu })
+	b.ReportMetric(middle.cpu, name+"-cpu-µs")
+	b.ReportMetric(middle.elapsed, name+"-elapsed-µs")
+	b.ReportMetric(0, "ns/op")
+	return middle
 }
 
 // compare takes turns between two measurements, and reports the medians.
@@ -185,12 +191,12 @@ func compare(b *testing.B, stock, fast func() usage) {
 	for range runs {
 		stocks, fasts = append(stocks, stock()), append(fasts, fast())
 	}
-	cpu, heap := func(u usage) float64 { return u.cpu }, func(u usage) float64 { return u.heap }
-	b.ReportMetric(median(stocks, cpu), "stock-µs")
-	b.ReportMetric(median(fasts, cpu), "fast-µs")
-	b.ReportMetric(median(stocks, cpu)/median(fasts, cpu), "cpu-x")
-	b.ReportMetric(median(stocks, heap)/median(fasts, heap), "heap-x")
-	b.ReportMetric(0, "ns/op")
+	theirs, ours := report(b, "stock", stocks), report(b, "fast", fasts)
+	b.ReportMetric(theirs.cpu/ours.cpu, "cpu-x")
+	b.ReportMetric(theirs.elapsed/ours.elapsed, "sooner-x")
+	if ours.heap > 0 {
+		b.ReportMetric(theirs.heap/ours.heap, "heap-x")
+	}
 }
 
 // gate reads as empty once it is opened.
@@ -242,7 +248,7 @@ func BenchmarkReplayed(b *testing.B) {
 				b.Run(fmt.Sprintf("%d/%s/%s", count, mode, p.name), func(b *testing.B) {
 					clientfeaturestesting.SetFeatureDuringTest(b, clientfeatures.WatchListClient, mode != "list")
 					if p.stock == nil {
-						b.ReportMetric(medianCPU(func() usage { return replayed(b, p.fast) }), "fast-µs")
+						report(b, "fast", []usage{replayed(b, p.fast), replayed(b, p.fast), replayed(b, p.fast)})
 						return
 					}
 					compare(b, func() usage { return replayed(b, p.stock) }, func() usage { return replayed(b, p.fast) })
@@ -250,47 +256,6 @@ func BenchmarkReplayed(b *testing.B) {
 			}
 		}
 	}
-}
-
-// discard reads the pools' stream and decodes nothing, which no client can beat.
-func discard(b *testing.B, config *rest.Config, count int) usage {
-	runtime.GC()
-	before := use(b)
-	stream := testenv.Must(versioned.NewForConfigOrDie(config).KarpenterV1beta1().RESTClient().Get().Resource("openshiftnodepools").
-		Param("watch", "true").Param("sendInitialEvents", "true").Param("resourceVersionMatch", "NotOlderThan").Stream(b.Context()))(b)
-	buffer := make([]byte, 64<<10)
-	for lines := 0; lines < count; {
-		lines += bytes.Count(buffer[:testenv.Must(stream.Read(buffer))(b)], []byte("\n"))
-	}
-	require.NoError(b, stream.Close())
-	return usage{cpu: (use(b).cpu - before.cpu) / float64(count), heap: 1}
-}
-
-func BenchmarkRealServer(b *testing.B) {
-	const count = 3000
-	crlog.SetLogger(logr.Discard())
-	require.True(b, controlplane.Real, "build with -tags realserver")
-	plane, ctx := testplane.Start(b), b.Context()
-	require.NoError(b, errors.Join(crds.Install(ctx, plane.Config), plane.InstallKarpenterCRDs(ctx)))
-	cs, claims := versioned.NewForConfigOrDie(plane.Config), testenv.Must(karpenter.NewForConfig(plane.Config))(b).NodeClaims()
-	for i := range count {
-		store(b, cs, i)
-		created := testenv.Must(claims.Create(ctx, fixture.Claim(i), metav1.CreateOptions{}))(b)
-		created.Status = fixture.Claim(i).Status
-		testenv.Must(claims.UpdateStatus(ctx, created, metav1.UpdateOptions{}))(b)
-	}
-	over := func(b *testing.B, build contender) func() usage {
-		return func() usage { return measure(b, build, plane.Config, 0, count, nil) }
-	}
-	for _, p := range append(slices.Clone(pairs),
-		pair{"nodeclaims", managed(crcache.New, fixture.Claim(0).GroupVersionKind()), fastClaims},
-		pair{"manager", managed(crcache.New, poolKind), managed(fastcache.New(fastclient.Options{}), poolKind)},
-	) {
-		b.Run(p.name, func(b *testing.B) { compare(b, over(b, p.stock), over(b, p.fast)) })
-	}
-	b.Run("limit", func(b *testing.B) {
-		compare(b, over(b, stock), func() usage { return discard(b, plane.Config, count) })
-	})
 }
 
 // BenchmarkLookup finds the 10 pools of one node class among 10,000.
