@@ -7,10 +7,15 @@ import (
 	"path/filepath"
 	"strings"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apiextensionsclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/ironpool-dev/ironpool/api/crds"
 	"github.com/ironpool-dev/ironpool/internal/await"
 	"github.com/ironpool-dev/ironpool/internal/yamldoc"
 )
@@ -56,4 +61,22 @@ func applyOnceServed(ctx context.Context, kube client.Client, object *unstructur
 			return err
 		}
 	}
+}
+
+// UpgradeCRDs puts other CRDs in the place of those of the same names. It deletes the old ones and their objects first,
+// since a server does not say when a changed schema has taken effect.
+func (p *Plane) UpgradeCRDs(ctx context.Context, definitions ...*apiextensionsv1.CustomResourceDefinition) error {
+	stored := apiextensionsclient.NewForConfigOrDie(p.Config).CustomResourceDefinitions()
+	for _, crd := range definitions {
+		for {
+			err := stored.Delete(ctx, crd.Name, metav1.DeleteOptions{})
+			if apierrors.IsNotFound(err) {
+				break
+			}
+			if err := await.Pause(ctx, err); err != nil {
+				return err
+			}
+		}
+	}
+	return crds.Install(ctx, p.Config, definitions...)
 }

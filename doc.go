@@ -1,0 +1,33 @@
+// Package ironpool is where to start with the SDK for the nodes of an OpenShift fleet.
+//
+// [NewForConfig] returns a typed client for all of its kinds:
+//
+//	cs, err := ironpool.NewForConfig(config)
+//	pools := cs.KarpenterV1beta1().OpenshiftNodePools()
+//	pool, err := pools.Get(ctx, "general", metav1.GetOptions{})
+//
+// The examples on this page update, apply and watch a pool. Each runs as it is, with no cluster.
+//
+// # Where things are
+//
+//   - api has the Go types, and api/crds their CRDs.
+//   - clientset, informers, listers and applyconfiguration are generated, and work as client-go's do.
+//
+// # For an operator
+//
+//   - pkg/lossless gives any other client, such as a controller-runtime manager's, the same safe Update.
+//   - pkg/fastcache gives a manager's cache the same fast decoder.
+//   - pkg/nodepool and pkg/baremetal say whether a pool or a host is ready, and wait for it.
+//     Write a BareMetalInstance only through pkg/baremetal, since a plain write can erase its host.
+//
+// # For a test
+//
+//   - pkg/fakecluster is an API server in memory, for anything that takes a rest.Config.
+//   - pkg/fakecluster/simulate adds nodes and hosts to it.
+//   - pkg/strictfake is a fake clientset that answers as the server does, and has reactors.
+//
+// # For a script
+//
+//   - pkg/manifest reads files, and pkg/ssa applies them.
+//   - pkg/plan says first which nodes and hosts that would disrupt.
+package ironpool
