@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/ironpool-dev/ironpool/clientset/versioned"
+	"github.com/ironpool-dev/ironpool"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 )
 
@@ -40,7 +40,7 @@ func (a *app) power(ctx context.Context, action, name string, wait bool) error {
 		return err
 	}
 	namespace, _, namespaceErr := a.cluster.ToRawKubeConfigLoader().Namespace()
-	cs, clientErr := versioned.NewForConfig(config)
+	cs, clientErr := ironpool.NewForConfig(config)
 	if err := cmp.Or(namespaceErr, clientErr); err != nil {
 		return err
 	}

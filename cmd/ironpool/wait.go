@@ -7,8 +7,8 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/ironpool-dev/ironpool"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
-	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/await"
 	"github.com/ironpool-dev/ironpool/internal/configversion"
@@ -19,7 +19,7 @@ import (
 )
 
 func (a *app) wait(ctx context.Context, config *rest.Config, results []ssa.Result) error {
-	cs, err := versioned.NewForConfig(config)
+	cs, err := ironpool.NewForConfig(config)
 	if err != nil {
 		return err
 	}

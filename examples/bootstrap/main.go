@@ -23,8 +23,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/ironpool-dev/ironpool"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/pkg/audit"
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
@@ -109,7 +109,7 @@ func run(ctx context.Context, out io.Writer, config *rest.Config, hosted bool) e
 
 // waitRendered waits for the NodePool that the audit reads. That needs no cloud, as Ready would.
 func waitRendered(ctx context.Context, config *rest.Config, name string) error {
-	cs, err := versioned.NewForConfig(config)
+	cs, err := ironpool.NewForConfig(config)
 	if err != nil {
 		return err
 	}

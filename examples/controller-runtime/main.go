@@ -31,8 +31,9 @@ import (
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal/ctrlclient"
-	"github.com/ironpool-dev/ironpool/pkg/fastcache"
+	"github.com/ironpool-dev/ironpool/pkg/fastcache/slimcache"
 	"github.com/ironpool-dev/ironpool/pkg/fastclient"
+	"github.com/ironpool-dev/ironpool/pkg/lossless"
 )
 
 const (
@@ -120,9 +121,9 @@ func run(ctx context.Context, restConfig *rest.Config) error {
 	if err != nil {
 		return err
 	}
-	manager, err := ctrl.NewManager(restConfig, ctrl.Options{
+	manager, err := ctrl.NewManager(lossless.Config(restConfig), ctrl.Options{
 		Scheme:     scheme,
-		NewCache:   fastcache.New(fastclient.Options{}),
+		NewCache:   slimcache.New(fastclient.Options{}),
 		Metrics:    server.Options{BindAddress: "0"},
 		Controller: config.Controller{SkipNameValidation: new(true)}, // so that each test can run one
 	})

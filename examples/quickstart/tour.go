@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/ironpool-dev/ironpool"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	machineconfigurationv1 "github.com/ironpool-dev/ironpool/api/machineconfiguration/v1"
 	karpenterac "github.com/ironpool-dev/ironpool/applyconfiguration/karpenter/v1beta1"
@@ -24,7 +25,7 @@ import (
 )
 
 func tour(ctx context.Context, out io.Writer, config *rest.Config, document document, dryRun bool) error {
-	cs, err := versioned.NewForConfig(config)
+	cs, err := ironpool.NewForConfig(config)
 	if err != nil {
 		return err
 	}

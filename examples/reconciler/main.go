@@ -16,12 +16,12 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/util/workqueue"
 
+	"github.com/ironpool-dev/ironpool"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	karpenterac "github.com/ironpool-dev/ironpool/applyconfiguration/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/informers/externalversions"
 	karpenterlisters "github.com/ironpool-dev/ironpool/listers/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/pkg/fastclient"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
 
@@ -110,7 +110,7 @@ func run(ctx context.Context, kubeconfig string) error {
 	if err != nil {
 		return err
 	}
-	client, err := fastclient.NewForConfig(config, fastclient.Options{})
+	client, err := ironpool.NewForConfig(config)
 	if err != nil {
 		return err
 	}

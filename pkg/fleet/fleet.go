@@ -12,6 +12,7 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/ironpool-dev/ironpool"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
@@ -73,7 +74,7 @@ type Client struct {
 
 // NewForConfig returns a Client.
 func NewForConfig(config *rest.Config) (*Client, error) {
-	cs, ourErr := versioned.NewForConfig(config)
+	cs, ourErr := ironpool.NewForConfig(config)
 	karpenterClient, karpenterErr := karpenter.NewForConfig(config)
 	core, coreErr := corev1client.NewForConfig(config)
 	if err := cmp.Or(ourErr, karpenterErr, coreErr); err != nil {

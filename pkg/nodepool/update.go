@@ -16,8 +16,8 @@ import (
 
 // Update reads a pool, calls change on it, and sends only what that changed. After a conflict it starts again.
 //
-// A plain Get and Update sends the whole spec, and so respells limits: 1000 becomes 1k. That raises the
-// generation and takes the field from the manager that applied it.
+// It sends a merge patch, so with any client the other fields keep their spelling and their owner. A list that
+// changes is sent whole. The Update of a client from ironpool.NewForConfig also keeps unknown fields inside lists.
 func Update(ctx context.Context, pools karpenterclient.OpenshiftNodePoolInterface, name string,
 	change func(*karpenterv1beta1.OpenshiftNodePool) error, options metav1.PatchOptions,
 ) (updated *karpenterv1beta1.OpenshiftNodePool, err error) {

@@ -20,6 +20,7 @@ import (
 	karpapis "sigs.k8s.io/karpenter/pkg/apis"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/ironpool-dev/ironpool"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/internal/marks"
@@ -125,7 +126,7 @@ func Make(ctx context.Context, config *rest.Config, objects []*unstructured.Unst
 	}
 	var errs [5]error
 	p.applier, errs[0] = ssa.NewForConfig(config)
-	p.cs, errs[1] = versioned.NewForConfig(config)
+	p.cs, errs[1] = ironpool.NewForConfig(config)
 	p.kube, errs[2] = kubernetes.NewForConfig(config)
 	p.dynamic, errs[3] = dynamic.NewForConfig(config)
 	p.karpenter, errs[4] = karpenter.NewForConfig(config)

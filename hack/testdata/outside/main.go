@@ -10,11 +10,11 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/ironpool-dev/ironpool"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	karpenterac "github.com/ironpool-dev/ironpool/applyconfiguration/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/informers/externalversions"
-	"github.com/ironpool-dev/ironpool/pkg/fastclient"
 )
 
 func main() {
@@ -24,7 +24,7 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	cs, err := fastclient.NewForConfig(config, fastclient.Options{SkipManagedFields: true})
+	cs, err := ironpool.NewForConfig(config)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -21,10 +21,10 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
+	"github.com/ironpool-dev/ironpool"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/controller"
-	"github.com/ironpool-dev/ironpool/pkg/fastclient"
 )
 
 const (
@@ -105,7 +105,7 @@ func (h *hub) start(ctx context.Context) error {
 	}
 	config.QPS = -1
 	config.Wrap(h.front.options.WrapHubTransport)
-	cs, csErr := fastclient.NewForConfig(config, fastclient.Options{})
+	cs, csErr := ironpool.NewForConfig(config)
 	core, coreErr := corev1client.NewForConfig(config)
 	metadataClient, metadataErr := metadata.NewForConfig(config)
 	if cmp.Or(csErr, coreErr, metadataErr) != nil {

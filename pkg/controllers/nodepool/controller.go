@@ -22,6 +22,7 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/marks"
 	"github.com/ironpool-dev/ironpool/pkg/fastclient"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
+	"github.com/ironpool-dev/ironpool/pkg/lossless"
 )
 
 const (
@@ -75,7 +76,7 @@ func (o Options) run(ctx context.Context, env controller.Env) error {
 	r := &reconciler{Env: env, queue: controller.NewQueue[string](ctx)}
 	// managedFields stay, because writeStatus extracts from them.
 	decoding := fastclient.Options{OnDecodeError: func(fault *fastclient.DecodeError) { r.undecodable(ctx, fault) }}
-	cs, err := fastclient.NewForConfig(env.Config, decoding)
+	cs, err := fastclient.NewForConfig(lossless.Config(env.Config), decoding)
 	if err != nil {
 		return err
 	}

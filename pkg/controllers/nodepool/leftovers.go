@@ -13,14 +13,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/ironpool-dev/ironpool"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 )
 
 // warnOfAdditions tells of what an uninstall leaves in the NodePools' templates.
 func warnOfAdditions(ctx context.Context, config *rest.Config, warn func(string)) error {
-	ours, ourErr := versioned.NewForConfig(config)
+	ours, ourErr := ironpool.NewForConfig(config)
 	theirs, theirErr := karpenter.NewForConfig(config)
 	if err := cmp.Or(ourErr, theirErr); err != nil {
 		return err
