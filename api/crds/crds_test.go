@@ -44,8 +44,12 @@ func ExampleInstall() {
 }
 
 func TestForeignKindsEqualUpstreams(t *testing.T) {
-	for _, ours := range []*apiextensionsv1.CustomResourceDefinition{crds.OSImageStream(), crds.BareMetalPool(), crds.OpenshiftEC2NodeClass()} {
-		theirs := testenv.UpstreamCRD(t, ours.Spec.Names.Plural)
+	for file, ours := range map[string]*apiextensionsv1.CustomResourceDefinition{
+		"osimagestreams":                     crds.OSImageStream(),
+		"baremetalpools":                     crds.BareMetalPool(),
+		"openshiftec2nodeclasses-cpuoptions": crds.OpenshiftEC2NodeClass(),
+	} {
+		theirs := testenv.UpstreamCRD(t, file)
 		require.Equal(t, testenv.SchemaFacts(theirs), testenv.SchemaFacts(ours))
 		ours.Spec.Versions[0].Schema, theirs.Spec.Versions[0].Schema = nil, nil
 		require.Equal(t, theirs.Spec, ours.Spec)

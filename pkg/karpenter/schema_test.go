@@ -27,6 +27,7 @@ func only(in, notIn *apiextensionsv1.CustomResourceDefinition) []string {
 func TestSchemaDiffersFromKarpentersOnlyOnPurpose(t *testing.T) {
 	theirs, ours := testenv.Decode[apiextensionsv1.CustomResourceDefinition](t, string(karpapis.NodePoolCRD)), crds.OpenshiftNodePool()
 	require.Equal(t, []string{
+		`.spec.disruption.budgets[].reasons[] enum: ["Underutilized","Empty","Drifted"]`, // Karpenter 1.15 adds Unhealthy.
 		".spec.disruption.consolidateAfter required",
 		".spec.template.metadata.labels maxProperties: 100",
 		`.spec.template.metadata.labels x-kubernetes-map-type: "atomic"`,
@@ -41,6 +42,7 @@ func TestSchemaDiffersFromKarpentersOnlyOnPurpose(t *testing.T) {
 	}
 	require.Equal(t, []string{
 		".spec.disruption.budgets[].duration rule:",
+		".spec.disruption.budgets[].reasons[] enum:",
 		".spec.disruption.consolidateAfter default:",
 		".spec.disruption.consolidateAfter rule:",
 		".spec.limits.* pattern:",

@@ -112,6 +112,10 @@ type OpenshiftEC2NodeClassSpec struct {
 	// +optional
 	MetadataOptions *MetadataOptions `json:"metadataOptions,omitempty"`
 
+	// cpuOptions configure the machines' processors. A change replaces the machines.
+	// +optional
+	CPUOptions *CPUOptions `json:"cpuOptions,omitempty"`
+
 	// version pins the machines to an OpenShift release, such as 4.23.1. By default they follow the control plane.
 	// +optional
 	// +kubebuilder:validation:MinLength=5
@@ -210,4 +214,24 @@ type HTTPTokens string
 const (
 	HTTPTokensRequired HTTPTokens = "Required"
 	HTTPTokensOptional HTTPTokens = "Optional"
+)
+
+// CPUOptions configure a machine's processors.
+//
+// +kubebuilder:validation:MinProperties=1
+type CPUOptions struct {
+	// nestedVirtualization is Enabled to let the machines run virtual machines of their own, or Disabled.
+	// +optional
+	NestedVirtualization NestedVirtualization `json:"nestedVirtualization,omitempty"`
+}
+
+// NestedVirtualization says whether a machine can run virtual machines.
+//
+// +kubebuilder:validation:Enum=Enabled;Disabled
+type NestedVirtualization string
+
+// The settings of nested virtualization.
+const (
+	NestedVirtualizationEnabled  NestedVirtualization = "Enabled"
+	NestedVirtualizationDisabled NestedVirtualization = "Disabled"
 )

@@ -29,7 +29,8 @@ type Disruption struct {
 
 // Budget limits how many of a pool's nodes are disrupted at once.
 type Budget struct {
-	// reasons are the disruptions that the budget limits: Underutilized, Empty or Drifted.
+	// reasons are the disruptions that the budget limits: Underutilized, Empty, Drifted or Unhealthy.
+	// Unhealthy is for node repair, and needs Karpenter 1.15 or later.
 	// Unset means all of them; an empty list means none.
 	// +optional
 	// +listType=set
@@ -68,7 +69,7 @@ const (
 
 // DisruptionReason is why Karpenter disrupts a node.
 //
-// +kubebuilder:validation:Enum=Underutilized;Empty;Drifted
+// +kubebuilder:validation:Enum=Underutilized;Empty;Drifted;Unhealthy
 type DisruptionReason string
 
 // The reasons that a Budget can limit.
@@ -76,4 +77,5 @@ const (
 	DisruptionReasonUnderutilized DisruptionReason = "Underutilized"
 	DisruptionReasonEmpty         DisruptionReason = "Empty"
 	DisruptionReasonDrifted       DisruptionReason = "Drifted"
+	DisruptionReasonUnhealthy     DisruptionReason = "Unhealthy"
 )
