@@ -3,7 +3,6 @@ package manifest
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -17,10 +16,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apimachinery/pkg/version"
 	kjson "sigs.k8s.io/json"
 
 	"github.com/ironpool-dev/ironpool/api/crds"
-	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 )
 
 var errUnknownField = errors.New("unknown field")
@@ -47,46 +47,8 @@ var schemas = sync.OnceValues(func() (map[schema.GroupVersionKind]*structuralsch
 	return all, nil
 })
 
-// checkKind keeps a mistyped object of ours from passing for another project's.
-func checkKind(document Document) *Error {
-	object := document.Object
-	for _, field := range []string{"apiVersion", "kind"} {
-		if value, _ := object.Object[field].(string); value != "" {
-			continue
-		}
-		for key := range object.Object {
-			if key != field && strings.EqualFold(key, field) {
-				return document.ErrorAt(key, fmt.Errorf("%w: write %s", errUnknownField, field))
-			}
-		}
-		return document.ErrorAt(field, errors.New("must be set, as a string"))
-	}
-	ours, err := schemas()
-	if err != nil {
-		return document.ErrorAt("", err)
-	}
-	for kind := range ours {
-		switch {
-		case !strings.EqualFold(object.GetKind(), kind.Kind):
-		case object.GetKind() != kind.Kind:
-			return document.ErrorAt("kind", fmt.Errorf("write %s", kind.Kind))
-		case object.GetAPIVersion() == kind.Group+"/v1beta1" && kind.Kind == "OpenshiftEC2NodeClass":
-			return nil // an older HyperShift's, and so another project's
-		case object.GetAPIVersion() != kind.GroupVersion().String():
-			return document.ErrorAt("apiVersion", fmt.Errorf("%s is in %s", kind.Kind, kind.GroupVersion()))
-		}
-	}
-	if _, known := ours[object.GroupVersionKind()]; !known && object.GroupVersionKind().Group == karpenterv1beta1.GroupName {
-		return document.ErrorAt(
-			"kind",
-			fmt.Errorf("%s has no %s: write OpenshiftNodePool or OpenshiftEC2NodeClass", karpenterv1beta1.GroupName, object.GetKind()),
-		)
-	}
-	return nil
-}
-
 // checkFields removes the fields that it reports, so that a validator does not report them again.
-func checkFields(document Document) (errs Errors) {
+func (r Reader) checkFields(document Document) (errs Errors) {
 	ours, err := schemas()
 	if err != nil {
 		return Errors{document.ErrorAt("", err)}
@@ -102,8 +64,10 @@ func checkFields(document Document) (errs Errors) {
 	for _, path := range unknown {
 		unstructured.RemoveNestedField(content, strings.SplitN(path, ".", 2)...)
 	}
-	tracked := structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}
-	unknown = append(unknown, pruning.PruneWithOptions(content, structural, true, tracked)...)
+	if kind, _ := kinds.Of(document.Object.GroupVersionKind()); kind.Owned || !r.KeepUnknownFields {
+		tracked := structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}
+		unknown = append(unknown, pruning.PruneWithOptions(content, structural, true, tracked)...)
+	}
 	for _, path := range unknown {
 		errs = append(errs, document.ErrorAt(path, errUnknownField))
 	}

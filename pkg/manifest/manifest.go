@@ -77,7 +77,7 @@ func (e Errors) Unwrap() []error {
 // Read reads one stream, which file names in errors. With an error it still returns the documents
 // that it could read, so that a caller can report more; do not apply those.
 func Read(file string, in io.Reader) ([]Document, error) {
-	return result(read(new(yamldoc.Limit), file, in))
+	return Reader{}.ReadStream(file, in)
 }
 
 func result(documents []Document, errs Errors) ([]Document, error) {
@@ -87,7 +87,7 @@ func result(documents []Document, errs Errors) ([]Document, error) {
 	return documents, nil
 }
 
-func read(limit *yamldoc.Limit, file string, in io.Reader) (documents []Document, errs Errors) {
+func (r Reader) read(limit *yamldoc.Limit, file string, in io.Reader) (documents []Document, errs Errors) {
 	sources, faults := limit.Read(in)
 	for _, fault := range faults {
 		errs = append(errs, &Error{file, fault.Line, fault.Field, fault.Err})
@@ -99,7 +99,7 @@ func read(limit *yamldoc.Limit, file string, in io.Reader) (documents []Document
 			continue
 		}
 		dropServerFields(document.Object)
-		documents, errs = append(documents, document), append(errs, checkFields(document)...)
+		documents, errs = append(documents, document), append(errs, r.checkFields(document)...)
 	}
 	slices.SortStableFunc(errs, func(a, b *Error) int { return a.Line - b.Line })
 	return documents, errs

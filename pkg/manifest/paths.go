@@ -26,6 +26,9 @@ type Reader struct {
 	Exclude []string
 	// Skipped, if set, is told of each file in a folder that is left out for what it holds.
 	Skipped func(file, why string)
+	// KeepUnknownFields leaves an unknown field in a kind that belongs to another project, and reports no error for it.
+	// A cluster may be newer than this build, so its schema is to judge the field, as in lint.Check.
+	KeepUnknownFields bool
 }
 
 // Read is the package's Read for each path. Of a folder and its subfolders, linked ones too, it reads the
@@ -53,6 +56,11 @@ func (r Reader) Read(paths ...string) ([]Document, error) {
 		}
 	}
 	return result(documents, errs)
+}
+
+// ReadStream is the package's Read with the reader's options.
+func (r Reader) ReadStream(file string, in io.Reader) ([]Document, error) {
+	return result(r.read(new(yamldoc.Limit), file, in))
 }
 
 // CRDs reads the CustomResourceDefinitions at each path, which must have one. Other objects are ignored.
@@ -91,13 +99,13 @@ func (r Reader) readFile(limit *yamldoc.Limit, path string) ([]Document, Errors)
 		return nil, Errors{fileError(path, errors.New("there is no standard input"))}
 	}
 	if path == "-" {
-		return read(limit, "<stdin>", r.Stdin)
+		return r.read(limit, "<stdin>", r.Stdin)
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, Errors{fileError(path, err)}
 	}
-	documents, errs := read(limit, path, file)
+	documents, errs := r.read(limit, path, file)
 	if err := file.Close(); err != nil {
 		errs = append(errs, fileError(path, err))
 	}

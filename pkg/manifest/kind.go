@@ -1,0 +1,87 @@
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/ironpool-dev/ironpool/internal/kinds"
+)
+
+// checkKind keeps a mistyped object of ours from passing for another project's.
+func checkKind(document Document) *Error {
+	if fault := checkHasKind(document); fault != nil {
+		return fault
+	}
+	written := document.Object.GroupVersionKind()
+	for _, kind := range kinds.All() {
+		if written.Kind == kind.Kind {
+			return checkVersion(document, kind)
+		}
+	}
+	for _, kind := range kinds.All() {
+		if strings.EqualFold(written.Kind, kind.Kind) {
+			return document.ErrorAt("kind", fmt.Errorf("write %s", kind.Kind))
+		}
+		if written.Group == kind.Group && isNearMiss(written.Kind, kind.Kind) {
+			return document.ErrorAt("kind", fmt.Errorf("%s has no %s: write %s", kind.Group, written.Kind, kind.Kind))
+		}
+	}
+	return nil
+}
+
+func checkHasKind(document Document) *Error {
+	content := document.Object.Object
+	for _, field := range []string{"apiVersion", "kind"} {
+		if value, _ := content[field].(string); value != "" {
+			continue
+		}
+		for key := range content {
+			if key != field && strings.EqualFold(key, field) {
+				return document.ErrorAt(key, fmt.Errorf("%w: write %s", errUnknownField, field))
+			}
+		}
+		return document.ErrorAt(field, errors.New("must be set, as a string"))
+	}
+	return nil
+}
+
+func checkVersion(document Document, kind kinds.Kind) *Error {
+	written := document.Object.GetAPIVersion()
+	isOlderHyperShifts := kind.Kind == "OpenshiftEC2NodeClass" && written == kind.Group+"/v1beta1"
+	if written == kind.GroupVersion().String() || isOlderHyperShifts {
+		return nil
+	}
+	return document.ErrorAt("apiVersion", fmt.Errorf("%s is in %s", kind.Kind, kind.GroupVersion()))
+}
+
+// isNearMiss says whether a kind in one of our groups is a slip for ours. Those groups have other projects' kinds too.
+func isNearMiss(written, ours string) bool {
+	written, ours = strings.ToLower(written), strings.ToLower(ours)
+	if written == ours+"es" || "openshift"+written == ours {
+		return true
+	}
+	// Each cloud has a class, and their names can be two letters apart, as GCE and EC2 are.
+	if strings.HasPrefix(written, "openshift") && strings.HasSuffix(written, "nodeclass") {
+		return isWithinSlips(written, ours, 1)
+	}
+	return isWithinSlips(written, ours, 2)
+}
+
+// isWithinSlips says whether so many slips turn one word into the other. A slip adds, drops, changes or swaps letters.
+func isWithinSlips(x, y string, slips int) bool {
+	for x != "" && y != "" && x[0] == y[0] {
+		x, y = x[1:], y[1:]
+	}
+	if x == "" || y == "" {
+		return len(x)+len(y) <= slips
+	}
+	if slips == 0 {
+		return false
+	}
+	isSwap := len(x) > 1 && len(y) > 1 && x[0] == y[1] && x[1] == y[0]
+	if isSwap && isWithinSlips(x[2:], y[2:], slips-1) {
+		return true
+	}
+	return isWithinSlips(x[1:], y, slips-1) || isWithinSlips(x, y[1:], slips-1) || isWithinSlips(x[1:], y[1:], slips-1)
+}
