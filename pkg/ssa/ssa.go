@@ -19,13 +19,11 @@ import (
 	"k8s.io/client-go/rest"
 
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
-	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/await"
 	"github.com/ironpool-dev/ironpool/internal/configversion"
 	"github.com/ironpool-dev/ironpool/internal/convert"
 	"github.com/ironpool-dev/ironpool/internal/served"
-	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 )
 
 // Action is what an apply did, or in a dry run would do.
@@ -107,10 +105,9 @@ func (c *Client) apply(ctx context.Context, object *unstructured.Unstructured, o
 		return Result{}, err
 	}
 	var after *unstructured.Unstructured
-	stored := before
 	err = applyEmptied(ctx, object, func(ctx context.Context, object *unstructured.Unstructured) (err error) {
 		if object.GroupVersionKind() == osacv1alpha1.SchemeGroupVersion.WithKind("BareMetalInstance") {
-			before, after, err = c.applyInstance(ctx, stored, object, options)
+			after, err = c.applyInstance(ctx, client, object, options)
 		} else {
 			after, err = client.Apply(ctx, object.GetName(), object, options)
 		}
@@ -122,40 +119,13 @@ func (c *Client) apply(ctx context.Context, object *unstructured.Unstructured, o
 	if !existed || before.GetUID() != after.GetUID() {
 		return Result{Action: Created, Object: after}, nil
 	}
-	return compare(before, after, options.FieldManager)
-}
-
-// applyInstance also returns before as the typed client reads it, so that the two compare.
-func (c *Client) applyInstance(
-	ctx context.Context,
-	before, object *unstructured.Unstructured,
-	options metav1.ApplyOptions,
-) (_, after *unstructured.Unstructured, err error) {
-	config, err := convert.Whole[osacac.BareMetalInstanceApplyConfiguration](object)
-	if err != nil {
-		return nil, nil, err
-	}
-	if before != nil {
-		typed, err := convert.To[osacv1alpha1.BareMetalInstance](before)
-		if err != nil {
-			return nil, nil, err
-		}
-		if before, err = convert.Unstructured(typed); err != nil {
-			return nil, nil, err
-		}
-	}
-	applied, err := baremetal.Apply(ctx, c.osac.BareMetalInstances(object.GetNamespace()), config, options)
-	if err != nil {
-		return nil, nil, errors.Unwrap(err) // the caller names the object
-	}
-	if note, noted := applied.Annotations[configversion.Annotation]; noted && before != nil {
+	if note, noted := after.GetAnnotations()[configversion.Annotation]; noted {
 		// That is baremetal.Apply's own bookkeeping, and no change that the caller asked for.
-		err = unstructured.SetNestedField(before.Object, note, "metadata", "annotations", configversion.Annotation)
+		if err := unstructured.SetNestedField(before.Object, note, "metadata", "annotations", configversion.Annotation); err != nil {
+			return Result{}, err
+		}
 	}
-	if err == nil {
-		after, err = convert.Unstructured(applied)
-	}
-	return before, after, err
+	return compare(before, after, options.FieldManager)
 }
 
 // locate returns the client for an object, and a copy of it with the right namespace.
