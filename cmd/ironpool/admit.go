@@ -41,6 +41,7 @@ func (a *app) admit(
 	in *input,
 	others otherKinds,
 ) (objects []*unstructured.Unstructured, faults manifest.Errors, err error) {
+	in.linted = true
 	documents, faults, err := a.read(ctx, in)
 	if err != nil {
 		return nil, nil, err
@@ -53,7 +54,7 @@ func (a *app) admit(
 		}
 		taken, faults = append(taken, document), append(faults, a.prepare(document, others)...)
 	}
-	report, err := lint.Check(ctx, taken, lint.Options{MayBeStored: true})
+	report, err := a.lint(ctx, taken)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -82,6 +83,33 @@ func (a *app) admit(
 	return objects, faults, nil
 }
 
+// lint judges documents by this build's schemas. If those refuse an object of another project's kind,
+// the cluster may be newer than this build, so its CRDs have the last word.
+func (a *app) lint(ctx context.Context, documents []manifest.Document) (lint.Report, error) {
+	options := lint.Options{MayBeStored: true}
+	report, err := lint.Check(ctx, documents, options)
+	if err != nil || len(report.Errors) == 0 {
+		return report, err
+	}
+	var foreign []kinds.Kind
+	for _, kind := range kinds.All() {
+		isOfKind := func(document manifest.Document) bool {
+			return document.Object.GroupVersionKind() == kind.GroupVersionKind
+		}
+		if !kind.Owned && slices.ContainsFunc(documents, isOfKind) {
+			foreign = append(foreign, kind)
+		}
+	}
+	if len(foreign) == 0 {
+		return report, nil
+	}
+	if options.CRDs, err = a.clusterCRDs(ctx, foreign); err != nil {
+		a.notice("note: the cluster may know fields that this build does not, but its CRDs cannot be read: %s", err)
+		return report, nil
+	}
+	return lint.Check(ctx, documents, options)
+}
+
 // prepare gives an object its namespace.
 func (a *app) prepare(document manifest.Document, others otherKinds) (faults manifest.Errors) {
 	object := document.Object
@@ -102,7 +130,7 @@ func (a *app) prepare(document manifest.Document, others otherKinds) (faults man
 	return faults
 }
 
-// withoutFaults takes a fault for that of the last document to start at or above its line.
+// withoutFaults returns the objects that have no fault. A fault belongs to the document whose lines include its own.
 func withoutFaults(documents []manifest.Document, faults manifest.Errors) (objects []*unstructured.Unstructured) {
 	lines := map[string][]int{}
 	for _, fault := range faults {

@@ -3,9 +3,14 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apiextensionsclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -18,20 +23,34 @@ import (
 
 func (a *app) crdsCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "crds [--install]",
+		Use:   "crds [--install | --diff [PATH...]]",
 		Short: "Print the CRDs, or install them and wait until they are served",
 		Long: "Print the CRDs, or install them and wait until they are served.\n" +
 			"Those that other projects own are created when missing, and never changed.",
 		Example: `  ironpool crds > crds.yaml
-  ironpool crds --install`,
-		Args: cobra.NoArgs,
+  ironpool crds --install
+  ironpool crds --diff    # is the cluster newer than this build?`,
 	}
 	install, output := command.Flags().Bool("install", false, "install them on the cluster"), addFormat(command, "yaml")
 	own := command.Flags().Bool("own", false, "print only the CRD that this project owns")
 	jsonSchema := command.Flags().Bool("json-schema", false, "print one JSON Schema of all the kinds, for an editor")
 	command.MarkFlagsMutuallyExclusive("install", "output", "json-schema")
 	command.MarkFlagsMutuallyExclusive("install", "own", "json-schema")
-	command.RunE = withinTimeout(addTimeout(command, time.Minute), func(ctx context.Context, _ []string) error {
+	diff := command.Flags().Bool("diff", false, "compare the cluster's CRDs, or those in the given paths, with this build's")
+	paths := command.Flags().StringArrayP("filename", "f", nil, "with --diff, a file or folder of CRDs; may be repeated")
+	command.MarkFlagsMutuallyExclusive("diff", "install", "json-schema")
+	command.MarkFlagsMutuallyExclusive("diff", "own")
+	command.MarkFlagsMutuallyExclusive("diff", "output")
+	command.Args = func(_ *cobra.Command, args []string) error {
+		if !*diff && len(args)+len(*paths) > 0 {
+			return errors.New("only --diff takes a path")
+		}
+		return nil
+	}
+	command.RunE = withinTimeout(addTimeout(command, time.Minute), func(ctx context.Context, args []string) error {
+		if *diff {
+			return a.diffCRDs(ctx, append(args, *paths...))
+		}
 		if *install {
 			return a.installCRDs(ctx)
 		}
@@ -79,4 +98,27 @@ func (a *app) installCRDs(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// clusterCRDs returns the CRDs that the cluster has for some kinds.
+func (a *app) clusterCRDs(ctx context.Context, wanted []kinds.Kind) (found []*apiextensionsv1.CustomResourceDefinition, err error) {
+	config, err := a.config()
+	if err != nil {
+		return nil, err
+	}
+	client, err := apiextensionsclient.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	for _, kind := range wanted {
+		crd, err := client.CustomResourceDefinitions().Get(ctx, kind.Resource().GroupResource().String(), metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, crd)
+	}
+	return found, nil
 }

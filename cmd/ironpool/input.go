@@ -18,6 +18,8 @@ import (
 // input is where a subcommand's manifests come from.
 type input struct {
 	files, kustomizations, exclude []string
+	// linted says that lint.Check will judge unknown fields, since a cluster may know them.
+	linted bool
 }
 
 func addInput(command *cobra.Command) *input {
@@ -70,13 +72,14 @@ func (a *app) readAll(in *input) (documents []manifest.Document, faults manifest
 		}
 		a.notice("skipping %s: %s", file, why)
 	}
-	collect(manifest.Reader{Stdin: a.stdin, Exclude: in.exclude, Skipped: skipped}.Read(in.files...))
+	reader := manifest.Reader{Stdin: a.stdin, Exclude: in.exclude, Skipped: skipped, KeepUnknownFields: in.linted}
+	collect(reader.Read(in.files...))
 	for _, folder := range in.kustomizations {
 		name := "<kustomize " + folder + ">"
 		if built, err := kustomize(folder); err != nil {
 			faults = append(faults, &manifest.Error{File: name, Err: err})
 		} else {
-			collect(manifest.Read(name, bytes.NewReader(built)))
+			collect(reader.ReadStream(name, bytes.NewReader(built)))
 		}
 	}
 	return documents, faults

@@ -55,6 +55,7 @@ func (a *app) validate(ctx context.Context, f *validateFlags) error {
 	if err != nil {
 		return err
 	}
+	f.in.linted = true
 	documents, faults, err := a.read(ctx, f.in)
 	if err != nil {
 		return err

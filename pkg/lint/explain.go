@@ -75,6 +75,9 @@ func explain(document manifest.Document, sent *unstructured.Unstructured, errs f
 }
 
 func reword(sent *unstructured.Unstructured, err *field.Error, at string) string {
+	if err.Detail == "unknown field" {
+		return err.Detail
+	}
 	value, _ := valueAt(sent, at)
 	detail := err.Detail
 	if _, message, failed := strings.Cut(detail, " evaluating rule: "); failed {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/validate/content"
@@ -28,7 +29,8 @@ import (
 // Options tune a Check. The zero value works.
 type Options struct {
 	// CRDs are a cluster's own. Objects of the kinds that they define are checked against them too,
-	// and so is the NodePool that each pool renders into.
+	// and so is the NodePool that each pool renders into. For a kind that belongs to another project
+	// they have the last word, so a field or a value that only they know passes.
 	CRDs []*apiextensionsv1.CustomResourceDefinition
 	// MayBeStored forgives what the server refuses only of a new object: a pool's name over 63 characters.
 	MayBeStored bool
@@ -55,18 +57,21 @@ func Check(ctx context.Context, documents []manifest.Document, options Options) 
 		if err := ctx.Err(); err != nil {
 			return Report{}, err
 		}
-		object, faults := document.Object, len(report.Errors)
-		_, ours := kinds.Of(object.GroupVersionKind())
+		object := document.Object
+		kind, ours := kinds.Of(object.GroupVersionKind())
 		if !ours && !cluster.defines(object.GroupVersionKind()) {
 			report.Skipped = append(report.Skipped, document)
 			continue
 		}
+		var own Report
 		if ours {
-			object = report.checkOurs(document, options)
+			object = own.checkOurs(document, options)
 		}
-		if len(report.Errors) == faults {
-			report.Errors = append(report.Errors, cluster.check(ctx, document, object)...)
+		if len(own.Errors) == 0 || !kind.Owned && cluster.defines(kind.GroupVersionKind) {
+			own.Errors = inOurWords(cluster.check(ctx, document, object), own.Errors)
 		}
+		report.Errors = append(report.Errors, own.Errors...)
+		report.Warnings = append(report.Warnings, own.Warnings...)
 		if first, twice := seen[identityOf(document.Object)]; twice && document.Object.GetName() != "" {
 			report.fail(
 				document,
@@ -78,6 +83,18 @@ func Check(ctx context.Context, documents []manifest.Document, options Options) 
 		report.Objects = append(report.Objects, object)
 	}
 	return report, nil
+}
+
+// inOurWords returns the faults that a cluster's CRD has found. Where ours has found the same, its words say more.
+func inOurWords(theirs, ours manifest.Errors) manifest.Errors {
+	byField := map[string]*manifest.Error{}
+	for _, fault := range ours {
+		byField[fault.Field] = fault
+	}
+	for i, fault := range theirs {
+		theirs[i] = cmp.Or(byField[fault.Field], fault)
+	}
+	return slices.Compact(theirs)
 }
 
 type identity struct {
