@@ -7,7 +7,9 @@ import (
 	"encoding/json"
 	"errors"
 	"path"
+	"sync"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
@@ -15,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
 
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
@@ -22,11 +25,12 @@ import (
 )
 
 // Instances returns a typed client for one namespace's BareMetalInstances that makes all its calls through c,
-// whose scheme must have the kind. A manager's client will do: a write on a stale read is refused and tried again.
+// whose scheme must have the kind. A manager's client will do. A write on a stale read is refused, and the next Get
+// of that instance then asks the server, by a dry run of an empty patch.
 //
 // Watch, and so the waits of package baremetal, need a client.WithWatch. In a reconciler, use baremetal.IsReady.
 func Instances(c client.Client, namespace string) osacclient.BareMetalInstanceInterface {
-	return instances{c, namespace}
+	return instances{c, namespace, new(sync.Map)}
 }
 
 type (
@@ -35,6 +39,8 @@ type (
 	instances struct {
 		client    client.Client
 		namespace string
+		// stale has the names whose last write met a conflict. The cache lags behind them, or does not hold them at all.
+		stale *sync.Map
 	}
 )
 
@@ -52,8 +58,24 @@ func (i instances) copied(object *instance) *instance {
 }
 
 func (i instances) Get(ctx context.Context, name string, options metav1.GetOptions) (*instance, error) {
+	if _, isStale := i.stale.LoadAndDelete(name); isStale {
+		// No option makes a Get pass the cache by. A patch always does, and needs no right that the writer lacks.
+		live := i.named(name)
+		err := i.client.Patch(ctx, live, client.RawPatch(types.MergePatchType, []byte("{}")), client.DryRunAll)
+		if err != nil || live.ResourceVersion != "" { // controller-runtime's fake answers a dry run with nothing.
+			return live, err
+		}
+	}
 	found := &instance{}
 	return found, i.client.Get(ctx, client.ObjectKey{Namespace: i.namespace, Name: name}, found, &client.GetOptions{Raw: &options})
+}
+
+// noted returns the error of a write, and remembers a conflict.
+func (i instances) noted(name string, err error) error {
+	if apierrors.IsConflict(err) {
+		i.stale.Store(name, true)
+	}
+	return err
 }
 
 func (i instances) List(ctx context.Context, options metav1.ListOptions) (*osacv1alpha1.BareMetalInstanceList, error) {
@@ -95,12 +117,13 @@ func (i instances) Create(ctx context.Context, object *instance, options metav1.
 
 func (i instances) Update(ctx context.Context, object *instance, options metav1.UpdateOptions) (*instance, error) {
 	object = i.copied(object)
-	return object, i.client.Update(ctx, object, new(updateOptions(options)))
+	return object, i.noted(object.Name, i.client.Update(ctx, object, new(updateOptions(options))))
 }
 
 func (i instances) UpdateStatus(ctx context.Context, object *instance, options metav1.UpdateOptions) (*instance, error) {
 	object = i.copied(object)
-	return object, i.client.Status().Update(ctx, object, &client.SubResourceUpdateOptions{UpdateOptions: updateOptions(options)})
+	err := i.client.Status().Update(ctx, object, &client.SubResourceUpdateOptions{UpdateOptions: updateOptions(options)})
+	return object, i.noted(object.Name, err)
 }
 
 func updateOptions(options metav1.UpdateOptions) client.UpdateOptions {
@@ -120,10 +143,10 @@ func (i instances) Patch(
 		DryRun: options.DryRun, Force: options.Force, FieldManager: options.FieldManager, FieldValidation: options.FieldValidation,
 	}
 	if len(subresources) == 0 {
-		return object, i.client.Patch(ctx, object, patch, &converted)
+		return object, i.noted(name, i.client.Patch(ctx, object, patch, &converted))
 	}
-	return object, i.client.SubResource(path.Join(subresources...)).
-		Patch(ctx, object, patch, &client.SubResourcePatchOptions{PatchOptions: converted})
+	subresource := i.client.SubResource(path.Join(subresources...))
+	return object, i.noted(name, subresource.Patch(ctx, object, patch, &client.SubResourcePatchOptions{PatchOptions: converted}))
 }
 
 func (i instances) Apply(

@@ -1,11 +1,14 @@
 package ctrlclient_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -18,6 +21,7 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal/ctrlclient"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 )
 
@@ -76,4 +80,19 @@ func TestOnAControllerRuntimeClient(t *testing.T) {
 	require.NoError(t, instances.DeleteCollection(ctx, metav1.DeleteOptions{}, selected))
 	testenv.Eventually(t, func() error { return testenv.Gone(instances.Get(ctx, "database", metav1.GetOptions{})) })
 	require.Equal(t, other.UID, testenv.Must(instances.Get(ctx, "other", metav1.GetOptions{}))(t).UID)
+}
+
+func TestApplyRecoversFromACacheThatLacksTheInstance(t *testing.T) {
+	cluster := fakecluster.Start(t, fakecluster.Options{Objects: []runtime.Object{fixture.Instance("db")}})
+	mine := map[string]string{"app": "mine"}
+	filtered := testenv.Must(cache.New(cluster.Config(), cache.Options{Scheme: scheme.Scheme, DefaultLabelSelector: labels.SelectorFromSet(mine)}))(t)
+	testenv.Background(t, filtered.Start)
+	require.True(t, filtered.WaitForCacheSync(t.Context()))
+	c := testenv.Must(client.New(cluster.Config(), client.Options{Scheme: scheme.Scheme, Cache: &client.CacheOptions{Reader: filtered}}))(t)
+
+	desired := osacac.BareMetalInstance("db", "default").WithLabels(mine)
+	applied := testenv.Must(baremetal.Apply(t.Context(), ctrlclient.Instances(c, "default"), desired, metav1.ApplyOptions{FieldManager: "me"}))(t)
+	require.Equal(t, mine, applied.Labels)
+	patches := slices.DeleteFunc(cluster.Requests(), func(request fakecluster.Request) bool { return request.Verb != "patch" })
+	require.Len(t, patches, 3, "the refused apply, the read, and the apply")
 }
