@@ -14,17 +14,20 @@ import (
 	"github.com/ironpool-dev/ironpool/pkg/strictfake"
 )
 
-// start creates the pool "general" of a team, and returns a controller whose cache has it.
-func start(t *testing.T, client versioned.Interface, team string) *controller {
-	t.Helper()
+// general is a pool of a team.
+func general(team string) *karpenterv1beta1.OpenshiftNodePool {
 	pool := &karpenterv1beta1.OpenshiftNodePool{ObjectMeta: metav1.ObjectMeta{Name: "general", Annotations: map[string]string{teamKey: team}}}
 	pool.Spec.Template.Spec.NodeClassRef = karpenterv1beta1.NodeClassReference{
 		Group: "karpenter.k8s.aws",
 		Kind:  "EC2NodeClass",
 		Name:  "default",
 	}
-	_, err := client.KarpenterV1beta1().OpenshiftNodePools().Create(t.Context(), pool, metav1.CreateOptions{})
-	require.NoError(t, err)
+	return pool
+}
+
+// start returns a controller whose cache is filled.
+func start(t *testing.T, client versioned.Interface) *controller {
+	t.Helper()
 	c, err := newController(t.Context(), client)
 	require.NoError(t, err)
 	return c
@@ -33,8 +36,8 @@ func start(t *testing.T, client versioned.Interface, team string) *controller {
 // In a synctest bubble, Wait returns once the controller has nothing left to do. So the test never sleeps or polls.
 func TestLabelFollowsTheAnnotationOnTheGeneratedFake(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		client := fake.NewClientset()
-		c := start(t, client, "payments")
+		client := fake.NewClientset(general("payments"))
+		c := start(t, client)
 		go c.work(t.Context())
 		synctest.Wait()
 		pool, err := c.pools.Get("general")
@@ -54,9 +57,9 @@ func TestLabelFollowsTheAnnotationOnTheGeneratedFake(t *testing.T) {
 
 // An annotation may have a space and a label may not. The generated fake checks nothing, so it hides that mistake.
 func TestOnlyTheStrictFakeRefusesABadLabel(t *testing.T) {
-	require.NoError(t, start(t, fake.NewClientset(), "Data Platform").sync(t.Context(), "general"))
+	require.NoError(t, start(t, fake.NewClientset(general("Data Platform"))).sync(t.Context(), "general"))
 
-	err := start(t, strictfake.NewClientset(), "Data Platform").sync(t.Context(), "general")
+	err := start(t, strictfake.NewClientset(general("Data Platform"))).sync(t.Context(), "general")
 	require.True(t, apierrors.IsInvalid(err), "%v", err)
 	require.ErrorContains(t, err, "metadata.labels")
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/csaupgrade"
 	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // MoveOwnership gives the apply manager named to the fields that the managers from got by Create, Update
@@ -43,8 +44,12 @@ var ErrNoManagedFields = errors.New("it has no managedFields: read it with a cli
 // Extract calls one of the generated Extract functions, ours or client-go's, but fails on an object whose
 // managedFields were skipped. For such an object they return an empty builder, and to apply that removes
 // every field of the manager, its finalizer included.
+//
+// An object that no server has stored, such as a seed of the generated fake, has no owners, and so gives an empty builder.
 func Extract[T metav1.Object, Builder any](object T, fieldManager string, extract func(T, string) (Builder, error)) (Builder, error) {
-	if len(object.GetManagedFields()) == 0 {
+	created := object.GetCreationTimestamp()
+	wasStored := object.GetResourceVersion() != "" && object.GetUID() != "" && !created.IsZero()
+	if wasStored && len(object.GetManagedFields()) == 0 {
 		var none Builder
 		return none, fmt.Errorf("extract the fields of %q: %w", object.GetName(), ErrNoManagedFields)
 	}

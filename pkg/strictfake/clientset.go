@@ -57,7 +57,7 @@ func NewClientset(objects ...runtime.Object) *Clientset {
 }
 
 // New returns a clientset that holds the given objects, or lists of them. A seed gets the server's
-// defaults, a resourceVersion and, if it has none, a UID and generation 1. It keeps its status and
+// defaults, a resourceVersion and, if it has none, a UID, generation 1 and managedFields. It keeps its status and
 // the rest of its metadata.
 func New(options Options, objects ...runtime.Object) (*Clientset, error) {
 	if options.History < 0 {

@@ -6,15 +6,20 @@ import (
 	"strconv"
 	"sync"
 
+	"k8s.io/apiextensions-apiserver/pkg/client/applyconfiguration"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/client-go/testing"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+	"sigs.k8s.io/structured-merge-diff/v6/typed"
 
+	"github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
 	"github.com/ironpool-dev/ironpool/internal/convert"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/memstore"
@@ -49,7 +54,44 @@ func (t *tracker) Add(object runtime.Object) error {
 	if seed.GetDeletionTimestamp() != nil && seed.GetDeletionGracePeriodSeconds() == nil {
 		seed.SetDeletionGracePeriodSeconds(new(int64(0)))
 	}
+	if len(seed.GetManagedFields()) == 0 {
+		owners, err := firstOwner(seed)
+		if err != nil && !t.options.AllowInvalidSeeds {
+			return fmt.Errorf("seed %s %q: %w", seed.GetKind(), seed.GetName(), err)
+		}
+		seed.SetManagedFields(owners)
+	}
 	return t.plant(seed, given.GetResourceVersion())
+}
+
+var typeConverter = sync.OnceValue(func() managedfields.TypeConverter { return applyconfiguration.NewTypeConverter(scheme.Scheme) })
+
+// firstOwner returns the managedFields that the server would give a seed at the first apply. With none,
+// the seed would look as if a cache had dropped them.
+func firstOwner(seed *unstructured.Unstructured) ([]metav1.ManagedFieldsEntry, error) {
+	content := &unstructured.Unstructured{Object: map[string]any{"spec": seed.Object["spec"]}}
+	content.SetGroupVersionKind(seed.GroupVersionKind())
+	content.SetLabels(seed.GetLabels())
+	content.SetAnnotations(seed.GetAnnotations())
+	content.SetFinalizers(seed.GetFinalizers())
+	content.SetOwnerReferences(seed.GetOwnerReferences())
+	value, err := typeConverter().ObjectToTyped(content, typed.AllowDuplicates)
+	if err != nil {
+		return nil, err
+	}
+	comparison, err := value.Empty().Compare(value)
+	if err != nil {
+		return nil, err
+	}
+	unowned := fieldpath.NewSet(fieldpath.MakePathOrDie("apiVersion"), fieldpath.MakePathOrDie("kind"), fieldpath.MakePathOrDie("metadata"))
+	fields, err := comparison.Added.Difference(unowned).ToJSON()
+	if err != nil {
+		return nil, err
+	}
+	return []metav1.ManagedFieldsEntry{{
+		Manager: "before-first-apply", Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: seed.GetAPIVersion(),
+		Time: new(seed.GetCreationTimestamp()), FieldsType: "FieldsV1", FieldsV1: metav1.NewFieldsV1(string(fields)),
+	}}, nil
 }
 
 func (t *tracker) plant(seed *unstructured.Unstructured, givenVersion string) error {

@@ -63,8 +63,11 @@ func TestLastEntryCanBeRemoved(t *testing.T) {
 	}
 }
 
-func TestExtractFailsWithNoManagedFields(t *testing.T) {
-	_, err := ssa.Extract(fixture.Pool("p"), "me", karpenterac.ExtractOpenshiftNodePool)
+func TestExtractFailsIfManagedFieldsWereSkipped(t *testing.T) {
+	_, cs := emptyServer(t)
+	pool := testenv.Must(cs.KarpenterV1beta1().OpenshiftNodePools().Create(t.Context(), fixture.Pool("p"), metav1.CreateOptions{}))(t)
+	pool.ManagedFields = nil
+	_, err := ssa.Extract(pool, "me", karpenterac.ExtractOpenshiftNodePool)
 	require.ErrorIs(t, err, ssa.ErrNoManagedFields)
 }
 
