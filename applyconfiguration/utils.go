@@ -30,6 +30,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &karpenterv1.CapacityReservationApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("CapacityReservationSelectorTerm"):
 		return &karpenterv1.CapacityReservationSelectorTermApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("CPUOptions"):
+		return &karpenterv1.CPUOptionsApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("MetadataOptions"):
 		return &karpenterv1.MetadataOptionsApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("OpenshiftEC2NodeClass"):

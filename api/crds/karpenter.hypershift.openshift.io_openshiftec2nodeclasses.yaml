@@ -188,6 +188,19 @@ spec:
                 - message: a term with an id may have nothing else
                   rule: '!self.all(x, has(x.id) && (has(x.tags) || has(x.ownerID)
                     || has(x.instanceMatchCriteria)))'
+              cpuOptions:
+                description: cpuOptions configure the machines' processors. A change
+                  replaces the machines.
+                minProperties: 1
+                properties:
+                  nestedVirtualization:
+                    description: nestedVirtualization is Enabled to let the machines
+                      run virtual machines of their own, or Disabled.
+                    enum:
+                    - Enabled
+                    - Disabled
+                    type: string
+                type: object
               instanceStorePolicy:
                 description: instanceStorePolicy set to RAID0 joins the local disks
                   into one for the pods. By default they are not used.

@@ -128,7 +128,8 @@ spec:
                           type: string
                         reasons:
                           description: |-
-                            reasons are the disruptions that the budget limits: Underutilized, Empty or Drifted.
+                            reasons are the disruptions that the budget limits: Underutilized, Empty, Drifted or Unhealthy.
+                            Unhealthy is for node repair, and needs Karpenter 1.15 or later.
                             Unset means all of them; an empty list means none.
                           items:
                             description: DisruptionReason is why Karpenter disrupts
@@ -137,6 +138,7 @@ spec:
                             - Underutilized
                             - Empty
                             - Drifted
+                            - Unhealthy
                             type: string
                           maxItems: 50
                           type: array

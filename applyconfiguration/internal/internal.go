@@ -101,6 +101,13 @@ var schemaYAML = typed.YAMLObject(`types:
                           elementType:
                             scalar: string
                 elementRelationship: atomic
+          - name: cpuOptions
+            type:
+              map:
+                fields:
+                - name: nestedVirtualization
+                  type:
+                    scalar: string
           - name: instanceStorePolicy
             type:
               scalar: string

@@ -30,6 +30,8 @@ type OpenshiftEC2NodeClassSpecApplyConfiguration struct {
 	Monitoring *karpenterv1.Monitoring `json:"monitoring,omitempty"`
 	// metadataOptions say how a machine reaches the instance metadata service.
 	MetadataOptions *MetadataOptionsApplyConfiguration `json:"metadataOptions,omitempty"`
+	// cpuOptions configure the machines' processors. A change replaces the machines.
+	CPUOptions *CPUOptionsApplyConfiguration `json:"cpuOptions,omitempty"`
 	// version pins the machines to an OpenShift release, such as 4.23.1. By default they follow the control plane.
 	Version *string `json:"version,omitempty"`
 	// kubelet configures the machines' kubelet. Keys that are not listed are passed on to it.
@@ -137,6 +139,14 @@ func (b *OpenshiftEC2NodeClassSpecApplyConfiguration) WithMonitoring(value karpe
 // If called multiple times, the MetadataOptions field is set to the value of the last call.
 func (b *OpenshiftEC2NodeClassSpecApplyConfiguration) WithMetadataOptions(value *MetadataOptionsApplyConfiguration) *OpenshiftEC2NodeClassSpecApplyConfiguration {
 	b.MetadataOptions = value
+	return b
+}
+
+// WithCPUOptions sets the CPUOptions field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the CPUOptions field is set to the value of the last call.
+func (b *OpenshiftEC2NodeClassSpecApplyConfiguration) WithCPUOptions(value *CPUOptionsApplyConfiguration) *OpenshiftEC2NodeClassSpecApplyConfiguration {
+	b.CPUOptions = value
 	return b
 }
 

@@ -11,7 +11,8 @@ import (
 //
 // Budget limits how many of a pool's nodes are disrupted at once.
 type BudgetApplyConfiguration struct {
-	// reasons are the disruptions that the budget limits: Underutilized, Empty or Drifted.
+	// reasons are the disruptions that the budget limits: Underutilized, Empty, Drifted or Unhealthy.
+	// Unhealthy is for node repair, and needs Karpenter 1.15 or later.
 	// Unset means all of them; an empty list means none.
 	Reasons []karpenterv1beta1.DisruptionReason `json:"reasons,omitempty"`
 	// nodes is a number of nodes, or a percentage of the pool rounded up. Defaults to 10%.

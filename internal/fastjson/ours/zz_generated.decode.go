@@ -826,12 +826,19 @@ func decode_karpenterv1_OpenshiftEC2NodeClassSpec(d *fastjson.Decoder, v *karpen
 					decode_karpenterv1_MetadataOptions(d, &(*v.MetadataOptions))
 				}
 			}
-		case "version":
+		case "cpuOptions":
 			if d.Field(&seen, 9) {
+				if !d.Null() {
+					v.CPUOptions = new(karpenterv1.CPUOptions)
+					decode_karpenterv1_CPUOptions(d, &(*v.CPUOptions))
+				}
+			}
+		case "version":
+			if d.Field(&seen, 10) {
 				v.Version = string(d.String())
 			}
 		case "kubelet":
-			if d.Field(&seen, 10) {
+			if d.Field(&seen, 11) {
 				if !d.Null() {
 					v.Kubelet = new(v1kubelet.Configuration)
 					d.Custom(&(*v.Kubelet))
@@ -1195,6 +1202,20 @@ func decode_karpenterv1_MetadataOptions(d *fastjson.Decoder, v *karpenterv1.Meta
 		case "httpTokens":
 			if d.Field(&seen, 3) {
 				v.HTTPTokens = karpenterv1.HTTPTokens(d.String())
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_karpenterv1_CPUOptions(d *fastjson.Decoder, v *karpenterv1.CPUOptions) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "nestedVirtualization":
+			if d.Field(&seen, 0) {
+				v.NestedVirtualization = karpenterv1.NestedVirtualization(d.String())
 			}
 		default:
 			d.Unknown(key)
