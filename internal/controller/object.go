@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -36,15 +35,6 @@ func Reference(kind schema.GroupVersionKind, object metav1.Object) *corev1.Objec
 		APIVersion: kind.GroupVersion().String(), Kind: kind.Kind,
 		Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID(),
 	}
-}
-
-// Message is an error's text, short enough for a condition or an Event.
-func Message(err error) string {
-	const limit = 1000
-	if text := err.Error(); len(text) > limit {
-		return strings.ToValidUTF8(text[:limit], "") + "…"
-	}
-	return err.Error()
 }
 
 // StillStuck says that an update left an object stuck, and changed nothing that could free it.

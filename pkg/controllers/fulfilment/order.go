@@ -17,6 +17,7 @@ import (
 	"k8s.io/klog/v2"
 
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/brief"
 	"github.com/ironpool-dev/ironpool/internal/controller"
 	"github.com/ironpool-dev/ironpool/internal/convert"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
@@ -106,7 +107,7 @@ func (s orders) get(orderName string) (*order, error) {
 func (s orders) report(ctx context.Context, o *order, state baremetal.State, cause error) error {
 	message := ""
 	if cause != nil {
-		message = controller.Message(cause)
+		message = brief.Error(cause)
 	}
 	if state == o.Status.State && message == o.Status.Message {
 		return nil

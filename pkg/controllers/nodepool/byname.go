@@ -12,6 +12,7 @@ import (
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/controller"
+	"github.com/ironpool-dev/ironpool/internal/decision"
 )
 
 // byName reads objects through one informer for each name, started on first use.
@@ -62,7 +63,7 @@ func (b *byName[T]) get(objectName string) (T, error) {
 	object, err := b.sources[objectName].get(b.namespace, objectName)
 	if err != nil {
 		cause := fmt.Errorf("%s: %w; %s", cache.NewObjectName(b.namespace, objectName), err, roleAdvice)
-		return none, &blocked{reason: karpenterv1beta1.ReasonUnreadable, cause: cause}
+		return none, &decision.Blocked{Reason: karpenterv1beta1.ReasonUnreadable, Cause: cause}
 	}
 	return object, nil
 }

@@ -16,21 +16,12 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
-	"k8s.io/utils/ptr"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/controller"
+	"github.com/ironpool-dev/ironpool/internal/decision"
 	"github.com/ironpool-dev/ironpool/internal/marks"
-	"github.com/ironpool-dev/ironpool/internal/rendering"
-)
-
-// Annotations of a derived class.
-const (
-	annotationDerivedFrom = karpenterv1beta1.GroupName + "/derived-from"
-	// annotationDerivedAs repeats the class's name, so that a user's copy of it is not taken for ours.
-	annotationDerivedAs         = karpenterv1beta1.GroupName + "/derived-as"
-	annotationMachineConfigPool = karpenterv1beta1.GroupName + "/machine-config-pool"
 )
 
 const (
@@ -40,38 +31,31 @@ const (
 	roleAdvice = "derived classes need the rights in derived-classes.yaml"
 )
 
-var (
-	classResource = schema.GroupVersionResource{Group: marks.EC2Group, Version: "v1", Resource: "ec2nodeclasses"}
-	classKind     = classResource.GroupVersion().WithKind(marks.EC2Kind)
-)
-
 // classes keeps the derived EC2NodeClasses. They stay unstructured, so that every setting of a base is copied.
 type classes struct {
 	r      *reconciler
 	client dynamic.ResourceInterface
 	all    *source[*unstructured.Unstructured]
-	boot   *bootSources
 	// queue holds the names of classes to tend.
 	queue controller.Queue[string]
 }
 
-func watchClasses(ctx context.Context, running *sync.WaitGroup, r *reconciler, region string) (*classes, error) {
-	informer := controller.NewDynamicInformer(r.dynamic, classResource, "", nil)
+func watchClasses(ctx context.Context, running *sync.WaitGroup, r *reconciler) (*classes, error) {
+	informer := controller.NewDynamicInformer(r.dynamic, decision.Classes, "", nil)
 	c := &classes{
 		r:      r,
-		client: r.dynamic.Resource(classResource),
-		all:    newSource(classResource, informer),
+		client: r.dynamic.Resource(decision.Classes),
+		all:    newSource(decision.Classes, informer),
 		queue:  controller.NewQueue[string](ctx),
 	}
-	c.boot = newBootSources(ctx, running, r, region)
 	return c, errors.Join(
 		informer.AddTypedIndexers(cache.TypedIndexers[*unstructured.Unstructured]{
-			byBase: func(class *unstructured.Unstructured) ([]string, error) { return []string{baseOf(class)}, nil },
+			byBase: func(class *unstructured.Unstructured) ([]string, error) { return []string{decision.BaseOf(class)}, nil },
 		}),
 		controller.OnObject(informer, c.changed),
-		controller.OnObject(r.nodePools, func(nodePool *karpv1.NodePool) { c.queue.Add(classOfNodePool(nodePool)) }),
+		controller.OnObject(r.nodePools, func(nodePool *karpv1.NodePool) { c.queue.Add(decision.ClassOfNodePool(nodePool)) }),
 		controller.OnObject(r.pools, func(pool *karpenterv1beta1.OpenshiftNodePool) { c.queue.Add(pool.Spec.Template.Spec.NodeClassRef.Name) }),
-		controller.OnObject(r.claims, func(claim *karpv1.NodeClaim) { c.queue.Add(classOfClaim(claim)) }),
+		controller.OnObject(r.claims, func(claim *karpv1.NodeClaim) { c.queue.Add(decision.ClassOfClaim(claim)) }),
 		c.all.start(ctx, running, r.Config, r.inputs.wakeAll),
 	)
 }
@@ -79,8 +63,8 @@ func watchClasses(ctx context.Context, running *sync.WaitGroup, r *reconciler, r
 func (c *classes) changed(class *unstructured.Unstructured) {
 	c.queue.Add(class.GetName())
 	c.r.inputs.wake(byClass, class.GetName())
-	if match := rendering.DerivedName.FindStringSubmatch(class.GetName()); match != nil {
-		c.r.inputs.wake(byClass, cmp.Or(baseOf(class), match[1])) // a stranger's may have been in the way
+	if match := decision.DerivedName.FindStringSubmatch(class.GetName()); match != nil {
+		c.r.inputs.wake(byClass, cmp.Or(decision.BaseOf(class), match[1])) // a stranger's may have been in the way
 	}
 	derived, err := c.all.informer.GetIndexer().IndexKeys(byBase, class.GetName())
 	if err != nil {
@@ -89,51 +73,6 @@ func (c *classes) changed(class *unstructured.Unstructured) {
 	for _, className := range derived {
 		c.queue.Add(className)
 	}
-}
-
-func isEC2(class karpenterv1beta1.NodeClassReference) bool {
-	return class.Group == marks.EC2Group && class.Kind == marks.EC2Kind
-}
-
-func classOfNodePool(nodePool *karpv1.NodePool) string {
-	return ptr.Deref(nodePool.Spec.Template.Spec.NodeClassRef, karpv1.NodeClassReference{}).Name
-}
-
-func classOfClaim(claim *karpv1.NodeClaim) string {
-	return ptr.Deref(claim.Spec.NodeClassRef, karpv1.NodeClassReference{}).Name
-}
-
-// baseOf returns the name of the class that we derived this one from, or "" if it is not ours.
-func baseOf(class *unstructured.Unstructured) string {
-	if annotations := class.GetAnnotations(); annotations[annotationDerivedAs] == class.GetName() {
-		return annotations[annotationDerivedFrom]
-	}
-	return ""
-}
-
-// base returns the named class if it is one to derive from, or else nil.
-func (c *classes) base(ctx context.Context, className string, live *karpv1.NodePool) (class *unstructured.Unstructured, err error) {
-	if live != nil {
-		class, err = c.all.get("", className)
-	} else if class, err = c.client.Get(ctx, className, metav1.GetOptions{}); apierrors.IsNotFound(err) {
-		err = nil // asked of the server, since a new NodePool on the word of a stale cache would launch from the base itself
-	}
-	switch {
-	case err != nil:
-		return nil, &blocked{
-			reason: karpenterv1beta1.ReasonUnreadable,
-			cause:  fmt.Errorf("read EC2NodeClass %q: %w", className, err),
-			retry:  live == nil,
-		}
-	case class == nil && derivedStream(live, className) != "":
-		return nil, invalid(fmt.Errorf("EC2NodeClass %q is gone, so the NodePool keeps the class that was derived from it", className))
-	case class == nil:
-		return nil, nil
-	}
-	if _, isBase := class.GetAnnotations()[karpenterv1beta1.AnnotationMachineConfigPools]; !isBase {
-		return nil, nil
-	}
-	return class, nil
 }
 
 // write creates a derived class, or corrects the spec of one that is ours.
@@ -146,9 +85,9 @@ func (c *classes) write(ctx context.Context, want *unstructured.Unstructured) er
 	switch {
 	case live == nil:
 		written, err = c.client.Create(ctx, want, metav1.CreateOptions{FieldManager: name})
-	case baseOf(live) != baseOf(want):
-		return &blocked{reason: karpenterv1beta1.ReasonNameConflict, cause: fmt.Errorf(
-			"EC2NodeClass %q already exists, and was not derived from %q: delete it, or give the base another name", live.GetName(), baseOf(want))}
+	case decision.BaseOf(live) != decision.BaseOf(want):
+		return &decision.Blocked{Reason: karpenterv1beta1.ReasonNameConflict, Cause: fmt.Errorf(
+			"EC2NodeClass %q already exists, and was not derived from %q: delete it, or give the base another name", live.GetName(), decision.BaseOf(want))}
 	case equality.Semantic.DeepEqual(live.Object["spec"], want.Object["spec"]):
 		return nil
 	default:
@@ -168,7 +107,7 @@ func (c *classes) write(ctx context.Context, want *unstructured.Unstructured) er
 // tend deletes a derived class that nothing uses, and makes any other follow its base.
 func (c *classes) tend(ctx context.Context, className string) error {
 	class, err := controller.Cached(c.all.informer, "", className)
-	if class == nil || baseOf(class) == "" || class.GetDeletionTimestamp() != nil {
+	if class == nil || decision.BaseOf(class) == "" || class.GetDeletionTimestamp() != nil {
 		return err
 	}
 	used, err := c.isUsed(ctx, className)
@@ -178,11 +117,11 @@ func (c *classes) tend(ctx context.Context, className string) error {
 	if !used {
 		return c.remove(ctx, class)
 	}
-	base, err := controller.Cached(c.all.informer, "", baseOf(class))
+	base, err := controller.Cached(c.all.informer, "", decision.BaseOf(class))
 	if base == nil {
 		return err
 	}
-	following, err := withSettingsOf(base, class)
+	following, err := decision.WithSettingsOf(base, class)
 	if err != nil {
 		return err
 	}
@@ -218,5 +157,5 @@ func (c *classes) isUsed(ctx context.Context, className string) (bool, error) {
 			return true, err
 		}
 	}
-	return c.r.hasClaims(ctx, karpv1.NodeClassLabelKey(classKind.GroupKind()), className)
+	return c.r.hasClaims(ctx, karpv1.NodeClassLabelKey(schema.GroupKind{Group: marks.EC2Group, Kind: marks.EC2Kind}), className)
 }

@@ -19,6 +19,7 @@ import (
 	karpenterinformers "github.com/ironpool-dev/ironpool/informers/externalversions/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/await"
 	"github.com/ironpool-dev/ironpool/internal/controller"
+	"github.com/ironpool-dev/ironpool/internal/decision"
 	"github.com/ironpool-dev/ironpool/internal/marks"
 	"github.com/ironpool-dev/ironpool/pkg/fastclient"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
@@ -56,6 +57,8 @@ type reconciler struct {
 	inputs    *inputs
 	tokens    *tokens
 	classes   *classes
+	boot      bootSources
+	region    string
 	suspects  suspects
 	idle      idlePools
 }
@@ -73,7 +76,7 @@ func (o Options) run(ctx context.Context, env controller.Env) error {
 	if err := await.Served(ctx, env.Config, nodePoolResource, nodeClaimResource); err != nil {
 		return err
 	}
-	r := &reconciler{Env: env, queue: controller.NewQueue[string](ctx)}
+	r := &reconciler{Env: env, region: o.Region, queue: controller.NewQueue[string](ctx)}
 	// managedFields stay, because writeStatus extracts from them.
 	decoding := fastclient.Options{OnDecodeError: func(fault *fastclient.DecodeError) { r.undecodable(ctx, fault) }}
 	cs, err := fastclient.NewForConfig(lossless.Config(env.Config), decoding)
@@ -102,7 +105,8 @@ func (o Options) run(ctx context.Context, env controller.Env) error {
 	if r.tokens, err = watchTokens(ctx, &running, r, o.Region); err != nil {
 		return err
 	}
-	if r.classes, err = watchClasses(ctx, &running, r, o.Region); err != nil {
+	r.boot = newBootSources(ctx, &running, r)
+	if r.classes, err = watchClasses(ctx, &running, r); err != nil {
 		return err
 	}
 	if err := controller.Start(ctx, &running, r.pools, r.nodePools, r.claims); err != nil {
@@ -123,11 +127,13 @@ func (r *reconciler) watch(ctx context.Context) error {
 		r.Health.Require(ctx, "NodePools", r.nodePools),
 		r.Health.Require(ctx, "NodeClaims", r.claims),
 		r.nodePools.AddTypedIndexers(cache.TypedIndexers[*karpv1.NodePool]{
-			byClass: func(nodePool *karpv1.NodePool) ([]string, error) { return []string{classOfNodePool(nodePool)}, nil },
+			byClass: func(nodePool *karpv1.NodePool) ([]string, error) {
+				return []string{decision.ClassOfNodePool(nodePool)}, nil
+			},
 		}),
 		r.claims.AddTypedIndexers(cache.TypedIndexers[*karpv1.NodeClaim]{
 			byPool:  poolOf[*karpv1.NodeClaim],
-			byClass: func(claim *karpv1.NodeClaim) ([]string, error) { return []string{classOfClaim(claim)}, nil },
+			byClass: func(claim *karpv1.NodeClaim) ([]string, error) { return []string{decision.ClassOfClaim(claim)}, nil },
 		}),
 		controller.OnChange(r.pools, func(old, current *karpenterv1beta1.OpenshiftNodePool) {
 			if current != nil && !stillRefused(old, current) {
@@ -146,7 +152,7 @@ func (r *reconciler) watch(ctx context.Context) error {
 // stillRefused spots our own report of another failed try. Acting on it would skip the queue's delay.
 func stillRefused(old, current *karpenterv1beta1.OpenshiftNodePool) bool {
 	return controller.StillStuck(old, current, func(pool *karpenterv1beta1.OpenshiftNodePool) bool {
-		return readyReason(pool) == karpenterv1beta1.ReasonNodePoolRefused
+		return decision.ReadyReason(pool) == karpenterv1beta1.ReasonNodePoolRefused
 	})
 }
 

@@ -16,6 +16,8 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/internal/decision"
+	"github.com/ironpool-dev/ironpool/internal/ec2"
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
@@ -29,11 +31,11 @@ func withDerivedClasses(t *testing.T) cluster {
 }
 
 func (c cluster) classes() dynamic.ResourceInterface {
-	return dynamic.NewForConfigOrDie(c.Config).Resource(classResource)
+	return dynamic.NewForConfigOrDie(c.Config).Resource(decision.Classes)
 }
 
 func (c cluster) classOf(poolName string) *unstructured.Unstructured {
-	return testenv.Must(c.classes().Get(c.ctx, classOfNodePool(c.nodePool(poolName)), metav1.GetOptions{}))(c)
+	return testenv.Must(c.classes().Get(c.ctx, decision.ClassOfNodePool(c.nodePool(poolName)), metav1.GetOptions{}))(c)
 }
 
 func (c cluster) patchClass(className, patch string) {
@@ -124,7 +126,7 @@ func testAStrangersClassIsLeftAlone(c cluster, p string) {
 	c.awaitReady(p)
 	derived := c.classOf(p)
 	copied := &unstructured.Unstructured{Object: map[string]any{"spec": derived.Object["spec"]}}
-	copied.SetGroupVersionKind(classKind)
+	copied.SetGroupVersionKind(ec2.Kind)
 	copied.SetName("a-users-copy")
 	copied.SetAnnotations(derived.GetAnnotations())
 	testenv.Must(c.classes().Create(c.ctx, copied, metav1.CreateOptions{}))(c)
@@ -177,7 +179,9 @@ func testABaseThatComesAfterItsPool(c cluster, p string) {
 	c.patch(p, `{"spec":{"replicas":0}}`)
 	c.awaitCondition(p, "Ready", "False", "UnhealthyDependents", "NodeClass not found")
 	c.apply(controlplane.BaseClass(p))
-	testenv.Eventually(c, func() error { return testenv.Want(derivedStream(c.nodePool(p), p), "rhel-10") })
+	testenv.Eventually(c, func() error {
+		return testenv.Want(decision.DerivedStream(decision.ClassOfNodePool(c.nodePool(p)), p), "rhel-10")
+	})
 }
 
 func testLongNameAndARM(c cluster, p string) {
@@ -199,7 +203,7 @@ func TestAnUpgradeReplacesDerivedNodesOnce(t *testing.T) {
 		c.setHistory(`{state: Partial, version: 5.0.2}, {state: Completed, version: 5.0.1}`)
 		c.patch(p, `{"spec":{"osImageStream":null}}`)
 		c.awaitReady(p)
-		c.apply(controlplane.BootImages(bootImagesNamespace, "5.0.2", 2))
+		c.apply(controlplane.BootImages(decision.BootImagesNamespace, "5.0.2", 2))
 		c.resync(p)
 		c.apply(controlplane.Stub("worker", strings.Replace(simulate.IgnitionStub("worker"), "3.4.0", "3.5.0", 1)))
 		c.resync(p)

@@ -19,6 +19,7 @@ import (
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/controller"
+	"github.com/ironpool-dev/ironpool/internal/decision"
 	"github.com/ironpool-dev/ironpool/internal/marks"
 )
 
@@ -81,9 +82,9 @@ func (r *reconciler) finalize(ctx context.Context, pool *karpenterv1beta1.Opensh
 		return fmt.Errorf("finalize: %w", err)
 	}
 	if pending {
-		waiting := &blocked{reason: karpenterv1beta1.ReasonDeleting, cause: errors.New("waiting for the NodePool and its NodeClaims to go")}
+		waiting := &decision.Blocked{Reason: karpenterv1beta1.ReasonDeleting, Cause: errors.New("waiting for the NodePool and its NodeClaims to go")}
 		r.queue.AddAfter(pool.Name, 10*time.Second) // no cache tells of the end of a claim that does not decode
-		return r.writeStatus(ctx, pool, statusOf(pool, outcome{}, waiting))
+		return r.writeStatus(ctx, pool, decision.Outcome{Pool: pool, Decision: decision.Decision{Blocked: waiting}}.Status())
 	}
 	return dropFinalizer(ctx, r.metadata, &metav1.PartialObjectMetadata{ObjectMeta: pool.ObjectMeta})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
@@ -12,7 +13,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	corev1informers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
@@ -23,7 +23,7 @@ import (
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	machineconfigurationinformers "github.com/ironpool-dev/ironpool/informers/externalversions/machineconfiguration/v1"
 	"github.com/ironpool-dev/ironpool/internal/controller"
-	"github.com/ironpool-dev/ironpool/internal/rendering"
+	"github.com/ironpool-dev/ironpool/internal/decision"
 	"github.com/ironpool-dev/ironpool/pkg/osstream"
 )
 
@@ -60,7 +60,7 @@ func poolIndexers() cache.TypedIndexers[*karpenterv1beta1.OpenshiftNodePool] {
 			return []string{pool.Spec.Template.Spec.NodeClassRef.Name}, nil
 		},
 		byEC2: func(pool *karpenterv1beta1.OpenshiftNodePool) ([]string, error) {
-			return []string{strconv.FormatBool(isEC2(pool.Spec.Template.Spec.NodeClassRef))}, nil
+			return []string{strconv.FormatBool(decision.IsEC2(pool.Spec.Template.Spec.NodeClassRef))}, nil
 		},
 		byStream: func(pool *karpenterv1beta1.OpenshiftNodePool) ([]string, error) {
 			return []string{cmp.Or(pool.Spec.OSImageStream.Name, pool.Status.OSImageStream.Name)}, nil
@@ -69,8 +69,7 @@ func poolIndexers() cache.TypedIndexers[*karpenterv1beta1.OpenshiftNodePool] {
 }
 
 func watchInputs(ctx context.Context, running *sync.WaitGroup, r *reconciler, cs versioned.Interface, release string) (*inputs, error) {
-	clusterVersions := schema.GroupVersionResource{Group: "config.openshift.io", Version: "v1", Resource: "clusterversions"}
-	versions := controller.NewDynamicInformer(r.dynamic, clusterVersions, "", nil)
+	versions := controller.NewDynamicInformer(r.dynamic, decision.ClusterVersions, "", nil)
 	in := &inputs{
 		namespace:    r.Namespace,
 		fixedRelease: release,
@@ -84,7 +83,7 @@ func watchInputs(ctx context.Context, running *sync.WaitGroup, r *reconciler, cs
 		),
 		streams: newSource(machineconfigurationv1.SchemeGroupVersion.WithResource("osimagestreams"),
 			machineconfigurationinformers.NewTypedOSImageStreamInformer(cs, 0, nil)),
-		versions: newSource(clusterVersions, versions),
+		versions: newSource(decision.ClusterVersions, versions),
 	}
 	err := errors.Join(
 		r.Health.Require(ctx, "Nodes", in.nodes),
@@ -119,7 +118,7 @@ func (in *inputs) nodeChanged(old, current *corev1.Node) {
 func (in *inputs) configMapChanged(old, current *corev1.ConfigMap) {
 	switch configMap := cmp.Or(current, old); {
 	case old != nil && current != nil && reflect.DeepEqual(old.Data, current.Data) && reflect.DeepEqual(old.BinaryData, current.BinaryData):
-	case configMap == nil || configMap.Name == bootImagesName:
+	case configMap == nil || configMap.Name == decision.BootImagesName:
 		in.wakeAll()
 	default:
 		in.wake(byConfigMap, configMap.Name)
@@ -127,8 +126,8 @@ func (in *inputs) configMapChanged(old, current *corev1.ConfigMap) {
 }
 
 func (in *inputs) streamsChanged(old, current *machineconfigurationv1.OSImageStream) {
-	oldDefault, oldAvailable := rendering.Offered(old)
-	newDefault, newAvailable := rendering.Offered(current)
+	oldDefault, oldAvailable := decision.Offered(old)
+	newDefault, newAvailable := decision.Offered(current)
 	has := func(available []string, stream string) bool {
 		return available == nil || slices.Contains(available, stream)
 	}
@@ -160,5 +159,23 @@ func (in *inputs) wake(index, value string) {
 func (in *inputs) wakeAll() {
 	for _, pool := range in.pools.ListKeys() {
 		in.queue.Add(pool)
+	}
+}
+
+func (in *inputs) release() decision.Release {
+	if in.fixedRelease != "" || !in.versions.served.Load() {
+		return decision.Release{Version: in.fixedRelease}
+	}
+	version, err := in.versions.get("", "version")
+	if err != nil {
+		return decision.Release{Unknown: err}
+	}
+	return decision.ReleaseOf(version)
+}
+
+func (in *inputs) versionChanged(old, current *unstructured.Unstructured) {
+	// The two are printed, since equal errors are not the same value.
+	if fmt.Sprint(decision.ReleaseOf(old)) != fmt.Sprint(decision.ReleaseOf(current)) {
+		in.wakeAll()
 	}
 }

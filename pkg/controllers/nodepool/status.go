@@ -17,65 +17,7 @@ import (
 	karpenterac "github.com/ironpool-dev/ironpool/applyconfiguration/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/controller"
 	"github.com/ironpool-dev/ironpool/internal/convert"
-	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 )
-
-func statusOf(pool *karpenterv1beta1.OpenshiftNodePool, result outcome, block *blocked) karpenterv1beta1.OpenshiftNodePoolStatus {
-	status := karpenter.MirrorStatus(pool, result.nodePool)
-	status.OSImageStream.Name = cmp.Or(result.fleet.observed, status.OSImageStream.Name)
-	if result.nodePool != nil {
-		status.OutdatedNodes = new(int64(result.fleet.outdated(result.nodePool)))
-	}
-	if block == nil {
-		status.ConfigHash = cmp.Or(result.plan.machine.ConfigHash, status.ConfigHash)
-		status.Release = cmp.Or(result.plan.release, status.Release)
-	}
-
-	set := func(conditionType string, v verdict) {
-		condition := metav1.Condition{
-			Type:               conditionType,
-			Status:             v.status,
-			Reason:             v.reason,
-			Message:            v.message,
-			ObservedGeneration: pool.Generation,
-		}
-		if old := meta.FindStatusCondition(pool.Status.Conditions, conditionType); old != nil && old.Status == v.status {
-			condition.LastTransitionTime = old.LastTransitionTime
-		}
-		meta.RemoveStatusCondition(&status.Conditions, conditionType)
-		meta.SetStatusCondition(&status.Conditions, condition)
-	}
-	switch {
-	case block != nil && block.reason == karpenterv1beta1.ReasonValidationFailed:
-		set(karpenterv1beta1.ConditionValidMachineConfig, failed(block.reason, controller.Message(block)))
-	case result.plan.fault != nil:
-		set(karpenterv1beta1.ConditionValidMachineConfig, failed(karpenterv1beta1.ReasonValidationFailed, controller.Message(result.plan.fault)))
-	case result.plan.resolved:
-		set(karpenterv1beta1.ConditionValidMachineConfig, asExpected())
-	}
-	if block != nil {
-		set(karpenterv1beta1.ConditionReady, failed(block.reason, controller.Message(block)))
-		set(karpenterv1beta1.ConditionMachineConfigInEffect, failed(karpenterv1beta1.ReasonNotRendered, controller.Message(block)))
-		return status
-	}
-	if result.starved {
-		set(karpenterv1beta1.ConditionReady, failed(karpenterv1beta1.ReasonNoNodeClaims, noClaimsMessage))
-	}
-	set(karpenterv1beta1.ConditionMachineConfigInEffect, inEffect(pool, result))
-	return status
-}
-
-// verdict is what a condition says.
-type verdict struct {
-	status          metav1.ConditionStatus
-	reason, message string
-}
-
-func asExpected() verdict {
-	return verdict{status: metav1.ConditionTrue, reason: karpenterv1beta1.ReasonAsExpected}
-}
-
-func failed(reason, message string) verdict { return verdict{metav1.ConditionFalse, reason, message} }
 
 // writeStatus applies a status unless the fields that this controller owns already say the same.
 func (r *reconciler) writeStatus(

@@ -20,6 +20,7 @@ import (
 	machineconfigurationv1 "github.com/ironpool-dev/ironpool/api/machineconfiguration/v1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	karpenterinformers "github.com/ironpool-dev/ironpool/informers/externalversions/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/internal/decision"
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
@@ -180,7 +181,7 @@ func TestClusterStreamsAndBootImages(t *testing.T) {
 	c.awaitRendered("asking")
 
 	testenv.Must(c.kube.CoreV1().ConfigMaps(namespace).Create(c.ctx, &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Name: bootImagesName},
+		ObjectMeta: metav1.ObjectMeta{Name: decision.BootImagesName},
 		Data: map[string]string{"stream": `{"architectures": {
 			"x86_64": {"images": {"aws": {"regions": {"eu-west-1": {"image": "ami-x86"}}}}},
 			"aarch64": {"images": {"aws": {"regions": {"eu-west-1": {"image": "ami-arm"}}}}}}}`},

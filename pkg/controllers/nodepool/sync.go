@@ -1,152 +1,174 @@
 package nodepool
 
 import (
-	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/klog/v2"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	karpenterac "github.com/ironpool-dev/ironpool/applyconfiguration/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/controller"
+	"github.com/ironpool-dev/ironpool/internal/decision"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 )
 
-// outcome is what a sync learned, for the pool's status.
-type outcome struct {
-	// nodePool is the pool's own NodePool, if it has one.
-	nodePool *karpv1.NodePool
-	fleet    fleet
-	plan     plan
-	// starved says that a static pool has been without a claim for too long.
-	starved bool
-}
-
-// blocked says why a pool's spec was not rendered. It becomes the Ready condition.
-type blocked struct {
-	reason string
-	cause  error
-	// retry is set when no watch would tell that the cause has gone.
-	retry bool
-}
-
-func (b *blocked) Error() string { return b.cause.Error() }
-
+// sync gathers what is known of a pool, decides, writes, and reports in the pool's status.
 func (r *reconciler) sync(ctx context.Context, poolName string) error {
 	pool, fault, err := r.readPool(ctx, poolName)
 	if pool == nil {
 		r.idle.forget(poolName)
-		return err // a NodePool with no pool is not ours to touch
+		return err // A NodePool with no pool is not ours to touch.
 	}
 	if pool.DeletionTimestamp != nil {
 		r.idle.forget(poolName)
 		return r.finalize(ctx, pool)
 	}
 
-	var result outcome
-	err = r.render(ctx, pool, fault, &result)
-	var block *blocked
-	if err != nil && !errors.As(err, &block) {
+	outcome, err := r.render(ctx, pool, fault)
+	if blocked, isBlocked := errors.AsType[*decision.Blocked](err); isBlocked {
+		outcome.Blocked = blocked
+	} else if err != nil {
 		return err
 	}
-	if err := r.anchor(ctx, pool, result.nodePool); err != nil {
+	if err := r.anchor(ctx, pool, outcome.Stored); err != nil {
 		return err
 	}
-	if block == nil {
-		result.starved = r.isStarved(pool, result)
+
+	if outcome.Blocked == nil {
+		outcome.Starved = r.isStarved(outcome)
 	}
-	status := statusOf(pool, result, block)
+	status := outcome.Status()
 	if err := r.writeStatus(ctx, pool, status); err != nil {
 		return err
 	}
-	if block != nil && block.retry {
-		return block
+	if outcome.Blocked != nil && outcome.Blocked.Retry {
+		return outcome.Blocked
 	}
-	return r.tokens.prune(ctx, pool, status.ConfigHash, karpenter.MachineOf(result.nodePool))
+	return r.tokens.prune(ctx, pool, status.ConfigHash, karpenter.MachineOf(outcome.Stored))
 }
 
 // render brings the NodePool in line with the pool, or leaves it as it is and says why.
 // fault is set for a pool that did not decode whole.
-func (r *reconciler) render(ctx context.Context, pool *karpenterv1beta1.OpenshiftNodePool, fault *blocked, result *outcome) error {
+func (r *reconciler) render(ctx context.Context, pool *karpenterv1beta1.OpenshiftNodePool, fault *decision.Blocked) (decision.Outcome, error) {
+	outcome := decision.Outcome{Pool: pool}
 	live, err := r.readNodePool(ctx, pool.Name)
 	if err != nil {
-		return err
+		return outcome, err
 	}
 	if live != nil && metav1.IsControlledBy(live, pool) {
-		result.nodePool = live
+		outcome.Stored = live
 	}
-	switch {
-	case fault != nil:
-		err = fault
-	case live == nil:
-		err = r.mayCreate(ctx, pool)
-	case result.nodePool == nil:
-		if err := r.mayAdopt(ctx, pool, live); err != nil {
-			return err // its nodes are not this pool's to count
-		}
+	snapshot, err := r.snapshot(ctx, pool, live)
+	if err != nil {
+		return outcome, err
 	}
-	var fleetErr error
-	if result.fleet, fleetErr = r.fleetOf(pool); err != nil || fleetErr != nil {
-		return cmp.Or(fleetErr, err)
+	if fault != nil {
+		outcome.Decision = decision.Hold(snapshot, fault)
+		return outcome, nil
 	}
 
-	if result.plan, err = r.decide(ctx, pool, live, result.fleet); err != nil {
-		return err
+	if outcome.Decision, err = decision.Decide(snapshot); err != nil || outcome.Blocked != nil {
+		return outcome, err
 	}
-	if err := r.mark(ctx, pool, cmp.Or(result.plan.machine.Stream, result.fleet.observed)); err != nil {
-		return err
+
+	if err := r.prepare(ctx, &outcome); err != nil {
+		return outcome, err
 	}
-	if err := r.prepare(ctx, pool, &result.plan); err != nil {
-		return err
-	}
-	applied, err := r.apply(ctx, pool, result.plan.nodePool, live)
+	applied, err := r.apply(ctx, snapshot, outcome.Decision)
 	if err == nil {
-		result.nodePool = applied
+		outcome.Stored = applied
 	}
-	return err
+	return outcome, err
 }
 
-// prepare writes what the NodePool will refer to.
-func (r *reconciler) prepare(ctx context.Context, pool *karpenterv1beta1.OpenshiftNodePool, p *plan) error {
-	if p.resolved {
-		var block *blocked
-		if err := r.tokens.publish(ctx, pool, p.machine); p.decider == classDecides && errors.As(err, &block) {
-			p.fault = err
+// prepare writes what must be there before the NodePool: the pool's finalizer and record, its token and its class.
+func (r *reconciler) prepare(ctx context.Context, outcome *decision.Outcome) error {
+	if outcome.Adopts {
+		if err := r.confirmAlive(ctx, outcome.Pool); err != nil {
+			return err
+		}
+	}
+	if err := r.mark(ctx, outcome.Pool, outcome.Record); err != nil {
+		return err
+	}
+	if outcome.Resolved {
+		err := r.tokens.publish(ctx, outcome.Pool, outcome.Machine)
+		_, isBlocked := errors.AsType[*decision.Blocked](err)
+		if isBlocked && outcome.Decider == decision.ClassDecides {
+			outcome.Fault = err // No node of this pool reads the token, so the pool goes on without it.
 		} else if err != nil {
 			return err
 		}
 	}
-	if p.class == nil {
+	if outcome.Class == nil {
 		return nil
 	}
-	return r.classes.write(ctx, p.class)
+	return r.classes.write(ctx, outcome.Class)
 }
 
-func (r *reconciler) apply(
-	ctx context.Context,
-	pool *karpenterv1beta1.OpenshiftNodePool,
-	rendered *unstructured.Unstructured,
-	live *karpv1.NodePool,
-) (*karpv1.NodePool, error) {
-	applied, err := karpenter.Apply(ctx, r.karpenter.NodePools(), rendered, live, name)
-	switch {
-	case err == nil:
-		return applied, controller.AwaitWrite(ctx, r.nodePools, applied)
-	case apierrors.IsConflict(err) && live == nil:
-		// The cache is behind. If it has missed a stranger's NodePool, say so without waiting for it.
-		found, getErr := r.karpenter.NodePools().Get(ctx, pool.Name, metav1.GetOptions{})
-		if getErr == nil && !metav1.IsControlledBy(found, pool) {
-			getErr = r.mayAdopt(ctx, pool, found)
-		}
-		return nil, errors.Join(getErr, err)
+// confirmAlive asks the server for a pool that is about to adopt a NodePool. That NodePool may have
+// no owner because this very pool has just been deleted, and has released it.
+func (r *reconciler) confirmAlive(ctx context.Context, pool *karpenterv1beta1.OpenshiftNodePool) error {
+	fresh, err := r.client.Get(ctx, pool.Name, metav1.GetOptions{})
+	if err == nil && (fresh.UID != pool.UID || fresh.DeletionTimestamp != nil) {
+		return errors.New("the pool was deleted before it could adopt its NodePool")
 	}
-	return nil, asRefusal(err)
+	return err
+}
+
+// mark gives the pool its finalizer and its record.
+func (r *reconciler) mark(ctx context.Context, pool *karpenterv1beta1.OpenshiftNodePool, record decision.Record) error {
+	text, err := json.Marshal(record)
+	if err != nil {
+		return err
+	}
+	if slices.Contains(pool.Finalizers, karpenterv1beta1.Finalizer) && pool.Annotations[decision.AnnotationRecord] == string(text) {
+		return nil
+	}
+	// The UID keeps the apply from making a deleted pool again.
+	marked := karpenterac.OpenshiftNodePool(pool.Name).WithUID(pool.UID).
+		WithFinalizers(karpenterv1beta1.Finalizer).
+		WithAnnotations(map[string]string{decision.AnnotationRecord: string(text)})
+	written, err := r.client.Apply(ctx, marked, applyOptions())
+	if err != nil {
+		return fmt.Errorf("add the finalizer and the record: %w", err)
+	}
+	return controller.AwaitWrite(ctx, r.pools, written)
+}
+
+// apply writes the NodePool, unless it is as decided already.
+func (r *reconciler) apply(ctx context.Context, snapshot decision.Snapshot, decided decision.Decision) (*karpv1.NodePool, error) {
+	live := snapshot.NodePool
+	applied, err := karpenter.Apply(ctx, r.karpenter.NodePools(), decided.NodePool, live, name)
+	if apierrors.IsConflict(err) && live == nil {
+		return nil, errors.Join(r.blockedByUnseenNodePool(ctx, snapshot), err)
+	}
+	if err != nil {
+		return nil, asRefusal(err)
+	}
+	if live != nil && applied != live && applied.Hash() != live.Hash() {
+		klog.FromContext(ctx).Info("The NodePool has a new template", "why", decided.Why)
+	}
+	return applied, controller.AwaitWrite(ctx, r.nodePools, applied)
+}
+
+// blockedByUnseenNodePool is for a cache that is behind. If it has missed a stranger's NodePool, the pool says so at once.
+func (r *reconciler) blockedByUnseenNodePool(ctx context.Context, snapshot decision.Snapshot) (err error) {
+	if snapshot.NodePool, err = r.karpenter.NodePools().Get(ctx, snapshot.Pool.Name, metav1.GetOptions{}); err != nil {
+		return err
+	}
+	decided, err := decision.Decide(snapshot)
+	if decided.Blocked != nil {
+		return decided.Blocked
+	}
+	return err
 }
 
 // asRefusal puts the server's answer into the status, unless the next try will get past it.
@@ -155,46 +177,7 @@ func asRefusal(err error) error {
 	if !errors.As(err, &answer) || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsTooManyRequests(err) {
 		return err
 	}
-	return &blocked{reason: karpenterv1beta1.ReasonNodePoolRefused, cause: err, retry: true}
-}
-
-func (r *reconciler) mayAdopt(ctx context.Context, pool *karpenterv1beta1.OpenshiftNodePool, live *karpv1.NodePool) error {
-	if owner := metav1.GetControllerOf(live); owner != nil {
-		return &blocked{
-			reason: karpenterv1beta1.ReasonNameConflict,
-			cause:  fmt.Errorf("NodePool %q belongs to %s %q", live.Name, owner.Kind, owner.Name),
-		}
-	}
-	if pool.Annotations[karpenterv1beta1.AnnotationAdopt] != "true" {
-		return &blocked{reason: karpenterv1beta1.ReasonNameConflict, cause: fmt.Errorf(
-			`NodePool %q already exists; to adopt it, annotate this pool %s: "true". If the two have the same template, no node is replaced`,
-			live.Name, karpenterv1beta1.AnnotationAdopt)}
-	}
-	// The NodePool may have no owner because this very pool has just been deleted and has released it.
-	fresh, err := r.client.Get(ctx, pool.Name, metav1.GetOptions{})
-	if err == nil && (fresh.UID != pool.UID || fresh.DeletionTimestamp != nil) {
-		return errors.New("the pool was deleted before it could adopt its NodePool")
-	}
-	return err
-}
-
-// mark adds the finalizer, and records the pool's stream if that is known.
-func (r *reconciler) mark(ctx context.Context, pool *karpenterv1beta1.OpenshiftNodePool, stream string) error {
-	recorded := pool.Annotations[annotationLastStream]
-	stream = cmp.Or(stream, recorded)
-	if slices.Contains(pool.Finalizers, karpenterv1beta1.Finalizer) && stream == recorded {
-		return nil
-	}
-	// The UID keeps the apply from making a deleted pool again.
-	marked := karpenterac.OpenshiftNodePool(pool.Name).WithUID(pool.UID).WithFinalizers(karpenterv1beta1.Finalizer)
-	if stream != "" {
-		marked.WithAnnotations(map[string]string{annotationLastStream: stream})
-	}
-	written, err := r.client.Apply(ctx, marked, applyOptions())
-	if err != nil {
-		return fmt.Errorf("add the finalizer and the stream: %w", err)
-	}
-	return controller.AwaitWrite(ctx, r.pools, written)
+	return &decision.Blocked{Reason: karpenterv1beta1.ReasonNodePoolRefused, Cause: err, Retry: true}
 }
 
 func applyOptions() metav1.ApplyOptions { return metav1.ApplyOptions{FieldManager: name, Force: true} }

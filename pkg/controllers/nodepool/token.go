@@ -20,6 +20,7 @@ import (
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/controller"
+	"github.com/ironpool-dev/ironpool/internal/decision"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 )
 
@@ -100,7 +101,7 @@ func (t *tokens) publish(ctx context.Context, pool *karpenterv1beta1.OpenshiftNo
 	if err != nil {
 		err = fmt.Errorf("apply Secret %q: %w", secretName, err)
 		if apierrors.IsInvalid(err) {
-			return &blocked{reason: karpenterv1beta1.ReasonValidationFailed, cause: err, retry: true}
+			return &decision.Blocked{Reason: karpenterv1beta1.ReasonValidationFailed, Cause: err, Retry: true}
 		}
 		return err
 	}
@@ -112,11 +113,11 @@ func (t *tokens) labels(stream string) (map[string]string, error) {
 	if t.region == "" {
 		return labels, nil
 	}
-	configMap, err := t.inputs.configMaps.get(t.inputs.namespace, bootImagesName)
+	configMap, err := t.inputs.configMaps.get(t.inputs.namespace, decision.BootImagesName)
 	if configMap == nil {
 		return labels, err
 	}
-	amd64, arm64, err := awsImages(configMap, stream, t.region)
+	amd64, arm64, err := decision.AWSImages(configMap, stream, t.region)
 	if err != nil {
 		return nil, err
 	}

@@ -14,8 +14,10 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/internal/brief"
 	"github.com/ironpool-dev/ironpool/internal/controller"
 	"github.com/ironpool-dev/ironpool/internal/convert"
+	"github.com/ironpool-dev/ironpool/internal/decision"
 	"github.com/ironpool-dev/ironpool/pkg/fastclient"
 )
 
@@ -43,7 +45,7 @@ func (r *reconciler) undecodable(ctx context.Context, fault *fastclient.DecodeEr
 	klog.FromContext(ctx).Error(fault.Err, "Cannot decode an object; going on without it", "kind", fault.Kind, "name", fault.Name)
 	if fault.Kind == "NodePool" || fault.Kind == "NodeClaim" {
 		r.Events.Event(controller.Reference(karpenterAPI.WithKind(fault.Kind), &metav1.ObjectMeta{Name: fault.Name}),
-			corev1.EventTypeWarning, karpenterv1beta1.ReasonUnreadable, controller.Message(fault))
+			corev1.EventTypeWarning, karpenterv1beta1.ReasonUnreadable, brief.Error(fault))
 	}
 	if fault.Kind == "NodePool" || fault.Kind == poolKind.Kind {
 		r.suspects.add(fault.Kind, fault.Name)
@@ -53,7 +55,7 @@ func (r *reconciler) undecodable(ctx context.Context, fault *fastclient.DecodeEr
 
 // readPool returns a pool, or nil. For one that does not decode it returns the fault, and enough of
 // the pool to report that and to delete it.
-func (r *reconciler) readPool(ctx context.Context, poolName string) (*karpenterv1beta1.OpenshiftNodePool, *blocked, error) {
+func (r *reconciler) readPool(ctx context.Context, poolName string) (*karpenterv1beta1.OpenshiftNodePool, *decision.Blocked, error) {
 	if !r.suspects.take(poolKind.Kind, poolName) {
 		pool, err := controller.Cached(r.pools, "", poolName)
 		return pool, nil, err
@@ -63,7 +65,7 @@ func (r *reconciler) readPool(ctx context.Context, poolName string) (*karpenterv
 		return nil, nil, nil
 	}
 	var pool *karpenterv1beta1.OpenshiftNodePool
-	var fault *blocked
+	var fault *decision.Blocked
 	if err == nil {
 		pool, fault, err = salvage(stored)
 	}
@@ -80,7 +82,7 @@ func (r *reconciler) readPool(ctx context.Context, poolName string) (*karpenterv
 }
 
 // salvage decodes a pool, if need be without the conditions that do not decode.
-func salvage(stored *unstructured.Unstructured) (*karpenterv1beta1.OpenshiftNodePool, *blocked, error) {
+func salvage(stored *unstructured.Unstructured) (*karpenterv1beta1.OpenshiftNodePool, *decision.Blocked, error) {
 	pool, cause := convert.To[karpenterv1beta1.OpenshiftNodePool](stored)
 	if cause == nil {
 		return pool, nil, nil
@@ -102,7 +104,7 @@ func salvage(stored *unstructured.Unstructured) (*karpenterv1beta1.OpenshiftNode
 		}
 	}
 	cause = fmt.Errorf("OpenshiftNodePool %q does not decode, so it is left as it is until that is mended: %w", pool.Name, cause)
-	return pool, &blocked{reason: karpenterv1beta1.ReasonUnreadable, cause: cause}, nil
+	return pool, &decision.Blocked{Reason: karpenterv1beta1.ReasonUnreadable, Cause: cause}, nil
 }
 
 // readNodePool returns a NodePool, or nil.
@@ -122,7 +124,7 @@ func (r *reconciler) readNodePool(ctx context.Context, poolName string) (*karpv1
 	}
 	r.suspects.add("NodePool", poolName)
 	if isUndecodable(err) {
-		return nil, &blocked{reason: karpenterv1beta1.ReasonUnreadable, cause: err}
+		return nil, &decision.Blocked{Reason: karpenterv1beta1.ReasonUnreadable, Cause: err}
 	}
 	return nil, err
 }

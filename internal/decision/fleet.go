@@ -1,8 +1,7 @@
-package nodepool
+package decision
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,8 +12,8 @@ import (
 	"github.com/ironpool-dev/ironpool/pkg/osstream"
 )
 
-// fleet is a pool's machines, as the caches have them.
-type fleet struct {
+// Fleet is a pool's machines.
+type Fleet struct {
 	claims []*karpv1.NodeClaim
 	// nodes are those that have reported an OS, by name.
 	nodes []*corev1.Node
@@ -22,22 +21,29 @@ type fleet struct {
 	observed string
 }
 
-func (r *reconciler) fleetOf(pool *karpenterv1beta1.OpenshiftNodePool) (fleet, error) {
-	claims, claimsErr := r.claims.GetTypedIndexer().ByTypedIndex(byPool, pool.Name)
-	nodes, nodesErr := r.inputs.nodes.GetTypedIndexer().ByTypedIndex(byPool, pool.Name)
-	nodes = slices.DeleteFunc(nodes, func(node *corev1.Node) bool { return node.Status.NodeInfo.OSImage == "" })
+func fleetOf(snapshot Snapshot, _ Record) Fleet {
+	nodes := slices.DeleteFunc(slices.Clone(snapshot.Nodes), func(node *corev1.Node) bool { return node.Status.NodeInfo.OSImage == "" })
 	slices.SortFunc(nodes, func(a, b *corev1.Node) int { return cmp.Compare(a.Name, b.Name) })
 	osImages := make([]string, len(nodes))
 	for i, node := range nodes {
 		osImages[i] = node.Status.NodeInfo.OSImage
 	}
-	observed := osstream.Observe(osImages, pool.Status.OSImageStream.Name)
-	return fleet{claims: claims, nodes: nodes, observed: observed}, errors.Join(claimsErr, nodesErr)
+	lastRan := snapshot.Pool.Status.OSImageStream.Name
+	return Fleet{claims: snapshot.Claims, nodes: nodes, observed: osstream.Observe(osImages, lastRan)}
+}
+
+// hashOf returns the hash of the template that a claim was launched from.
+func hashOf(claim *karpv1.NodeClaim) string {
+	return claim.Annotations[karpv1.NodePoolHashAnnotationKey]
+}
+
+func (f Fleet) hasClaimOf(template Template) bool {
+	return template.Hash != "" && slices.ContainsFunc(f.claims, func(claim *karpv1.NodeClaim) bool { return hashOf(claim) == template.Hash })
 }
 
 // cameUpWrong says whether the nodes are on the observed stream by accident. They are not if some
 // were launched for it, as when a move is taken back.
-func (f fleet) cameUpWrong(rendered, requested string) bool {
+func (f Fleet) cameUpWrong(rendered, requested string) bool {
 	if rendered == "" || f.observed == rendered {
 		return false
 	}
@@ -51,7 +57,7 @@ func (f fleet) cameUpWrong(rendered, requested string) bool {
 }
 
 // outdated counts the claims that Karpenter is to replace.
-func (f fleet) outdated(nodePool *karpv1.NodePool) (count int) {
+func (f Fleet) outdated(nodePool *karpv1.NodePool) (count int) {
 	nodePool = marks.WithOwnHash(nodePool)
 	for _, claim := range f.claims {
 		if marks.Outdated(nodePool, claim) {
@@ -62,7 +68,7 @@ func (f fleet) outdated(nodePool *karpv1.NodePool) (count int) {
 }
 
 // current returns the nodes that are to stay.
-func (f fleet) current(nodePool *karpv1.NodePool) []*corev1.Node {
+func (f Fleet) current(nodePool *karpv1.NodePool) []*corev1.Node {
 	nodePool = marks.WithOwnHash(nodePool)
 	claims := map[string]*karpv1.NodeClaim{}
 	for _, claim := range f.claims {
@@ -77,7 +83,7 @@ func (f fleet) current(nodePool *karpv1.NodePool) []*corev1.Node {
 }
 
 // streamsByProviderID returns the stream that each machine runs, where that can be told.
-func (f fleet) streamsByProviderID() map[string]string {
+func (f Fleet) streamsByProviderID() map[string]string {
 	streams := map[string]string{}
 	for _, node := range f.nodes {
 		if version, err := osstream.ParseOSImage(node.Status.NodeInfo.OSImage); err == nil {

@@ -1,4 +1,4 @@
-package nodepool
+package decision
 
 import (
 	"cmp"
@@ -8,25 +8,30 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/internal/brief"
 	"github.com/ironpool-dev/ironpool/pkg/osstream"
 )
 
-// inEffect says whether a rendered pool's nodes run what it asks for. With several causes, the
+// inEffect says whether a pool's nodes run what it asks for. With several causes, the
 // reason is the first one's, and the message has them all.
-func inEffect(pool *karpenterv1beta1.OpenshiftNodePool, result outcome) verdict {
+func (o Outcome) inEffect() verdict {
+	if o.Blocked != nil {
+		return failed(karpenterv1beta1.ReasonNotRendered, brief.Error(o.Blocked))
+	}
+
 	var causes []verdict
-	asked, outdated := result.plan.askedStream, result.fleet.outdated(result.nodePool)
-	wrong, unknown := offStream(result.fleet.current(result.nodePool), asked)
+	asked, outdated := o.askedStream, o.Fleet.outdated(o.Stored)
+	wrong, unknown := offStream(o.Fleet.current(o.Stored), asked)
 
 	switch {
-	case wrong != "" && result.plan.decider == classDecides:
+	case wrong != "" && o.Decider == ClassDecides:
 		causes = append(causes, failed(karpenterv1beta1.ReasonClassDecides,
 			fmt.Sprintf("the node class decides what boots: %s, not %s", wrong, asked)))
 	case wrong != "":
 		causes = append(causes, failed(karpenterv1beta1.ReasonWrongStream,
 			fmt.Sprintf("new nodes came up on another stream: %s, not %s", wrong, asked)))
 	}
-	if len(pool.Spec.Config) > 0 && result.plan.decider != tokenDecides {
+	if len(o.Pool.Spec.Config) > 0 && o.Decider != TokenDecides {
 		causes = append(causes, failed(karpenterv1beta1.ReasonConfigNotDelivered,
 			"nothing delivers spec.config to these nodes: their class's user data decides their configuration"))
 	}
@@ -34,13 +39,13 @@ func inEffect(pool *karpenterv1beta1.OpenshiftNodePool, result outcome) verdict 
 	case outdated > 0:
 		causes = append(
 			causes,
-			failed(karpenterv1beta1.ReasonRollingOut, fmt.Sprintf("%d of %d nodes are outdated", outdated, len(result.fleet.claims))),
+			failed(karpenterv1beta1.ReasonRollingOut, fmt.Sprintf("%d of %d nodes are outdated", outdated, len(o.Fleet.claims))),
 		)
-	case isIdle(pool, result):
+	case o.IsIdle():
 		causes = append(causes, failed(karpenterv1beta1.ReasonNoNodes, noClaimsMessage))
-	case len(result.fleet.nodes) == 0:
+	case len(o.Fleet.nodes) == 0:
 		causes = append(causes, failed(karpenterv1beta1.ReasonNoNodes, "no node has booted"))
-	case unknown != "" && pool.Spec.OSImageStream.Name != "":
+	case unknown != "" && o.Pool.Spec.OSImageStream.Name != "":
 		causes = append(causes, verdict{metav1.ConditionUnknown, karpenterv1beta1.ReasonUnknownOS, unknown})
 	}
 

@@ -1,34 +1,45 @@
-package nodepool
+package decision
 
 import (
-	"context"
 	"errors"
 	"fmt"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 )
 
-// mayCreate keeps a deleted NodePool from coming back on a hosted cluster. HyperShift tears one down
-// by deleting NodePools until none is left, and nothing in the cluster announces that.
-func (r *reconciler) mayCreate(ctx context.Context, pool *karpenterv1beta1.OpenshiftNodePool) error {
-	if !hadNodePool(pool) {
+// mayAdopt says why the pool may not take a NodePool that is not its own.
+func (s situation) mayAdopt() error {
+	if owner := metav1.GetControllerOf(s.NodePool); owner != nil {
+		cause := fmt.Errorf("NodePool %q belongs to %s %q", s.NodePool.Name, owner.Kind, owner.Name)
+		return &Blocked{Reason: karpenterv1beta1.ReasonNameConflict, Cause: cause}
+	}
+	if s.Pool.Annotations[karpenterv1beta1.AnnotationAdopt] == "true" {
 		return nil
 	}
-	hosted, err := r.isHosted(ctx)
+	return &Blocked{Reason: karpenterv1beta1.ReasonNameConflict, Cause: fmt.Errorf(
+		`NodePool %q already exists; to adopt it, annotate this pool %s: "true". If the two have the same template, no node is replaced`,
+		s.NodePool.Name, karpenterv1beta1.AnnotationAdopt)}
+}
+
+// mayCreate keeps a deleted NodePool from coming back on a hosted cluster. HyperShift tears one down
+// by deleting NodePools until none is left, and nothing in the cluster announces that.
+func (s situation) mayCreate() error {
+	if s.NodePool != nil || !hadNodePool(s.Pool) {
+		return nil
+	}
+	hosted, err := s.Inputs.IsHosted()
 	if err != nil {
 		cause := fmt.Errorf("the NodePool is gone, and whether this is a hosted cluster cannot be told: %w", err)
-		return &blocked{reason: karpenterv1beta1.ReasonNodePoolDeleted, cause: cause, retry: true}
+		return &Blocked{Reason: karpenterv1beta1.ReasonNodePoolDeleted, Cause: cause, Retry: true}
 	}
 	if !hosted {
 		return nil
 	}
-	return &blocked{reason: karpenterv1beta1.ReasonNodePoolDeleted, cause: errors.New(
+	return &Blocked{Reason: karpenterv1beta1.ReasonNodePoolDeleted, Cause: errors.New(
 		"the NodePool was deleted, as it is when a hosted cluster is torn down: it is made again only when this pool's spec changes")}
 }
 
@@ -38,20 +49,16 @@ func hadNodePool(pool *karpenterv1beta1.OpenshiftNodePool) bool {
 		return false
 	}
 	// A status from before outdatedNodes existed tells by Karpenter's conditions.
-	reason := readyReason(pool)
+	reason := ReadyReason(pool)
 	return pool.Status.OutdatedNodes != nil || reason == karpenterv1beta1.ReasonNodePoolDeleted ||
 		reason == karpenterv1beta1.ReasonAwaitingKarpenter ||
 		meta.FindStatusCondition(pool.Status.Conditions, karpenterv1beta1.ConditionValidationSucceeded) != nil
 }
 
-func (r *reconciler) isHosted(ctx context.Context) (bool, error) {
-	resource := schema.GroupVersionResource{Group: "config.openshift.io", Version: "v1", Resource: "infrastructures"}
-	infrastructure, err := r.dynamic.Resource(resource).Get(ctx, "cluster", metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
+// IsHosted reads the cluster's Infrastructure, which may be nil.
+func IsHosted(infrastructure *unstructured.Unstructured) (bool, error) {
+	if infrastructure == nil {
 		return false, nil
-	}
-	if err != nil {
-		return false, err
 	}
 	topology, _, err := unstructured.NestedString(infrastructure.Object, "status", "controlPlaneTopology")
 	return topology == "External", err

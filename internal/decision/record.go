@@ -1,0 +1,89 @@
+package decision
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+)
+
+const (
+	// AnnotationRecord holds a pool's Record as JSON. A backup keeps annotations, while it drops the status.
+	AnnotationRecord = karpenterv1beta1.GroupName + "/record"
+	// annotationLastStream is all that pools of format 2 have of a record.
+	annotationLastStream = karpenterv1beta1.GroupName + "/last-os-stream"
+)
+
+// Record is what the controller must remember of a pool, even if its status and its NodePool are lost.
+type Record struct {
+	// Name is the pool's, so that a copy of its manifest under another name starts anew.
+	Name string `json:"name"`
+	// Stream is the one that the pool last resolved to.
+	Stream string `json:"stream,omitempty"`
+	// Templates are the NodePool's present one, and then each earlier one that a claim still has.
+	Templates []Template `json:"templates,omitempty"`
+}
+
+// Template is a NodePool's template, as far as it does not follow from the pool's spec.
+type Template struct {
+	// Hash is Karpenter's, which each claim carries too.
+	Hash string `json:"hash"`
+	Additions
+}
+
+// recordOf reads a pool's record. A pool that is new, or that an earlier release wrote, has no templates in it.
+func recordOf(pool *karpenterv1beta1.OpenshiftNodePool) (Record, error) {
+	text, found := pool.Annotations[AnnotationRecord]
+	if !found {
+		return Record{Stream: pool.Annotations[annotationLastStream]}, nil
+	}
+	var record Record
+	if err := json.Unmarshal([]byte(text), &record); err != nil {
+		cause := fmt.Errorf("the annotation %s is damaged, so restore it or remove it: %w", AnnotationRecord, err)
+		return Record{}, &Blocked{Reason: karpenterv1beta1.ReasonUnreadable, Cause: cause}
+	}
+	if record.Name != pool.Name {
+		return Record{}, nil
+	}
+	return record, nil
+}
+
+// lastTemplate returns the template that the pool's nodes were last launched from.
+func (s situation) lastTemplate() Template {
+	if s.NodePool != nil {
+		return s.templateOf(s.NodePool)
+	}
+	return Template{}
+}
+
+func (s situation) templateOf(nodePool *karpv1.NodePool) Template {
+	return Template{Hash: nodePool.Hash(), Additions: additionsOf(nodePool, s.Pool)}
+}
+
+// template returns the recorded template that has a hash.
+func (r Record) template(hash string) (Template, bool) {
+	i := slices.IndexFunc(r.Templates, func(template Template) bool { return template.Hash == hash })
+	if i < 0 {
+		return Template{}, false
+	}
+	return r.Templates[i], true
+}
+
+// nextRecord returns the record that goes with the next NodePool.
+func (s situation) nextRecord(boot Boot, next *karpv1.NodePool) Record {
+	record := Record{
+		Name:      s.Pool.Name,
+		Stream:    cmp.Or(boot.Machine.Stream, s.fleet.observed, s.record.Stream),
+		Templates: []Template{s.templateOf(next)},
+	}
+	for _, earlier := range append([]Template{s.last}, s.record.Templates...) {
+		if _, listed := record.template(earlier.Hash); !listed && s.fleet.hasClaimOf(earlier) {
+			record.Templates = append(record.Templates, earlier)
+		}
+	}
+	return record
+}
