@@ -51,7 +51,7 @@ type Inputs interface {
 	IsHosted() (bool, error)
 }
 
-// ErrHidden is what Region and MachineConfigPool return to say that only the controller can see the answer.
+// ErrHidden is what Region, UserData and MachineConfigPool may return to say that only the controller can see the answer.
 var ErrHidden = errors.New("only the controller can see this")
 
 // Decision is what is to be written for a pool.
@@ -62,8 +62,10 @@ type Decision struct {
 	Adopts bool
 	Fleet  Fleet
 	Boot
-	// NodePool is the whole of what the NodePool should be.
+	// NodePool is what to write now.
 	NodePool *unstructured.Unstructured
+	// Next is the NodePool that the pool is to have, as Karpenter reads it.
+	Next *karpv1.NodePool
 	// Why says why the NodePool's template, and so the nodes, change or stay.
 	Why Why
 	// Record is to be stored on the pool before the NodePool is written.
@@ -130,7 +132,7 @@ func decide(snapshot Snapshot) (Decision, error) {
 	if err != nil {
 		return decided, err
 	}
-	decided.Boot, decided.NodePool, decided.Why = boot, chosen.nodePool, chosen.why
+	decided.Boot, decided.NodePool, decided.Next, decided.Why = boot, chosen.nodePool, chosen.typed, chosen.why
 	if chosen.sparesNodes() {
 		decided.Class = nil
 	}

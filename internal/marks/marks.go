@@ -41,6 +41,12 @@ func Drifted(claim *karpv1.NodeClaim) bool {
 	return claim.StatusConditions(status.WithObservedOnly()).IsTrue(karpv1.ConditionTypeDrifted)
 }
 
+// DriftedByItsClass says whether the provider has found a claim outdated, which no edit of the NodePool mends.
+func DriftedByItsClass(claim *karpv1.NodeClaim) bool {
+	drifted := claim.StatusConditions(status.WithObservedOnly()).Get(karpv1.ConditionTypeDrifted)
+	return drifted.IsTrue() && drifted.Reason != "NodePoolDrifted" && drifted.Reason != "RequirementsDrifted"
+}
+
 // HasOldHash says whether a claim or a Node is from another template. That shows a moment before Karpenter says Drifted.
 func HasOldHash(nodePool *karpv1.NodePool, machine metav1.Object) bool {
 	has := machine.GetAnnotations()

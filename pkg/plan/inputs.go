@@ -1,9 +1,7 @@
 package plan
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,14 +11,14 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/internal/convert"
+	"github.com/ironpool-dev/ironpool/internal/decision"
 	"github.com/ironpool-dev/ironpool/internal/marks"
-	"github.com/ironpool-dev/ironpool/internal/rendering"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
 
-const configPoolsField = "metadata.annotations." + karpenterv1beta1.AnnotationMachineConfigPools
-
 // A user is a NodePool that a class or a ConfigMap may matter to. pool is nil unless the NodePool is one of ours.
+// If the pool is among the planned objects, it is as it would be then.
 type user struct {
 	nodePool *karpv1.NodePool
 	pool     *karpenterv1beta1.OpenshiftNodePool
@@ -34,73 +32,61 @@ func (u user) ec2Class() string {
 	return ""
 }
 
-func (u user) askedStream() string {
+// isDerived says whether the NodePool's class was derived from the one that its pool names.
+func (u user) isDerived() bool {
+	return u.pool != nil && decision.DerivedStream(u.ec2Class(), u.pool.Spec.Template.Spec.NodeClassRef.Name) != ""
+}
+
+// getsNewTemplate says whether the controller would change the template for another reason than an edit of the pool.
+func (p *planner) getsNewTemplate(ctx context.Context, u user) (bool, error) {
 	if u.pool == nil {
-		return ""
+		return false, nil
 	}
-	return u.pool.Spec.OSImageStream.Name
+	decided, err := p.decide(ctx, u.pool, u.nodePool)
+	if err != nil || decided.Blocked != nil {
+		return false, err
+	}
+	return decided.Why != decision.Edited && decided.Next.Hash() != u.nodePool.Hash(), nil
 }
 
-func (u user) asksForAnotherStream() bool {
-	return u.askedStream() != "" && u.askedStream() != u.pool.Status.OSImageStream.Name
-}
-
-// class takes any change that reaches a pool's class for one that replaces nodes. Only the provider knows which do not.
-func (p *planner) class(entry *Entry) error {
+// class takes any setting that reaches a pool's class for one that replaces nodes. Only the provider knows which do not.
+func (p *planner) class(ctx context.Context, entry *Entry) error {
 	settings := entry.changed("spec")
-	oldPools, newPools, err := entry.changedText(configPoolsField)
-	if err != nil || (len(settings) == 0 && oldPools == newPools) {
-		return err
+	annotations := entry.changed("metadata.annotations." + karpenterv1beta1.GroupName)
+	if entry.Action == ssa.Created {
+		annotations = []string{"metadata.annotations"}
+	}
+	if len(settings)+len(annotations) == 0 {
+		return nil
 	}
 	inherited := slices.DeleteFunc(slices.Clone(settings), func(field string) bool {
-		return slices.Contains(rendering.BootFields(), strings.TrimPrefix(field, "spec."))
+		return slices.Contains(decision.BootFields(), strings.TrimPrefix(field, "spec."))
 	})
-	return p.replaceUsers(entry, func(u user) []string {
-		stream := rendering.DerivedStream(u.ec2Class(), entry.Name)
+	return p.replaceUsers(entry, func(u user) ([]string, error) {
+		var causes []string
 		switch {
-		case stream != "" && movesConfigPool(oldPools, newPools, cmp.Or(u.askedStream(), stream)):
-			return append(slices.Clone(inherited), configPoolsField)
-		case stream != "":
-			return inherited
-		case u.ec2Class() != entry.Name:
-			return nil
-		case newPools != "" && u.asksForAnotherStream(): // which the class can give from now on
-			return append(slices.Clone(settings), configPoolsField)
+		case decision.DerivedStream(u.ec2Class(), entry.Name) != "":
+			causes = slices.Clone(inherited)
+		case u.ec2Class() == entry.Name:
+			causes = slices.Clone(settings)
+		default:
+			return nil, nil
 		}
-		return settings
+		moves, err := p.getsNewTemplate(ctx, u)
+		if moves {
+			causes = append(causes, annotations...)
+		}
+		return causes, err
 	})
-}
-
-// movesConfigPool says whether the pools on a stream's derived class get another.
-func movesConfigPool(oldList, newList, stream string) bool {
-	if oldList != "" && newList == "" {
-		return true // back to the base itself
-	}
-	before, _ := rendering.MachineConfigPoolFor(oldList, stream) // "" if there is none
-	after, _ := rendering.MachineConfigPoolFor(newList, stream)
-	return after != "" && after != before // with none, they stay as they are
-}
-
-// changedText returns the values of a string field, or two empty ones if it does not change.
-func (e *Entry) changedText(field string) (before, after string, err error) {
-	for _, change := range e.Changes {
-		if change.Field == field && change.Old != nil {
-			err = json.Unmarshal(change.Old, &before)
-		}
-		if change.Field == field && change.New != nil && err == nil {
-			err = json.Unmarshal(change.New, &after)
-		}
-	}
-	return before, after, err
 }
 
 // configMap is for the two kinds that the controller reads: a pool's config, and the boot images.
-func (p *planner) configMap(entry *Entry, namespace string) error {
+func (p *planner) configMap(ctx context.Context, entry *Entry) error {
 	config, images := entry.changed("data.config", "binaryData.config"), entry.changed("data.stream", "data.releaseVersion")
 	if entry.Action == ssa.Created {
 		config, images = []string{"data"}, []string{"data"}
 	}
-	if entry.Name != rendering.BootImagesName {
+	if entry.Name != decision.BootImagesName {
 		images = nil
 	}
 	if len(config)+len(images) == 0 {
@@ -110,25 +96,23 @@ func (p *planner) configMap(entry *Entry, namespace string) error {
 	if err != nil {
 		return err
 	}
-	return p.replaceUsers(entry, func(u user) []string {
-		switch {
-		case u.pool == nil:
-			return nil
-		case rendering.DerivedStream(u.ec2Class(), u.pool.Spec.Template.Spec.NodeClassRef.Name) != "":
-			if namespace == found.namespace || namespace == rendering.BootImagesNamespace {
-				return images
-			}
-		case namespace == found.namespace && u.ec2Class() == "": // nothing delivers a config to the nodes of an EC2 class
-			if slices.Contains(u.pool.Spec.Config, karpenterv1beta1.ConfigMapReference{Name: entry.Name}) {
-				return config
-			}
+	isControllers := entry.Namespace == found.namespace
+	return p.replaceUsers(entry, func(u user) ([]string, error) {
+		if u.isDerived() && (isControllers || entry.Namespace == decision.BootImagesNamespace) {
+			return images, nil
 		}
-		return nil
+		if u.pool == nil || !isControllers || !slices.Contains(u.pool.Spec.Config, karpenterv1beta1.ConfigMapReference{Name: entry.Name}) {
+			return nil, nil
+		}
+		if changes, err := p.getsNewTemplate(ctx, u); !changes {
+			return nil, err
+		}
+		return config, nil
 	})
 }
 
 // replaceUsers adds the claims of every NodePool for which causes returns some fields.
-func (p *planner) replaceUsers(entry *Entry, causes func(user) []string) error {
+func (p *planner) replaceUsers(entry *Entry, causes func(user) ([]string, error)) error {
 	users, err := p.users()
 	if err != nil {
 		return err
@@ -136,7 +120,10 @@ func (p *planner) replaceUsers(entry *Entry, causes func(user) []string) error {
 	detail, fields := Detail{Effect: ReplacesNodes}, sets.New[string]()
 	var names []string
 	for _, u := range users {
-		because := causes(u)
+		because, err := causes(u)
+		if err != nil {
+			return err
+		}
 		if len(because) == 0 {
 			continue
 		}
@@ -144,7 +131,7 @@ func (p *planner) replaceUsers(entry *Entry, causes func(user) []string) error {
 		if err != nil {
 			return err
 		}
-		for _, claim := range claims[u.nodePool.Name] {
+		for _, claim := range staying(claims[u.nodePool.Name]) {
 			detail.NodeClaims = append(detail.NodeClaims, claim.Name)
 		}
 		fields.Insert(because...)
@@ -163,14 +150,17 @@ func (p *planner) listUsers(ctx context.Context) (users []user, err error) {
 	if err != nil || nodePools == nil {
 		return nil, err
 	}
-	pools, err := orNil(p.cs.KarpenterV1beta1().OpenshiftNodePools().List(ctx, metav1.ListOptions{}))
+	pools, err := p.pools()
 	if err != nil {
 		return nil, err
 	}
 	byName := map[string]*karpenterv1beta1.OpenshiftNodePool{}
-	if pools != nil {
-		for i := range pools.Items {
-			byName[pools.Items[i].Name] = &pools.Items[i]
+	for _, pool := range pools {
+		byName[pool.Name] = &pool
+		if planned := p.planned[objectKey{kind: poolKind, name: pool.Name}]; planned != nil && planned.GetUID() == pool.UID {
+			if byName[pool.Name], err = convert.To[karpenterv1beta1.OpenshiftNodePool](planned); err != nil {
+				return nil, err
+			}
 		}
 	}
 	for i := range nodePools.Items {

@@ -3,19 +3,21 @@ package plan
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 
-	"github.com/awslabs/operatorpkg/status"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/convert"
+	"github.com/ironpool-dev/ironpool/internal/decision"
 	"github.com/ironpool-dev/ironpool/internal/disruption"
 	"github.com/ironpool-dev/ironpool/internal/fielddiff"
 	"github.com/ironpool-dev/ironpool/internal/marks"
@@ -32,22 +34,38 @@ func (p *planner) pool(ctx context.Context, entry *Entry, applied *unstructured.
 	if err != nil {
 		return err
 	}
-	if live != nil && !metav1.IsControlledBy(live, want) {
+	decided, err := p.decide(ctx, want, live)
+	if err != nil {
+		return err
+	}
+	if decided.Adopts {
 		if err := adopt(entry, want, live); err != nil {
 			return err
 		}
 	}
-	next, moves, err := p.render(ctx, want, live)
-	if err != nil {
-		return err
+	if decided.Blocked != nil {
+		entry.Errors = append(entry.Errors, describeBlock(decided.Blocked)...)
+		return nil // The controller would leave the NodePool as it is.
 	}
-	for _, fault := range karpenter.Check(next) {
+	if fault, isUsers := errors.AsType[*decision.Blocked](decided.Fault); isUsers {
 		entry.Errors = append(entry.Errors, fault.Error())
 	}
-	if len(entry.Errors) > 0 {
-		return nil // the controller would leave the NodePool as it is
+	return p.compare(entry, live, decided.Next, decided.Why)
+}
+
+// describeBlock returns one message for each thing that the user must mend.
+func describeBlock(blocked *decision.Blocked) (messages []string) {
+	if blocked.Reason == karpenterv1beta1.ReasonNameConflict {
+		return []string{"name conflict: " + blocked.Error()}
 	}
-	return p.compare(entry, live, next, moves)
+	faults, isList := errors.AsType[utilerrors.Aggregate](blocked.Cause)
+	if !isList {
+		return []string{blocked.Error()}
+	}
+	for _, fault := range faults.Errors() {
+		messages = append(messages, fault.Error())
+	}
+	return messages
 }
 
 // nodePool is for one of Karpenter's own that is applied directly.
@@ -60,33 +78,24 @@ func (p *planner) nodePool(ctx context.Context, entry *Entry, applied *unstructu
 	if err != nil {
 		return err
 	}
-	return p.compare(entry, live, next, false)
+	return p.compare(entry, live, next, decision.Edited)
 }
 
 // compare adds the effects of going from live, which may be nil, to next.
-func (p *planner) compare(entry *Entry, live, next *karpv1.NodePool, moves bool) error {
+func (p *planner) compare(entry *Entry, live, next *karpv1.NodePool, why decision.Why) error {
 	if live != nil {
 		claims, err := p.claims()
 		if err != nil {
 			return err
 		}
-		replace(entry, live, next, moves, claims[live.Name])
+		replace(entry, live, next, why, staying(claims[live.Name]))
 	}
 	scale(entry, live, next)
 	return nil
 }
 
+// adopt makes the entry's changes those against the NodePool.
 func adopt(entry *Entry, want *karpenterv1beta1.OpenshiftNodePool, live *karpv1.NodePool) error {
-	if owner := metav1.GetControllerOf(live); owner != nil {
-		return fmt.Errorf("name conflict: NodePool %q belongs to %s %q", live.Name, owner.Kind, owner.Name)
-	}
-	if want.Annotations[karpenterv1beta1.AnnotationAdopt] != "true" {
-		return fmt.Errorf(
-			`name conflict: NodePool %q already exists; to adopt it, annotate this pool %s: "true"`,
-			live.Name,
-			karpenterv1beta1.AnnotationAdopt,
-		)
-	}
 	has, err := karpenter.FromNodePool(live)
 	if err != nil {
 		return err
@@ -122,46 +131,30 @@ func respelled(pool *karpenterv1beta1.OpenshiftNodePool) (karpenterv1beta1.Opens
 	return again.Spec, nil
 }
 
-// listClaims returns, by NodePool, those that are not already going.
-func (p *planner) listClaims(ctx context.Context) (map[string][]karpv1.NodeClaim, error) {
-	list, err := orNil(p.karpenter.NodeClaims().List(ctx, metav1.ListOptions{}))
-	if err != nil || list == nil {
-		return nil, err
-	}
-	claims := map[string][]karpv1.NodeClaim{}
-	for _, claim := range list.Items {
-		if pool := claim.Labels[karpv1.NodePoolLabelKey]; claim.DeletionTimestamp == nil {
-			claims[pool] = append(claims[pool], claim)
-		}
-	}
-	return claims, nil
-}
-
 const requirementsField = "spec.template.spec.requirements"
 
-// hashCauses returns the fields for which every node would go. If none changes, it is what a field refers to that does.
-func hashCauses(entry *Entry, live, next *karpv1.NodePool) []string {
+// hashCauses returns the fields that give the NodePool a new template.
+func hashCauses(entry *Entry, why decision.Why) []string {
 	changed := entry.changed("spec.template", "spec.osImageStream", "spec.config")
 	changed = slices.DeleteFunc(changed, func(field string) bool { return field == requirementsField })
-	switch {
-	case len(changed) > 0:
+	if len(changed) > 0 {
 		return changed
-	case karpenter.MachineOf(live).ConfigHash != karpenter.MachineOf(next).ConfigHash:
-		return []string{"spec.config"}
 	}
-	return []string{"spec.template.spec.nodeClassRef"}
+	// No field of the pool changed, so the cause is an object that it names, such as its class or a ConfigMap.
+	switch why {
+	case decision.NewConfig:
+		return []string{"spec.config"}
+	case decision.NewStream:
+		return []string{"spec.osImageStream"}
+	default:
+		return []string{"spec.template.spec.nodeClassRef"}
+	}
 }
 
-// driftedByItsClass says whether the provider has found a claim outdated, which no edit of the NodePool's requirements mends.
-func driftedByItsClass(claim *karpv1.NodeClaim) bool {
-	drifted := claim.StatusConditions(status.WithObservedOnly()).Get(karpv1.ConditionTypeDrifted)
-	return drifted.IsTrue() && drifted.Reason != "NodePoolDrifted" && drifted.Reason != "RequirementsDrifted"
-}
-
-// replace adds the claims that next outdates and live does not. If the pool moves to another stream, that is all of them.
+// replace adds the claims that next outdates and live does not.
 // Those that are outdated already count if only a budget of 0 has kept them until now.
-func replace(entry *Entry, live, next *karpv1.NodePool, moves bool, claims []karpv1.NodeClaim) {
-	liveHash, nextHash, hashed := live.Hash(), next.Hash(), hashCauses(entry, live, next)
+func replace(entry *Entry, live, next *karpv1.NodePool, why decision.Why, claims []*karpv1.NodeClaim) {
+	liveHash, nextHash, hashed := live.Hash(), next.Hash(), hashCauses(entry, why)
 	meetsLive, meetsNext := marks.MeetsRequirements(live), marks.MeetsRequirements(next)
 	pace := disruption.PaceOf(next.Spec.Disruption.Budgets, len(claims))
 	unblocks := !pace.Forever && disruption.PaceOf(live.Spec.Disruption.Budgets, len(claims)).Forever
@@ -173,14 +166,14 @@ func replace(entry *Entry, live, next *karpv1.NodePool, moves bool, claims []kar
 			hash = liveHash // it is by another release's formula, and Karpenter will renew it
 		}
 		var because []string
-		if moves || hash != nextHash {
+		if hash != nextHash {
 			because = append(because, hashed...)
 		}
-		if !meetsNext(&claim) {
+		if !meetsNext(claim) {
 			because = append(because, requirementsField)
 		}
-		byClass := driftedByItsClass(&claim)
-		outdatedNow, outdatedNext := byClass || hash != liveHash || !meetsLive(&claim), byClass || len(because) > 0
+		byClass := marks.DriftedByItsClass(claim)
+		outdatedNow, outdatedNext := byClass || hash != liveHash || !meetsLive(claim), byClass || len(because) > 0
 		if !outdatedNext || (outdatedNow && !unblocks) {
 			continue
 		}

@@ -1,0 +1,131 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	machineconfigurationv1 "github.com/ironpool-dev/ironpool/api/machineconfiguration/v1"
+	"github.com/ironpool-dev/ironpool/internal/convert"
+	"github.com/ironpool-dev/ironpool/internal/decision"
+	"github.com/ironpool-dev/ironpool/internal/marks"
+)
+
+// decide returns what the node pool controller would do with a pool once all the objects are applied.
+func (p *planner) decide(ctx context.Context, pool *karpenterv1beta1.OpenshiftNodePool, live *karpv1.NodePool) (decision.Decision, error) {
+	found, settingsErr := p.settings()
+	claims, claimsErr := p.claims()
+	nodes, nodesErr := p.nodes()
+	if err := cmp.Or(settingsErr, claimsErr, nodesErr); err != nil {
+		return decision.Decision{}, err
+	}
+	return decision.Decide(decision.Snapshot{
+		Pool:      pool,
+		NodePool:  live,
+		Claims:    claims[pool.Name],
+		Nodes:     nodes[pool.Name],
+		Release:   found.release,
+		Namespace: found.namespace,
+		Inputs:    lookups{ctx, p},
+	})
+}
+
+// lookups answers a decision's questions from the planned objects, or else from the cluster.
+type lookups struct {
+	ctx context.Context
+	p   *planner
+}
+
+// find returns nil if the object would not exist.
+func (l lookups) find(resource schema.GroupVersionResource, kind, namespace, name string) (*unstructured.Unstructured, error) {
+	if planned, isPlanned := l.p.planned[objectKey{schema.GroupKind{Group: resource.Group, Kind: kind}, namespace, name}]; isPlanned {
+		return planned, nil
+	}
+	return orNil(l.p.dynamic.Resource(resource).Namespace(namespace).Get(l.ctx, name, metav1.GetOptions{}))
+}
+
+// typed converts what find has returned.
+func typed[T any](object *unstructured.Unstructured, err error) (*T, error) {
+	if object == nil || err != nil {
+		return nil, err
+	}
+	return convert.To[T](object)
+}
+
+func (l lookups) ConfigMap(namespace, name string) (*corev1.ConfigMap, error) {
+	return typed[corev1.ConfigMap](l.find(corev1.SchemeGroupVersion.WithResource("configmaps"), "ConfigMap", namespace, name))
+}
+
+func (l lookups) Class(name string) (*unstructured.Unstructured, error) {
+	return l.find(decision.Classes, marks.EC2Kind, "", name)
+}
+
+func (l lookups) MachineConfigPool(name string) (*unstructured.Unstructured, error) {
+	found, err := l.find(decision.MachineConfigPools, "MachineConfigPool", "", name)
+	if apierrors.IsForbidden(err) {
+		return nil, decision.ErrHidden
+	}
+	return found, err
+}
+
+// UserData and Region are the controller's alone: a plan reads no Secret, and sees no flag.
+func (lookups) UserData(string) (*corev1.Secret, error) { return nil, decision.ErrHidden }
+
+func (lookups) Region() (string, error) { return "", decision.ErrHidden }
+
+func (l lookups) Streams() (*machineconfigurationv1.OSImageStream, error) {
+	streams := machineconfigurationv1.SchemeGroupVersion.WithResource("osimagestreams")
+	return typed[machineconfigurationv1.OSImageStream](l.find(streams, "OSImageStream", "", machineconfigurationv1.SingletonName))
+}
+
+func (l lookups) IsHosted() (bool, error) {
+	infrastructure, err := l.find(decision.Infrastructures, "Infrastructure", "", "cluster")
+	if err != nil {
+		return false, err
+	}
+	return decision.IsHosted(infrastructure)
+}
+
+// listClaims returns the claims by NodePool.
+func (p *planner) listClaims(ctx context.Context) (map[string][]*karpv1.NodeClaim, error) {
+	list, err := orNil(p.karpenter.NodeClaims().List(ctx, metav1.ListOptions{}))
+	if err != nil || list == nil {
+		return nil, err
+	}
+	claims := map[string][]*karpv1.NodeClaim{}
+	for _, claim := range list.Items {
+		pool := claim.Labels[karpv1.NodePoolLabelKey]
+		claims[pool] = append(claims[pool], &claim)
+	}
+	return claims, nil
+}
+
+// listNodes returns the Nodes by NodePool. With no right to list them, a pool's status has to tell what they run.
+func (p *planner) listNodes(ctx context.Context) (map[string][]*corev1.Node, error) {
+	list, err := p.kube.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: karpv1.NodePoolLabelKey})
+	if apierrors.IsForbidden(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	nodes := map[string][]*corev1.Node{}
+	for _, node := range list.Items {
+		pool := node.Labels[karpv1.NodePoolLabelKey]
+		nodes[pool] = append(nodes[pool], &node)
+	}
+	return nodes, nil
+}
+
+// staying returns the claims that are not already going.
+func staying(claims []*karpv1.NodeClaim) []*karpv1.NodeClaim {
+	return slices.DeleteFunc(slices.Clone(claims), func(claim *karpv1.NodeClaim) bool { return claim.DeletionTimestamp != nil })
+}
