@@ -16,6 +16,9 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/marks"
 )
 
+// noLongerABase, in place of a list of MachineConfigPools, sends the pools back to the class itself.
+const noLongerABase = "none"
+
 var classKind = schema.GroupVersionKind{Group: marks.EC2Group, Version: "v1", Kind: marks.EC2Kind}
 
 // BootFields are those of a derived class's spec that do not come from its base.
@@ -34,7 +37,14 @@ func (s situation) base(name string) (*unstructured.Unstructured, error) {
 	if class == nil {
 		return nil, nil
 	}
-	if _, isBase := class.GetAnnotations()[karpenterv1beta1.AnnotationMachineConfigPools]; !isBase {
+	const annotation = karpenterv1beta1.AnnotationMachineConfigPools
+	configPools, isBase := class.GetAnnotations()[annotation]
+	if !isBase && s.last.Class != "" {
+		// A GitOps tool or a restore may have dropped it for a moment, and to leave would replace every node.
+		return nil, invalid(fmt.Errorf("EC2NodeClass %q has lost its annotation %s, so the NodePool keeps the class that was derived from it. "+
+			"Put the annotation back, or set it to %q to replace the nodes with some of the class itself", name, annotation, noLongerABase))
+	}
+	if !isBase || configPools == noLongerABase {
 		return nil, nil
 	}
 	return class, nil

@@ -103,7 +103,7 @@ func TestPlanPredictsWhatClassesAndConfigMapsReplace(t *testing.T) {
 		{"h", base("h"), strings.Replace(base("h"), "rhel-10=worker-10", "rhel-10=other", 1), "rhel-9", false},
 		{"i", config("i", "A"), config("i", "B"), "rhel-9", true},
 		{"j", config("j", "A"), config("j", "A"), "rhel-9", false},
-		{"k", base("k"), plain("k"), "rhel-9", true},
+		{"k", base("k"), strings.Replace(base("k"), "rhel-9=worker,rhel-10=worker-10", "none", 1), "rhel-9", true},
 	} {
 		before = append(before, parse(t, c.before), poolOn(c.name, c.before, "rhel-9"))
 		after = append(after, parse(t, c.after), poolOn(c.name, c.after, c.stream))

@@ -77,6 +77,8 @@ const (
 
 // AnnotationMachineConfigPools makes an EC2NodeClass a base, from which the controller derives a class
 // for each stream in use. It names each stream's MachineConfigPool, as in "rhel-9=worker,rhel-10=worker-10".
+//
+// If it goes missing, the pools wait for it. To send them back to the class itself, set it to "none".
 const AnnotationMachineConfigPools = "karpenter.hypershift.openshift.io/machine-config-pools"
 
 // Metadata that rendering puts on the template, and so on every node. On a NodePool that was there
