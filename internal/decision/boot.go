@@ -31,6 +31,8 @@ type Boot struct {
 	Class *unstructured.Unstructured
 
 	release string
+	// ownImages says that Class has the boot images of the controller's namespace.
+	ownImages bool
 	// additions are what the template needs for the machines to boot so.
 	additions Additions
 	// urgent says that those additions are worth replacing the nodes for.
@@ -100,12 +102,13 @@ func (s situation) bootByDerivedClass(base *unstructured.Unstructured) (Boot, er
 	if err != nil {
 		return Boot{}, err
 	}
-	class, err := s.derive(base, machine.Stream)
+	class, ownImages, err := s.derive(base, machine.Stream)
 	if err != nil {
 		return Boot{}, err
 	}
 	boot := Boot{Decider: DerivedClassDecides, Machine: machine, Resolved: true, Class: class, release: s.Release.Version}
 	boot.additions = usualAdditions(karpenter.Machine{Stream: machine.Stream})
+	boot.ownImages = ownImages
 	boot.additions.Class = class.GetName()
 	// A NodePool that names the base itself stays on it only to spare its nodes.
 	hasNodesToSpare := len(s.Claims) > 0

@@ -50,30 +50,32 @@ func (s situation) base(name string) (*unstructured.Unstructured, error) {
 	return class, nil
 }
 
-// derive returns the class for a stream. Its name has a digest of what a machine boots from, so a
-// change of that is a new class, and one write of the NodePool moves the pool to it.
-func (s situation) derive(base *unstructured.Unstructured, stream string) (*unstructured.Unstructured, error) {
+// derive returns the class for a stream, and whether its images are from the controller's namespace. Its name has a
+// digest of what a machine boots from, so a change of that is a new class, and one write of the NodePool moves the pool to it.
+func (s situation) derive(base *unstructured.Unstructured, stream string) (class *unstructured.Unstructured, ownImages bool, err error) {
 	const annotation = karpenterv1beta1.AnnotationMachineConfigPools
 	configPool, err := machineConfigPoolFor(base.GetAnnotations()[annotation], stream)
 	if err != nil {
-		return nil, invalid(fmt.Errorf("EC2NodeClass %q: the annotation %s %w", base.GetName(), annotation, err))
+		return nil, false, invalid(fmt.Errorf("EC2NodeClass %q: the annotation %s %w", base.GetName(), annotation, err))
 	}
 
 	// An upgrade changes the images and the stub at different times, so both wait for its end.
 	if s.Release.Upgrading {
-		if kept, err := s.existingClass(base, stream, configPool, s.last.Class); kept != nil || err != nil {
-			return kept, err
+		if class, err = s.existingClass(base, stream, configPool, s.last.Class); class != nil || err != nil {
+			return class, s.record.OwnBootImages, err
 		}
 	}
 
-	source, err := s.bootSource(stream, configPool)
+	source, err := s.bootSource(base, stream, configPool)
 	if errors.Is(err, ErrHidden) {
-		return s.likelyClass(base, stream, configPool)
+		class, err = s.likelyClass(base, stream, configPool)
+		return class, s.record.OwnBootImages, err
 	}
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	return newClass(base, stream, configPool, source)
+	class, err = newClass(base, stream, configPool, source)
+	return class, source.ownImages, err
 }
 
 // existingClass returns the first of the named classes that was derived from base for a stream and a MachineConfigPool.

@@ -24,6 +24,8 @@ type Record struct {
 	Name string `json:"name"`
 	// Stream is the one that the pool last resolved to.
 	Stream string `json:"stream,omitempty"`
+	// OwnBootImages says that its derived class has the boot images of the controller's namespace.
+	OwnBootImages bool `json:"ownBootImages,omitempty"`
 	// Templates are the NodePool's present one, and then each earlier one that a claim still has.
 	Templates []Template `json:"templates,omitempty"`
 }
@@ -76,9 +78,10 @@ func (r Record) template(hash string) (Template, bool) {
 // nextRecord returns the record that goes with the next NodePool.
 func (s situation) nextRecord(boot Boot, next *karpv1.NodePool) Record {
 	record := Record{
-		Name:      s.Pool.Name,
-		Stream:    cmp.Or(boot.Machine.Stream, s.fleet.observed, s.record.Stream),
-		Templates: []Template{s.templateOf(next)},
+		Name:          s.Pool.Name,
+		Stream:        cmp.Or(boot.Machine.Stream, s.fleet.observed, s.record.Stream),
+		OwnBootImages: boot.ownImages,
+		Templates:     []Template{s.templateOf(next)},
 	}
 	for _, earlier := range append([]Template{s.last}, s.record.Templates...) {
 		if _, listed := record.template(earlier.Hash); !listed && s.fleet.hasClaimOf(earlier) {

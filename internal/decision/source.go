@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/pkg/osstream"
 )
 
@@ -27,9 +28,11 @@ type bootSource struct {
 	// imagesRelease changes with every upgrade, even one that brings no new image.
 	imagesRelease string
 	userData      string
+	// ownImages says that the images are from the controller's namespace.
+	ownImages bool
 }
 
-func (s situation) bootSource(stream, configPool string) (bootSource, error) {
+func (s situation) bootSource(base *unstructured.Unstructured, stream, configPool string) (bootSource, error) {
 	region, regionErr := s.Inputs.Region()
 	if region == "" && regionErr == nil {
 		return bootSource{}, invalid(errors.New("a derived class needs the AMIs of a region: start the controller with --region"))
@@ -56,7 +59,7 @@ func (s situation) bootSource(stream, configPool string) (bootSource, error) {
 		return bootSource{}, invalid(fmt.Errorf("there is no Secret %s/%s with the key %s", UserDataNamespace, stubName, userDataKey))
 	}
 
-	configMap, err := s.bootImages()
+	configMap, err := s.bootImages(base)
 	if err != nil {
 		return bootSource{}, err
 	}
@@ -64,17 +67,33 @@ func (s situation) bootSource(stream, configPool string) (bootSource, error) {
 	return bootSource{
 		images:        slices.DeleteFunc([]string{amd64, arm64}, func(image string) bool { return image == "" }),
 		imagesRelease: configMap.Data["releaseVersion"],
+		ownImages:     configMap.Namespace != BootImagesNamespace,
 		userData:      string(stub.Data[userDataKey]),
 	}, err
 }
 
-func (s situation) bootImages() (*corev1.ConfigMap, error) {
-	for _, namespace := range []string{s.Namespace, BootImagesNamespace} {
-		if configMap, err := s.Inputs.ConfigMap(namespace, BootImagesName); configMap != nil || err != nil {
-			return configMap, err
+// bootImages prefers the copy in the controller's namespace. The cluster's has other images, so a pool that has
+// used ours does not fall back to it unasked: a slip would replace its nodes, and then replace them again.
+func (s situation) bootImages(base *unstructured.Unstructured) (*corev1.ConfigMap, error) {
+	const annotation, ofCluster = karpenterv1beta1.AnnotationBootImages, "cluster"
+	chosen := base.GetAnnotations()[annotation]
+	if chosen != "" && chosen != ofCluster {
+		return nil, invalid(fmt.Errorf("EC2NodeClass %q: the annotation %s is %q, and can only be %q", base.GetName(), annotation, chosen, ofCluster))
+	}
+	if chosen == "" {
+		if own, err := s.Inputs.ConfigMap(s.Namespace, BootImagesName); own != nil || err != nil {
+			return own, err
+		}
+		if s.record.OwnBootImages {
+			return nil, invalid(fmt.Errorf("ConfigMap %s/%s is gone, so the NodePool keeps its images. Put it back, "+
+				"or annotate EC2NodeClass %q %s: %s to replace the nodes with the cluster's images", s.Namespace, BootImagesName, base.GetName(), annotation, ofCluster))
 		}
 	}
-	return nil, invalid(fmt.Errorf("there is no ConfigMap %s in %s or %s", BootImagesName, s.Namespace, BootImagesNamespace))
+	configMap, err := s.Inputs.ConfigMap(BootImagesNamespace, BootImagesName)
+	if configMap == nil && err == nil {
+		return nil, invalid(fmt.Errorf("there is no ConfigMap %s in %s or %s", BootImagesName, s.Namespace, BootImagesNamespace))
+	}
+	return configMap, err
 }
 
 // AWSImages leaves out an architecture that has no image, but not both.

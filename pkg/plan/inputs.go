@@ -72,6 +72,10 @@ func (p *planner) class(ctx context.Context, entry *Entry) error {
 		default:
 			return nil, nil
 		}
+		if u.isDerived() {
+			// Only the controller can tell whether the other ConfigMap has other images.
+			causes = append(causes, entry.changed("metadata.annotations."+karpenterv1beta1.AnnotationBootImages)...)
+		}
 		moves, err := p.getsNewTemplate(ctx, u)
 		if moves {
 			causes = append(causes, annotations...)

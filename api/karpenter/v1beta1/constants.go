@@ -81,6 +81,10 @@ const (
 // If it goes missing, the pools wait for it. To send them back to the class itself, set it to "none".
 const AnnotationMachineConfigPools = "karpenter.hypershift.openshift.io/machine-config-pools"
 
+// AnnotationBootImages, set to "cluster" on a base, makes its pools boot the cluster's own images. Without it, a pool that
+// has used the ConfigMap coreos-bootimages in the controller's namespace waits while that is missing.
+const AnnotationBootImages = "karpenter.hypershift.openshift.io/boot-images"
+
 // Metadata that rendering puts on the template, and so on every node. On a NodePool that was there
 // first, they wait until the template changes anyway.
 const (
