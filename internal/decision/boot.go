@@ -111,14 +111,14 @@ func (s situation) bootByDerivedClass(base *unstructured.Unstructured) (Boot, er
 	boot.ownImages = ownImages
 	boot.additions.Class = class.GetName()
 	// A NodePool that names the base itself stays on it only to spare its nodes.
-	hasNodesToSpare := len(s.Claims) > 0
+	hasNodesToSpare := len(s.Claims) > 0 || s.record.AwaitsNodes
 	boot.urgent = s.last.Class != "" || s.asksForChange() || !hasNodesToSpare
 	return boot, nil
 }
 
 // asksForChange says whether nodes that were launched without our say are no longer what the pool wants.
 func (s situation) asksForChange() bool {
-	requested, lastRelease := s.Pool.Spec.OSImageStream.Name, s.Pool.Status.Release
+	requested, lastRelease := s.Pool.Spec.OSImageStream.Name, s.lastRelease()
 	asksForAnotherStream := requested != "" && requested != s.fleet.observed
 	wasUpgraded := lastRelease != "" && lastRelease != s.Release.Version
 	return asksForAnotherStream || wasUpgraded

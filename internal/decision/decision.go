@@ -96,7 +96,7 @@ type situation struct {
 	Snapshot
 	record Record
 	fleet  Fleet
-	// last is the template that the NodePool has. It is zero for a new pool.
+	// last is the template that the NodePool has, or had. It is zero for a new pool.
 	last Template
 }
 

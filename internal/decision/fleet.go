@@ -21,14 +21,14 @@ type Fleet struct {
 	observed string
 }
 
-func fleetOf(snapshot Snapshot, _ Record) Fleet {
+func fleetOf(snapshot Snapshot, record Record) Fleet {
 	nodes := slices.DeleteFunc(slices.Clone(snapshot.Nodes), func(node *corev1.Node) bool { return node.Status.NodeInfo.OSImage == "" })
 	slices.SortFunc(nodes, func(a, b *corev1.Node) int { return cmp.Compare(a.Name, b.Name) })
 	osImages := make([]string, len(nodes))
 	for i, node := range nodes {
 		osImages[i] = node.Status.NodeInfo.OSImage
 	}
-	lastRan := snapshot.Pool.Status.OSImageStream.Name
+	lastRan := cmp.Or(snapshot.Pool.Status.OSImageStream.Name, record.Running)
 	return Fleet{claims: snapshot.Claims, nodes: nodes, observed: osstream.Observe(osImages, lastRan)}
 }
 
@@ -38,7 +38,7 @@ func hashOf(claim *karpv1.NodeClaim) string {
 }
 
 func (f Fleet) hasClaimOf(template Template) bool {
-	return template.Hash != "" && slices.ContainsFunc(f.claims, func(claim *karpv1.NodeClaim) bool { return hashOf(claim) == template.Hash })
+	return slices.ContainsFunc(f.claims, func(claim *karpv1.NodeClaim) bool { return hashOf(claim) == template.Hash })
 }
 
 // cameUpWrong says whether the nodes are on the observed stream by accident. They are not if some

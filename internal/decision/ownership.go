@@ -3,6 +3,7 @@ package decision
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,9 +21,27 @@ func (s situation) mayAdopt() error {
 	if s.Pool.Annotations[karpenterv1beta1.AnnotationAdopt] == "true" {
 		return nil
 	}
+	if wasOwn, err := s.wasOwnNodePool(); wasOwn || err != nil {
+		return err
+	}
 	return &Blocked{Reason: karpenterv1beta1.ReasonNameConflict, Cause: fmt.Errorf(
 		`NodePool %q already exists; to adopt it, annotate this pool %s: "true". If the two have the same template, no node is replaced`,
 		s.NodePool.Name, karpenterv1beta1.AnnotationAdopt)}
+}
+
+// wasOwnNodePool recognises the pool's own NodePool after a restore, which drops owner references.
+func (s situation) wasOwnNodePool() (bool, error) {
+	// A pool that has never had a NodePool has no finalizer, and neither has one after an uninstall.
+	if !s.record.AwaitsNodes && !slices.Contains(s.Pool.Finalizers, karpenterv1beta1.Finalizer) {
+		return false, nil
+	}
+	if len(s.record.Templates) > 0 {
+		_, recorded := s.record.template(s.last.Hash)
+		return recorded, nil
+	}
+	// The backup is of an earlier release, so the pool's spec has to tell.
+	same, err := s.renderWith(s.last.Additions, Unchanged)
+	return err == nil && same.typed.Hash() == s.last.Hash, err
 }
 
 // mayCreate keeps a deleted NodePool from coming back on a hosted cluster. HyperShift tears one down

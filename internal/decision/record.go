@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/types"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
@@ -18,10 +19,20 @@ const (
 	annotationLastStream = karpenterv1beta1.GroupName + "/last-os-stream"
 )
 
+// maxTemplates keeps the annotation small. The additions of an older template can still be guessed.
+const maxTemplates = 8
+
 // Record is what the controller must remember of a pool, even if its status and its NodePool are lost.
 type Record struct {
 	// Name is the pool's, so that a copy of its manifest under another name starts anew.
 	Name string `json:"name"`
+	// UID is the pool's. Another one shows that the pool was restored from a backup.
+	UID types.UID `json:"uid"`
+	// AwaitsNodes says that the pool was restored, and has had no claim since. Its claims may be yet to come back.
+	AwaitsNodes bool `json:"awaitsNodes,omitempty"`
+	// Running and Release are copies of the status's stream and release.
+	Running string `json:"running,omitempty"`
+	Release string `json:"release,omitempty"`
 	// Stream is the one that the pool last resolved to.
 	Stream string `json:"stream,omitempty"`
 	// OwnBootImages says that its derived class has the boot images of the controller's namespace.
@@ -51,13 +62,18 @@ func recordOf(pool *karpenterv1beta1.OpenshiftNodePool) (Record, error) {
 	if record.Name != pool.Name {
 		return Record{}, nil
 	}
+	record.AwaitsNodes = record.AwaitsNodes || record.UID != pool.UID
 	return record, nil
 }
 
-// lastTemplate returns the template that the pool's nodes were last launched from.
+// lastTemplate returns the template that the pool's nodes were last launched from. If the NodePool is missing, as when
+// the pool is restored before it, the record tells.
 func (s situation) lastTemplate() Template {
 	if s.NodePool != nil {
 		return s.templateOf(s.NodePool)
+	}
+	if len(s.record.Templates) > 0 {
+		return s.record.Templates[0]
 	}
 	return Template{}
 }
@@ -79,14 +95,25 @@ func (r Record) template(hash string) (Template, bool) {
 func (s situation) nextRecord(boot Boot, next *karpv1.NodePool) Record {
 	record := Record{
 		Name:          s.Pool.Name,
+		UID:           s.Pool.UID,
+		AwaitsNodes:   s.record.AwaitsNodes && len(s.Claims) == 0,
+		Running:       s.fleet.observed,
+		Release:       cmp.Or(boot.release, s.lastRelease()),
 		Stream:        cmp.Or(boot.Machine.Stream, s.fleet.observed, s.record.Stream),
 		OwnBootImages: boot.ownImages,
 		Templates:     []Template{s.templateOf(next)},
 	}
 	for _, earlier := range append([]Template{s.last}, s.record.Templates...) {
-		if _, listed := record.template(earlier.Hash); !listed && s.fleet.hasClaimOf(earlier) {
+		_, listed := record.template(earlier.Hash)
+		if !listed && earlier.Hash != "" && (record.AwaitsNodes || s.fleet.hasClaimOf(earlier)) {
 			record.Templates = append(record.Templates, earlier)
 		}
 	}
+	record.Templates = record.Templates[:min(len(record.Templates), maxTemplates)]
 	return record
+}
+
+// lastRelease returns the cluster's version when the pool was last rendered, or "".
+func (s situation) lastRelease() string {
+	return cmp.Or(s.Pool.Status.Release, s.record.Release)
 }
