@@ -2,8 +2,10 @@ package decision
 
 import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/internal/marks"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 )
 
@@ -50,10 +52,15 @@ func (s situation) boot() (Boot, error) {
 			return s.bootByDerivedClass(base)
 		}
 	}
-	if IsEC2(class) || (class.Group == karpenterv1beta1.GroupName && class.Kind == karpenterv1beta1.KindOpenshiftEC2NodeClass) {
+	if s.hasCloudProvidersClass() || s.Pool.Annotations[karpenterv1beta1.AnnotationClassDecides] == "true" {
 		return s.bootByClass(), nil
 	}
 	return s.bootByToken()
+}
+
+func (s situation) hasCloudProvidersClass() bool {
+	class := s.Pool.Spec.Template.Spec.NodeClassRef
+	return marks.DecidesAlone(schema.GroupKind{Group: class.Group, Kind: class.Kind})
 }
 
 // bootByClass never fails: nothing that it resolves reaches a node, so nothing may hold the pool up.

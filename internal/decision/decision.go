@@ -8,6 +8,7 @@ package decision
 import (
 	"cmp"
 	"errors"
+	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -137,7 +138,7 @@ func decide(snapshot Snapshot) (Decision, error) {
 		decided.Class = nil
 	}
 	decided.askedStream = s.askedStream(boot, chosen)
-	annotateAskedStream(decided)
+	s.annotateAskedStream(decided)
 	decided.Record = s.nextRecord(boot, chosen.typed)
 	return decided, s.checkRunnable(chosen.typed)
 }
@@ -154,16 +155,31 @@ func (s situation) askedStream(boot Boot, chosen choice) string {
 }
 
 // annotateAskedStream tells those who verify a rollout what the template's label cannot.
-func annotateAskedStream(decided Decision) {
-	if decided.askedStream != "" && decided.Decider != TokenDecides {
-		decided.NodePool.SetAnnotations(map[string]string{marks.AskedStream: decided.askedStream})
+func (s situation) annotateAskedStream(decided Decision) {
+	if decided.Decider == TokenDecides {
+		return
+	}
+	asked := decided.askedStream
+	if !s.hasCloudProvidersClass() {
+		asked = cmp.Or(asked, marks.AnyStream) // Nothing else on the NodePool shows that its pool has opted out.
+	}
+	if asked != "" {
+		decided.NodePool.SetAnnotations(map[string]string{marks.AskedStream: asked})
 	}
 }
 
-// checkRunnable blocks a NodePool that Karpenter would store and then not run.
+// checkRunnable blocks a NodePool that Karpenter would refuse, or would store and then not run.
 func (s situation) checkRunnable(next *karpv1.NodePool) error {
 	if faults := karpenter.Check(next); len(faults) > 0 {
 		return &Blocked{Reason: karpenterv1beta1.ReasonInvalidSpec, Cause: faults.ToAggregate()}
+	}
+	if s.NodePool == nil {
+		return nil
+	}
+	had, wanted := s.NodePool.Spec.Template.Spec.NodeClassRef.GroupKind(), next.Spec.Template.Spec.NodeClassRef.GroupKind()
+	if had != wanted {
+		return &Blocked{Reason: karpenterv1beta1.ReasonNodePoolRefused, Cause: fmt.Errorf(
+			"the NodePool's class is of kind %s and should be %s, but Karpenter keeps that immutable: delete this pool, and create it again", had, wanted)}
 	}
 	return nil
 }

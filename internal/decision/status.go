@@ -71,6 +71,9 @@ func (o Outcome) set(status *karpenterv1beta1.OpenshiftNodePoolStatus, condition
 	meta.SetStatusCondition(&status.Conditions, condition)
 }
 
+const unknownClassMessage = "nothing is known to read the config hash on this kind of class, yet a new hash replaces the nodes, as at each " +
+	"upgrade of the cluster. If its controller does not read it, annotate this pool " + karpenterv1beta1.AnnotationClassDecides + `: "true"`
+
 // validity says whether the pool's stream and config can be used.
 func (o Outcome) validity() verdict {
 	switch {
@@ -78,6 +81,8 @@ func (o Outcome) validity() verdict {
 		return failed(o.Blocked.Reason, brief.Error(o.Blocked))
 	case o.Fault != nil:
 		return failed(karpenterv1beta1.ReasonValidationFailed, brief.Error(o.Fault))
+	case o.Resolved && o.Decider == TokenDecides:
+		return verdict{metav1.ConditionTrue, karpenterv1beta1.ReasonAsExpected, unknownClassMessage}
 	case o.Resolved:
 		return asExpected()
 	default:

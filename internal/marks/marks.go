@@ -13,20 +13,21 @@ import (
 // Controller is the name of the node pool controller's Lease, and its field manager.
 const Controller = "ironpool-nodepool"
 
-// AskedStream annotates the NodePool of an EC2NodeClass with the stream that its pool asks for.
+// AskedStream annotates a NodePool whose template cannot say it with the stream that its pool asks for.
 // It is not on the template, so it replaces no node.
 const AskedStream = karpenterv1beta1.GroupName + "/asked-os-stream"
 
-// The class of the AWS provider.
-const (
-	EC2Group = "karpenter.k8s.aws"
-	EC2Kind  = "EC2NodeClass"
-)
+// AnyStream, as the value of AskedStream, says that the template's label does not count and any stream will do.
+const AnyStream = "any"
 
 // StreamAskedOf returns the stream that a NodePool's new nodes must run, or "" if any will do.
 func StreamAskedOf(nodePool *karpv1.NodePool) string {
-	if class := nodePool.Spec.Template.Spec.NodeClassRef; class != nil && class.Group == EC2Group && class.Kind == EC2Kind {
-		return nodePool.Annotations[AskedStream] // its template's label may be one that is only kept to spare the nodes
+	asked, class := nodePool.Annotations[AskedStream], nodePool.Spec.Template.Spec.NodeClassRef
+	if asked == AnyStream {
+		return ""
+	}
+	if asked != "" || (class != nil && DecidesAlone(class.GroupKind())) {
+		return asked // Its template's label may be one that is only kept to spare the nodes.
 	}
 	return nodePool.Spec.Template.Labels[karpenterv1beta1.LabelOSStream]
 }

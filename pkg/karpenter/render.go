@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
@@ -51,9 +52,8 @@ func Render(pool *karpenterv1beta1.OpenshiftNodePool, machine Machine) (*unstruc
 	set(&metadata.Annotations, karpenterv1beta1.AnnotationConfigHash, machine.ConfigHash)
 
 	class := &spec.Template.Spec.NodeClassRef
-	if class.Group == karpenterv1beta1.GroupName && class.Kind == karpenterv1beta1.KindOpenshiftEC2NodeClass {
-		class.Group, class.Kind = marks.EC2Group, marks.EC2Kind
-	}
+	read := marks.KarpentersClass(schema.GroupKind{Group: class.Group, Kind: class.Kind})
+	class.Group, class.Kind = read.Group, read.Kind
 
 	// Karpenter requires these two, where our CRD has defaults.
 	if spec.Template.Spec.Requirements == nil {

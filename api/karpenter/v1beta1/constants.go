@@ -69,9 +69,13 @@ const (
 	// AnnotationAdopt, set to "true", lets a pool take over an existing NodePool of its name.
 	// If the two have the same template, no node is replaced.
 	AnnotationAdopt = "karpenter.hypershift.openshift.io/adopt"
+	// AnnotationClassDecides, set to "true", says that the pool's kind of class reads no label or hash of ours.
+	// Its template then gets none, so that an upgrade of the cluster replaces no node.
+	AnnotationClassDecides = "karpenter.hypershift.openshift.io/class-decides"
 	// AnnotationOnDelete, set to OnDeleteRelease, makes deleting the pool leave its NodePool and nodes.
+	// So does any other value but "delete", since a mistyped one must not cost the nodes.
 	AnnotationOnDelete = "karpenter.hypershift.openshift.io/on-delete"
-	// OnDeleteRelease is the only value of AnnotationOnDelete.
+	// OnDeleteRelease is the value of AnnotationOnDelete that keeps the nodes.
 	OnDeleteRelease = "release"
 )
 
