@@ -74,6 +74,8 @@ type Decision struct {
 
 	// askedStream is the stream that new nodes must run, or "" if any will do.
 	askedStream string
+	// braked says that NodePool has a budget of 0 for a moment, in place of those of Next.
+	braked bool
 }
 
 // Decide returns what should be written for a pool. What the user must mend is in the decision's Blocked.
@@ -140,7 +142,11 @@ func decide(snapshot Snapshot) (Decision, error) {
 	decided.askedStream = s.askedStream(boot, chosen)
 	s.annotateAskedStream(decided)
 	decided.Record = s.nextRecord(boot, chosen.typed)
-	return decided, s.checkRunnable(chosen.typed)
+	if err := s.checkRunnable(chosen.typed); err != nil {
+		return decided, err
+	}
+	err = s.brake(&decided)
+	return decided, err
 }
 
 // askedStream returns the stream that new nodes must run, or "" if any will do.

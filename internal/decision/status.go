@@ -95,6 +95,9 @@ func (o Outcome) readiness() verdict {
 	switch {
 	case o.Blocked != nil:
 		return failed(o.Blocked.Reason, brief.Error(o.Blocked))
+	case o.braked:
+		return verdict{metav1.ConditionUnknown, karpenterv1beta1.ReasonAwaitingKarpenter,
+			"the budgets wait until Karpenter has found that the nodes of an edit that was taken back have not drifted"}
 	case o.Starved:
 		return failed(karpenterv1beta1.ReasonNoNodeClaims, noClaimsMessage)
 	default:

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/awslabs/operatorpkg/status"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
@@ -142,11 +143,24 @@ func (r *reconciler) watch(ctx context.Context) error {
 		}),
 		controller.OnObject(r.nodePools, func(nodePool *karpv1.NodePool) { r.queue.Add(nodePool.Name) }),
 		controller.OnChange(r.claims, func(old, current *karpv1.NodeClaim) {
-			if claim := cmp.Or(current, old); claim != nil && (old == nil || current == nil || marks.Drifted(old) != marks.Drifted(current)) {
+			if claim := cmp.Or(current, old); claim != nil && (old == nil || current == nil || progressOf(old) != progressOf(current)) {
 				r.queue.Add(claim.Labels[karpv1.NodePoolLabelKey])
 			}
 		}),
 	)
+}
+
+// progress is the part of a claim's status that its pool depends on.
+type progress struct{ drifted, driftedByItsClass, launched, registered bool }
+
+func progressOf(claim *karpv1.NodeClaim) progress {
+	conditions := claim.StatusConditions(status.WithObservedOnly())
+	return progress{
+		drifted:           marks.Drifted(claim),
+		driftedByItsClass: marks.DriftedByItsClass(claim),
+		launched:          conditions.IsTrue(karpv1.ConditionTypeLaunched),
+		registered:        conditions.IsTrue(karpv1.ConditionTypeRegistered),
+	}
 }
 
 // stillRefused spots our own report of another failed try. Acting on it would skip the queue's delay.
