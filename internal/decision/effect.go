@@ -49,6 +49,9 @@ func (o Outcome) inEffect() verdict {
 		causes = append(causes, verdict{metav1.ConditionUnknown, karpenterv1beta1.ReasonUnknownOS, unknown})
 	}
 
+	if _, waiting := o.unregisteredSince(); waiting {
+		causes = append(causes, failed(karpenterv1beta1.ReasonNoNodes, o.unregisteredMessage()))
+	}
 	if len(causes) == 0 {
 		return asExpected()
 	}

@@ -2,6 +2,7 @@ package decision
 
 import (
 	"cmp"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,6 +23,7 @@ type Outcome struct {
 	Stored *karpv1.NodePool
 	// Starved says that the pool has been idle for too long.
 	Starved bool
+	Now     time.Time
 }
 
 // Status returns the pool's next status.
@@ -100,6 +102,8 @@ func (o Outcome) readiness() verdict {
 			"the budgets wait until Karpenter has found that the nodes of an edit that was taken back have not drifted"}
 	case o.Starved:
 		return failed(karpenterv1beta1.ReasonNoNodeClaims, noClaimsMessage)
+	case o.failsToRegister():
+		return failed(karpenterv1beta1.ReasonNodesNotRegistering, o.unregisteredMessage())
 	default:
 		return verdict{}
 	}

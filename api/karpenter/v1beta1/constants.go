@@ -40,6 +40,8 @@ const (
 	ReasonNodePoolDeleted = "NodePoolDeleted"
 	// ReasonNoNodeClaims says that Karpenter has launched nothing for a static pool.
 	ReasonNoNodeClaims = "NoNodeClaims"
+	// ReasonNodesNotRegistering says that the pool's machines launch, and do not join the cluster.
+	ReasonNodesNotRegistering = "NodesNotRegistering"
 	// ReasonUnreadable says that the pool, its NodePool or its class cannot be read.
 	ReasonUnreadable = "Unreadable"
 )

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -43,6 +44,10 @@ func (r *reconciler) sync(ctx context.Context, poolName string) error {
 
 	if outcome.Blocked == nil {
 		outcome.Starved = r.isStarved(outcome)
+	}
+	outcome.Now = time.Now()
+	if after := outcome.RecheckAfter(); after > 0 {
+		r.queue.AddAfter(poolName, after)
 	}
 	status := outcome.Status()
 	if err := r.writeStatus(ctx, pool, status); err != nil {

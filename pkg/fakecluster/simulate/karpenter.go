@@ -41,6 +41,9 @@ type KarpenterOptions struct {
 	// BootKWOK plays the controller of KWOKNodeClasses, which have no image: it returns the OS that a
 	// claim's machine reports. By default that is OSImageRHEL9.
 	BootKWOK func(*karpv1.NodeClaim) string
+	// NoCertificateApprover makes the machines that boot from a MachineConfigPool's stub launch and never register,
+	// as on a real OpenShift, which approves no certificate of a node that has no Machine. By default none is needed.
+	NoCertificateApprover bool
 	// PollPeriod is how often Karpenter looks for nodes to replace. The default, and the most, is its own 10 seconds.
 	PollPeriod time.Duration
 }

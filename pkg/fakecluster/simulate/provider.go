@@ -24,9 +24,10 @@ import (
 // provider is Karpenter's kwok provider, which also serves EC2NodeClass as the AWS provider does.
 type provider struct {
 	*kwok.CloudProvider
-	kube     client.Client
-	server   client.Reader
-	bootKWOK func(*karpv1.NodeClaim) string
+	kube       client.Client
+	server     client.Reader
+	bootKWOK   func(*karpv1.NodeClaim) string
+	noApprover bool
 
 	mu       sync.Mutex
 	machines map[string]machine // by provider ID
@@ -50,6 +51,7 @@ func newProvider(ctx context.Context, kube client.Client, server client.Reader, 
 		kube:          kube,
 		server:        server,
 		bootKWOK:      options.BootKWOK,
+		noApprover:    options.NoCertificateApprover,
 		machines:      map[string]machine{},
 	}
 	if p.bootKWOK == nil {
@@ -102,6 +104,9 @@ func (p *provider) createEC2(ctx context.Context, claim *karpv1.NodeClaim) (*kar
 		return nil, err
 	}
 	maps.Copy(launched.Annotations, map[string]string{ec2.AnnotationHash: hash, ec2.AnnotationHashVersion: classHashVersion})
+	if p.noApprover && poolOfStub(class.Spec.UserData) != "" {
+		return launched, nil // Its kubelet has no certificate with which to create the Node.
+	}
 	return launched, p.start(ctx, node, machine{claim.Name, osImage})
 }
 
