@@ -85,6 +85,9 @@ func (b *BootImages) GCP(stream, architecture string) (string, error) {
 
 func (b *BootImages) images(stream, architecture string) (platformImages, error) {
 	document, found := b.named[stream]
+	if !found && stream == CentOS10 {
+		document, found = b.named[""] // OKD does not name its only stream.
+	}
 	switch {
 	case b.single != nil && stream == RHEL10:
 		return platformImages{}, fmt.Errorf(`%w for stream %s: the release has "stream" but no "streams"`, ErrNoBootImage, stream)

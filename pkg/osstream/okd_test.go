@@ -39,3 +39,25 @@ func TestOKD(t *testing.T) {
 	_, err := osstream.Resolve(osstream.Request{Release: "5.0.0-okd-scos.1", Requested: "rhel-10", Available: []string{"centos-10"}})
 	require.ErrorIs(t, err, osstream.ErrStreamUnavailable)
 }
+
+func TestOKDsBootImagesAreUnderTheEmptyKey(t *testing.T) {
+	images, err := osstream.ParseBootImages(map[string]string{
+		"streams": `{"": {"architectures": {"x86_64": {"images": {"aws": {"regions": {"eu-west-1": {"image": "ami-okd"}}}}}}}}`,
+	})
+	require.NoError(t, err)
+	image, err := images.AWS(osstream.CentOS10, "amd64", "eu-west-1")
+	require.NoError(t, err)
+	require.Equal(t, "ami-okd", image)
+	_, err = images.AWS(osstream.RHEL9, "amd64", "eu-west-1")
+	require.ErrorIs(t, err, osstream.ErrNoBootImage)
+}
+
+func TestRHEL10BeforeRelease5WhereTheClusterOffersIt(t *testing.T) {
+	request := osstream.Request{Requested: osstream.RHEL10, Release: "4.23.0", Available: []string{osstream.RHEL9, osstream.RHEL10}}
+	stream, err := osstream.Resolve(request)
+	require.NoError(t, err)
+	require.Equal(t, osstream.RHEL10, stream)
+	request.Available = nil
+	_, err = osstream.Resolve(request)
+	require.ErrorIs(t, err, osstream.ErrReleaseTooOld)
+}

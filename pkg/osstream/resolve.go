@@ -52,7 +52,8 @@ type Request struct {
 
 // Resolve returns the stream that a pool's new nodes should run: the first that is set of Requested,
 // Observed, Rendered and Default, or else centos-10 on OKD, rhel-10 from release 5 on and rhel-9 before.
-// With runc, a rhel-10 that is neither requested nor observed falls back to rhel-9.
+// With runc, a rhel-10 that is neither requested nor observed falls back to rhel-9. Before release 5,
+// rhel-10 must be among the Available streams.
 func Resolve(request Request) (string, error) {
 	release, err := semver.Parse(request.Release)
 	if err != nil {
@@ -74,7 +75,7 @@ func Resolve(request Request) (string, error) {
 	switch stream := cmp.Or(request.Requested, request.Observed, fallback); {
 	case !slices.Contains(streams(), stream):
 		return "", fmt.Errorf("%w %q: use %s or %s", ErrUnknownStream, stream, RHEL9, RHEL10)
-	case stream == RHEL10 && !hasRHEL10:
+	case stream == RHEL10 && !hasRHEL10 && !slices.Contains(request.Available, RHEL10):
 		return "", fmt.Errorf("%w, and this is %s", ErrReleaseTooOld, request.Release)
 	case stream == RHEL10 && request.UsesRunc:
 		return "", ErrRuncUnsupported
