@@ -41,7 +41,7 @@ func parse(args []string) (options fulfilment.Options, kubeconfig string, err er
 	flags := flag.NewFlagSet("ironpool-baremetal", flag.ExitOnError)
 	flags.StringVar(&kubeconfig, "kubeconfig", "", "path of a kubeconfig; by default kubectl's rules apply")
 	flags.StringVar(&options.Namespace, "namespace", "", "namespace of the controller's inputs; by default that of the kubeconfig or pod")
-	flags.StringVar(&options.HealthAddress, "health-address", "127.0.0.1:0", "where to serve /healthz; port 0 takes a free one")
+	flags.StringVar(&options.HealthAddress, "health-address", "127.0.0.1:0", "where to serve /healthz, /readyz and /metrics; port 0 takes a free one")
 	err = flags.Parse(args)
 	if err == nil && flags.NArg() > 0 {
 		err = fmt.Errorf("unexpected argument %q", flags.Arg(0))

@@ -130,6 +130,8 @@ spec:
           args: ["--health-address=:8081"]
           livenessProbe:
             httpGet: {path: /healthz, port: 8081}
+          readinessProbe:
+            httpGet: {path: /readyz, port: 8081}
           resources:
             requests: {cpu: 10m, memory: 128Mi}
           securityContext:

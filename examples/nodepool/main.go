@@ -42,7 +42,7 @@ func parse(args []string) (options nodepool.Options, kubeconfig string, err erro
 	flags := flag.NewFlagSet("ironpool-nodepool", flag.ExitOnError)
 	flags.StringVar(&kubeconfig, "kubeconfig", "", "path of a kubeconfig; by default kubectl's rules apply")
 	flags.StringVar(&options.Namespace, "namespace", "", "namespace of the controller's inputs; by default that of the kubeconfig or pod")
-	flags.StringVar(&options.HealthAddress, "health-address", "127.0.0.1:0", "where to serve /healthz; port 0 takes a free one")
+	flags.StringVar(&options.HealthAddress, "health-address", "127.0.0.1:0", "where to serve /healthz, /readyz and /metrics; port 0 takes a free one")
 	policy := flags.Bool("admission-policy", true, "refuse direct changes of rendered NodePools; false removes the policies")
 	flags.StringVar(&options.Region, "region", "", "AWS region whose boot images go into derived classes and token Secrets")
 	flags.Func("release", "the cluster's release, such as 5.0.1; by default ClusterVersion's", func(release string) error {

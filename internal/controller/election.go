@@ -24,13 +24,16 @@ type election struct {
 	lease   metav1.ObjectMeta
 	renewal *leaderelection.HealthzAdaptor
 	refusal *atomic.Pointer[error]
+	// sawLease is called whenever the server shows the Lease, or says that there is none.
+	sawLease func()
 }
 
-func newElection(namespace, name string) election {
+func newElection(namespace, name string, sawLease func()) election {
 	return election{
-		lease:   metav1.ObjectMeta{Namespace: namespace, Name: name},
-		renewal: leaderelection.NewLeaderHealthzAdaptor(20 * time.Second),
-		refusal: &atomic.Pointer[error]{},
+		lease:    metav1.ObjectMeta{Namespace: namespace, Name: name},
+		renewal:  leaderelection.NewLeaderHealthzAdaptor(20 * time.Second),
+		sawLease: sawLease,
+		refusal:  &atomic.Pointer[error]{},
 	}
 }
 
@@ -42,18 +45,21 @@ func (e election) check() error {
 	return e.renewal.Check(&http.Request{})
 }
 
-// watchedLock tells the election when the server refuses to show its Lease.
+// watchedLock tells the election whether the server shows its Lease.
 type watchedLock struct {
 	resourcelock.Interface
-	refusal *atomic.Pointer[error]
+	election election
 }
 
 func (l watchedLock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
 	record, raw, err := l.Interface.Get(ctx)
 	if apierrors.IsForbidden(err) {
-		l.refusal.Store(&err)
+		l.election.refusal.Store(&err)
 	} else {
-		l.refusal.Store(nil)
+		l.election.refusal.Store(nil)
+	}
+	if err == nil || apierrors.IsNotFound(err) {
+		l.election.sawLease()
 	}
 	return record, raw, err
 }
@@ -71,7 +77,7 @@ func (e election) lead(ctx context.Context, env Env, run RunFunc) error {
 		LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + string(uuid.NewUUID())},
 	}
 	for ctx.Err() == nil {
-		err := e.term(ctx, watchedLock{new(lock), e.refusal}, func(ctx context.Context) error { return run(ctx, env) })
+		err := e.term(ctx, watchedLock{new(lock), e}, func(ctx context.Context) error { return run(ctx, env) })
 		if await.Transient(err) {
 			klog.FromContext(ctx).Error(err, "Cannot start; trying again")
 			err = await.Pause(ctx, err)

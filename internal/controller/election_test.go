@@ -34,7 +34,7 @@ func TestLeaderThatIsCutOffStopsBeforeItsLeaseRunsOut(t *testing.T) {
 		ctx, stop := context.WithCancel(t.Context())
 		var led time.Duration
 		env := Env{Kube: kubernetes.NewForConfigOrDie(config), Namespace: "n"}
-		err := newElection("n", "lease").lead(ctx, env, func(ctx context.Context, _ Env) error {
+		err := newElection("n", "lease", func() {}).lead(ctx, env, func(ctx context.Context, _ Env) error {
 			elected := time.Now()
 			<-ctx.Done()
 			led = time.Since(elected)

@@ -18,22 +18,36 @@ import (
 // fillTimeout is how long a cache may take to fill before that counts as a fault.
 const fillTimeout = 5 * time.Minute
 
-// Health holds the checks behind /healthz.
+// Health holds the checks behind /healthz and /readyz.
 type Health struct {
-	checks sync.Map // of *func() error
+	// liveness fails where a restart might help. readiness also fails while the controller starts.
+	liveness, readiness checks
+}
+
+type checks struct {
+	all sync.Map // of *func() error
 }
 
 // add adds a check until ctx ends.
-func (h *Health) add(ctx context.Context, check func() error) {
-	h.checks.Store(&check, nil)
-	context.AfterFunc(ctx, func() { h.checks.Delete(&check) })
+func (c *checks) add(ctx context.Context, check func() error) {
+	c.all.Store(&check, nil)
+	context.AfterFunc(ctx, func() { c.all.Delete(&check) })
 }
 
-func (h *Health) check() (faults error) {
-	for check := range h.checks.Range {
+func (c *checks) run() (faults error) {
+	for check := range c.all.Range {
 		faults = errors.Join(faults, (*check.(*func() error))())
 	}
 	return faults
+}
+
+func (h *Health) ready() error { return errors.Join(h.liveness.run(), h.readiness.run()) }
+
+// Starting makes /readyz fail until started is called, or ctx ends.
+func (h *Health) Starting(ctx context.Context, waitingFor string) (started func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	h.readiness.add(ctx, func() error { return errors.New("waiting for " + waitingFor) })
+	return cancel
 }
 
 // Require makes the probe fail while an informer cannot keep its cache current. Call it before the informer runs.
@@ -45,7 +59,7 @@ func (h *Health) Require(ctx context.Context, resource string, informer cache.Sh
 	}
 	var last atomic.Pointer[fault]
 	started := time.Now()
-	h.add(ctx, func() error {
+	h.liveness.add(ctx, func() error {
 		if f := last.Load(); f != nil && f.at == informer.LastSyncResourceVersion() {
 			return fmt.Errorf("cannot watch %s: %w", resource, f.cause)
 		}
@@ -67,13 +81,8 @@ func serveHealth(ctx context.Context, address string, health *Health, metrics *M
 	}
 	mux := http.NewServeMux()
 	mux.Handle("/metrics", promhttp.HandlerFor(metrics.registry, promhttp.HandlerOpts{}))
-	mux.HandleFunc("/healthz", func(w http.ResponseWriter, _ *http.Request) {
-		if err := health.check(); err != nil {
-			http.Error(w, err.Error(), http.StatusInternalServerError)
-			return
-		}
-		fmt.Fprintln(w, "ok")
-	})
+	mux.Handle("/healthz", probe(health.liveness.run))
+	mux.Handle("/readyz", probe(health.ready))
 	server := &http.Server{Handler: mux, ReadHeaderTimeout: 5 * time.Second}
 	served := make(chan struct{})
 	go func() {
@@ -89,4 +98,14 @@ func serveHealth(ctx context.Context, address string, health *Health, metrics *M
 		}
 		<-served
 	}, nil
+}
+
+func probe(check func() error) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		if err := check(); err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
+		fmt.Fprintln(w, "ok")
+	}
 }

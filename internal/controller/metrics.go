@@ -12,14 +12,15 @@ import (
 type Metrics struct {
 	registry *prometheus.Registry
 	syncs    *prometheus.HistogramVec
+	gauges   *gauges
 }
 
 func newMetrics() *Metrics {
 	m := &Metrics{prometheus.NewRegistry(), prometheus.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "ironpool_sync_duration_seconds",
 		Help: "How long the syncs of one object took, by whether they failed.",
-	}, []string{"result"})}
-	m.registry.MustRegister(m.syncs, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	}, []string{"result"}), &gauges{}}
+	m.registry.MustRegister(m.syncs, m.gauges, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
 }
 

@@ -3,9 +3,7 @@ package controller
 import (
 	"context"
 	"errors"
-	"io"
 	"net/http"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -24,14 +22,28 @@ func TestSyncsShowInMetrics(t *testing.T) {
 			return nil
 		})
 	})
-	testenv.Eventually(t, func() error {
-		request := testenv.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+address+"/metrics", nil))(t)
-		response, err := http.DefaultClient.Do(request)
-		if err != nil {
-			return err
-		}
-		body, err := io.ReadAll(response.Body)
-		require.NoError(t, errors.Join(err, response.Body.Close()))
-		return testenv.Want(strings.Contains(string(body), `ironpool_sync_duration_seconds_count{result="error"} 1`), true)
-	})
+	testenv.AwaitPage(t, address+"/metrics", http.StatusOK, `ironpool_sync_duration_seconds_count{result="error"} 1`)
+}
+
+func TestALeaderIsReadyOnceStartedAndAStandbyAtOnce(t *testing.T) {
+	config, mayStart := fakecluster.Start(t, fakecluster.Options{}).Config(), make(chan struct{})
+	start := func() (address string) {
+		address = testenv.FreeAddress(t)
+		testenv.Background(t, func(ctx context.Context) error {
+			return Run(ctx, config, Settings{Name: "test", HealthAddress: address}, func(ctx context.Context, env Env) error {
+				started := env.Health.Starting(ctx, "the test")
+				<-mayStart
+				started()
+				<-ctx.Done()
+				return nil
+			})
+		})
+		return address
+	}
+	leader := start()
+	testenv.AwaitPage(t, leader+"/readyz", http.StatusInternalServerError, "waiting for the test")
+	testenv.AwaitProbe(t, leader, http.StatusOK, "ok")
+	testenv.AwaitPage(t, start()+"/readyz", http.StatusOK, "ok")
+	close(mayStart)
+	testenv.AwaitPage(t, leader+"/readyz", http.StatusOK, "ok")
 }

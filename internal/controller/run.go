@@ -22,7 +22,7 @@ type Settings struct {
 	Name string
 	// Namespace holds its Lease and inputs. Empty means default.
 	Namespace string
-	// HealthAddress is where /healthz and /metrics are served. Empty means nowhere.
+	// HealthAddress is where /healthz, /readyz and /metrics are served. Empty means nowhere.
 	HealthAddress string
 	// OnePerCluster keeps it from working beside one in another namespace.
 	OnePerCluster bool
@@ -50,6 +50,8 @@ func Run(ctx context.Context, config *rest.Config, settings Settings, run RunFun
 		return err
 	}
 	health, metrics := &Health{}, newMetrics()
+	// A standby is ready once it has seen who leads. If it had to lead first, a rolling update could never end.
+	sawLease := health.Starting(ctx, "the server to show the Lease")
 	if settings.HealthAddress != "" {
 		stopHealth, err := serveHealth(ctx, settings.HealthAddress, health, metrics)
 		if err != nil {
@@ -70,9 +72,9 @@ func Run(ctx context.Context, config *rest.Config, settings Settings, run RunFun
 		Events: broadcaster.NewRecorder(runtime.NewScheme(), corev1.EventSource{Component: settings.Name}),
 	}
 	// Released controllers know only the Lease in their own namespace, so that one is always taken too.
-	run = whileLeading(ctx, newElection(env.Namespace, settings.Name), health, run)
+	run = whileLeading(ctx, newElection(env.Namespace, settings.Name, sawLease), health, run)
 	if settings.OnePerCluster && env.Namespace != metav1.NamespaceSystem {
-		run = whileLeading(ctx, newElection(metav1.NamespaceSystem, settings.Name), health, run)
+		run = whileLeading(ctx, newElection(metav1.NamespaceSystem, settings.Name, sawLease), health, run)
 	}
 	err = run(ctx, env)
 	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
@@ -82,6 +84,6 @@ func Run(ctx context.Context, config *rest.Config, settings Settings, run RunFun
 }
 
 func whileLeading(ctx context.Context, e election, health *Health, run RunFunc) RunFunc {
-	health.add(ctx, e.check)
+	health.liveness.add(ctx, e.check)
 	return func(ctx context.Context, env Env) error { return e.lead(ctx, env, run) }
 }

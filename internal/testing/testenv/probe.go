@@ -22,8 +22,14 @@ func FreeAddress(t testing.TB) string {
 // AwaitProbe waits until a controller's /healthz gives a status, and a body with some text.
 func AwaitProbe(t testing.TB, address string, status int, text string) {
 	t.Helper()
+	AwaitPage(t, address+"/healthz", status, text)
+}
+
+// AwaitPage waits until an address and a path give a status, and a body with some text.
+func AwaitPage(t testing.TB, page string, status int, text string) {
+	t.Helper()
 	Eventually(t, func() error {
-		request := Must(http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+address+"/healthz", nil))(t)
+		request := Must(http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+page, nil))(t)
 		response, err := http.DefaultClient.Do(request)
 		if err != nil {
 			return err

@@ -46,6 +46,7 @@ func (o Options) run(ctx context.Context, env controller.Env) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
+	started := env.Health.Starting(ctx, "the CRD of orders and the caches")
 	klog.FromContext(ctx).Info("Waiting for the CRD of orders")
 	if err := await.Served(ctx, env.Config, orderResource); err != nil {
 		return err
@@ -69,6 +70,9 @@ func (o Options) run(ctx context.Context, env controller.Env) error {
 	if err := errors.Join(r.watch(ctx), controller.Start(ctx, &running, r.informer, r.secrets, r.catalog)); err != nil {
 		return err
 	}
+	r.Metrics.OnScrape(ctx, r.reportGauges)
+	r.Metrics.ReportDepth(ctx, "orders", r.queue)
+	started()
 	klog.FromContext(ctx).Info("Started")
 	// One worker, so that each placement counts the last. It never waits for a hub.
 	r.queue.Work(ctx, 1, controller.Measured(r.Metrics, r.sync))

@@ -132,6 +132,7 @@ func (h *hub) start(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	var working sync.WaitGroup
 	h.queue, h.probe = controller.NewQueue[string](ctx), newProbe()
+	h.front.Metrics.ReportDepth(ctx, "hub/"+h.name, h.queue)
 	// The informer only reads, and can take a while to leave a backoff, so stop does not wait for it.
 	h.stop = func() { cancel(); working.Wait() }
 	go h.instances.RunWithContext(ctx)

@@ -21,7 +21,7 @@ const name = "ironpool-baremetal"
 type Options struct {
 	// Namespace holds the orders, the catalog and the hubs' records. The default is "default".
 	Namespace string
-	// HealthAddress is where to serve /healthz and /metrics, such as ":8081". By default nothing is served.
+	// HealthAddress is where to serve /healthz, /readyz and /metrics, such as ":8081". By default nothing is served.
 	HealthAddress string
 	// WrapHubTransport, if set, wraps every request to a hub, as for metrics or a proxy.
 	WrapHubTransport transport.WrapperFunc

@@ -70,6 +70,7 @@ func (o Options) run(ctx context.Context, env controller.Env) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
+	started := env.Health.Starting(ctx, "Karpenter's CRDs and the caches")
 	if err := crds.Install(ctx, env.Config, crds.OpenshiftNodePool()); err != nil {
 		return err
 	}
@@ -116,6 +117,9 @@ func (o Options) run(ctx context.Context, env controller.Env) error {
 	if err := guard(ctx, &running, env.Kube, !o.NoAdmissionPolicy); err != nil {
 		return err
 	}
+	r.Metrics.OnScrape(ctx, r.reportGauges)
+	r.Metrics.ReportDepth(ctx, "pools", r.queue)
+	started()
 	klog.FromContext(ctx).Info("Started")
 	running.Go(func() { r.classes.queue.Work(ctx, 1, r.classes.tend) })
 	r.queue.Work(ctx, workers, controller.Measured(r.Metrics, r.sync))

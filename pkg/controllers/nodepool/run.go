@@ -25,7 +25,7 @@ type Options struct {
 	Region string
 	// NoAdmissionPolicy removes the policies that refuse direct changes of rendered NodePools.
 	NoAdmissionPolicy bool
-	// HealthAddress is where to serve /healthz and /metrics, such as ":8081". By default nothing is served.
+	// HealthAddress is where to serve /healthz, /readyz and /metrics, such as ":8081". By default nothing is served.
 	HealthAddress string
 }
 
