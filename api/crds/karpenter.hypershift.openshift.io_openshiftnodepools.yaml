@@ -489,7 +489,11 @@ spec:
             - message: a pool with replicas may not have a weight
               rule: '!has(self.replicas) || !has(self.weight)'
           status:
-            description: status is what the controller last saw.
+            default:
+              observedGeneration: 0
+            description: |-
+              status is what the controller last saw. Until then it has an observedGeneration of 0,
+              by which Helm, Flux and other tools tell that the pool is in progress.
             properties:
               conditions:
                 description: conditions are Ready, ValidMachineConfig, MachineConfigInEffect,

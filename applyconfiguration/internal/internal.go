@@ -544,6 +544,8 @@ var schemaYAML = typed.YAMLObject(`types:
                     elementType:
                       namedType: __untyped_deduced_
                     elementRelationship: separable
+      default:
+        observedGeneration: 0
 - name: com.github.ironpool-dev.ironpool.api.machineconfiguration.v1.OSImageStream
   map:
     fields:

@@ -37,8 +37,10 @@ type OpenshiftNodePool struct {
 	// +required
 	Spec OpenshiftNodePoolSpec `json:"spec,omitempty,omitzero"`
 
-	// status is what the controller last saw.
+	// status is what the controller last saw. Until then it has an observedGeneration of 0,
+	// by which Helm, Flux and other tools tell that the pool is in progress.
 	// +optional
+	// +kubebuilder:default={observedGeneration: 0}
 	Status OpenshiftNodePoolStatus `json:"status,omitempty,omitzero"`
 }
 

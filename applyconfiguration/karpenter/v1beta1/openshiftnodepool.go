@@ -21,7 +21,8 @@ type OpenshiftNodePoolApplyConfiguration struct {
 	*v1.ObjectMetaApplyConfiguration `json:"metadata,omitempty"`
 	// spec is the pool that the user wants.
 	Spec *OpenshiftNodePoolSpecApplyConfiguration `json:"spec,omitempty"`
-	// status is what the controller last saw.
+	// status is what the controller last saw. Until then it has an observedGeneration of 0,
+	// by which Helm, Flux and other tools tell that the pool is in progress.
 	Status *OpenshiftNodePoolStatusApplyConfiguration `json:"status,omitempty"`
 }
 
