@@ -104,6 +104,8 @@ func (e election) term(ctx context.Context, lock resourcelock.Interface, run fun
 		return err
 	}
 	e.renewal.SetLeaderElection(elector)
+	// An elector that has stopped remembers itself as the leader, and would fail the probe for ever.
+	defer e.renewal.SetLeaderElection(nil)
 	holding, resign := context.WithCancel(context.WithoutCancel(ctx))
 	resigned := make(chan struct{})
 	go func() { defer close(resigned); elector.Run(holding) }()

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"sync/atomic"
 	"testing"
@@ -9,10 +10,13 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 )
 
 // The time here is synctest's, so it is exact.
@@ -44,5 +48,32 @@ func TestLeaderThatIsCutOffStopsBeforeItsLeaseRunsOut(t *testing.T) {
 		require.NoError(t, err)
 		require.Positive(t, led)
 		require.Less(t, led, 15*time.Second)
+	})
+}
+
+// The inner election stops with the outer one. It must not go on to report a Lease that it no longer renews.
+func TestAStandbyIsHealthyAfterAPeerHasTakenTheOuterLease(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cluster := fakecluster.Start(t, fakecluster.Options{})
+		var health atomic.Pointer[Health]
+		testenv.Background(t, func(ctx context.Context) error {
+			return Run(ctx, cluster.Config(), Settings{Name: "test", OnePerCluster: true}, func(ctx context.Context, env Env) error {
+				health.Store(env.Health)
+				<-ctx.Done()
+				return nil
+			})
+		})
+		synctest.Wait()
+
+		// The leader is cut off, so it can release neither Lease. A peer then takes the one in kube-system.
+		reconnect := cluster.Inject(fakecluster.Fault{Err: errors.New("cut off")})
+		time.Sleep(30 * time.Second)
+		reconnect()
+		peers := `{"spec":{"holderIdentity":"peer","leaseDurationSeconds":3600}}`
+		leases := kubernetes.NewForConfigOrDie(cluster.Config()).CoordinationV1().Leases(metav1.NamespaceSystem)
+		testenv.Must(leases.Patch(t.Context(), "test", types.MergePatchType, []byte(peers), metav1.PatchOptions{}))(t)
+
+		time.Sleep(5 * time.Minute)
+		require.NoError(t, health.Load().ready())
 	})
 }
