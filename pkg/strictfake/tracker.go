@@ -154,6 +154,10 @@ func (t *tracker) Apply(
 	if err != nil {
 		return err
 	}
+	// The object may be one that was read, and an apply may not have managedFields.
+	if body, err = jsonpatch.MergePatch(body, []byte(`{"metadata":{"managedFields":null}}`)); err != nil {
+		return err
+	}
 	o := first(options)
 	o.DryRun = nil
 	apply := testing.NewPatchActionWithOptions(resource, namespace, accessor.GetName(), types.ApplyPatchType, body, o)
