@@ -31,7 +31,10 @@ func testUpgrade(t *testing.T, release testenv.Release) {
 	c.setConfig("settings", "kind: A")
 	_, kubeconfig, err := c.User(identity)
 	require.NoError(t, err)
-	released := c.exec(binary, "--kubeconfig", kubeconfig, "--namespace", namespace)
+	adopted := adopting(controlplane.EC2Pool("adopted", "base", 1))
+	require.NoError(t, c.applyAsGitOps(adopted.Name, nodePoolManifest(adopted, "metadata: {annotations: {}},")))
+	c.awaitNodes(adopted.Name, 1)
+	released := c.exec(binary, "--kubeconfig", kubeconfig, "--namespace", namespace, "--region", controlplane.Region)
 	released.awaitLog(t, "Started")
 
 	configured := controlplane.StaticPool("configured", 1)
@@ -46,6 +49,7 @@ func testUpgrade(t *testing.T, release testenv.Release) {
 		asking("rhel-9", controlplane.StaticPool("other", 1)),
 		onHosted,
 		onPlain,
+		adopted,
 		asking("rhel-9", controlplane.EC2Pool("annotated", "base", 1)),
 	}
 	for _, pool := range pools {
