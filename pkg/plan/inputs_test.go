@@ -38,7 +38,7 @@ func onOpenShift(t *testing.T) *controlplane.Plane {
 	require.NoError(t, plane.Apply(ctx, controlplane.Stub("other", strings.Replace(simulate.IgnitionStub("worker"), "3.4.0", "3.5.0", 1))))
 	require.NoError(t, plane.StartKarpenter(ctx, simulate.KarpenterOptions{BootKWOK: controlplane.BootByLabel, PollPeriod: time.Second}))
 	plane.Go(func(ctx context.Context) error {
-		return nodepool.Run(ctx, plane.Config, nodepool.Options{Region: controlplane.Region})
+		return nodepool.Run(ctx, plane.Config, nodepool.Options{Region: controlplane.Region, NoAdmissionPolicy: true})
 	})
 	return plane
 }
