@@ -1,4 +1,4 @@
-# Optional: the further rights to derive a class for each stream, on self-managed OpenShift on AWS.
+# Optional and experimental: the further rights to derive a class for each stream, on self-managed OpenShift on AWS.
 # Name the stubs of your own MachineConfigPools below, and start the controller with --region.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

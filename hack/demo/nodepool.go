@@ -39,6 +39,7 @@ type poolDemo struct {
 
 func nodePoolDemo(ctx context.Context, s *stage) error {
 	s.step("Starting a control plane, real Karpenter on simulated machines, and the node pool controller.")
+	s.step("These machines need no approval. On OpenShift, those of a derived class join only if you approve their certificates.")
 	plane, err := s.plane(ctx)
 	if err != nil {
 		return err
