@@ -12,7 +12,7 @@ import (
 const (
 	// maxEventBytes is the stock client's limit.
 	maxEventBytes = 16 << 20
-	readSize      = 64 << 10
+	readSize      = 32 << 10
 )
 
 var (

@@ -102,12 +102,27 @@ func (s *scanner) Int(size uint) (n int64) {
 	return n
 }
 
+// Key reads a member's name and its colon. The result holds until the next call.
 func (s *scanner) Key() []byte {
+	if end, isPlain := plainKey(s.data, s.at); isPlain {
+		key := s.data[s.at+1 : end-2]
+		s.at = end
+		return key
+	}
 	key := s.text()
 	if !s.take(':') {
 		s.Fail()
 	}
 	return key
+}
+
+// plainKey finds the end of a name and its colon as servers write them, with no space and no escape.
+func plainKey(data []byte, at int) (end int, isPlain bool) {
+	if at >= len(data) || data[at] != '"' {
+		return 0, false
+	}
+	quote := plainUntil(data, at+1)
+	return quote + 2, quote+1 < len(data) && data[quote] == '"' && data[quote+1] == ':'
 }
 
 // plainUntil returns the index of the first quote, backslash, control or non-ASCII byte from i on.
@@ -178,18 +193,66 @@ func (s *scanner) simpleEscapes(start, end int) (text []byte, ok bool) {
 func (s *scanner) raw() []byte {
 	s.peek()
 	start := s.at
-	s.skip(0)
+	s.skipValue()
 	return s.data[start:s.at]
 }
 
-// skip checks a value and passes over it.
+// skipValue checks a value and passes over it.
+func (s *scanner) skipValue() {
+	if end, found := endOfFieldSet(s.data, s.at); found {
+		s.at = end
+		return
+	}
+	s.skip(0)
+}
+
+// endOfFieldSet finds the end of an object that holds nothing but such objects, with no space. That is the
+// shape of managedFields, which are half of all that a server sends, so they get a loop of their own.
+func endOfFieldSet(data []byte, at int) (end int, found bool) {
+	for depth := 0; at+1 < len(data) && data[at] == '{' && depth < maxDepth; {
+		at, depth = at+1, depth+1
+		if data[at] == '}' {
+			for ; at < len(data) && data[at] == '}' && depth > 0; at++ {
+				depth--
+			}
+			if depth == 0 {
+				return at, true
+			}
+			if at == len(data) || data[at] != ',' {
+				return 0, false
+			}
+			at++
+		}
+		if at == len(data) || data[at] != '"' {
+			return 0, false
+		}
+		// The key of a list's entry is JSON in a string, and so has escaped quotes.
+		at = plainUntil(data, at+1)
+		for at+1 < len(data) && data[at] == '\\' && data[at+1] == '"' {
+			at = plainUntil(data, at+2)
+		}
+		if at+1 >= len(data) || data[at] != '"' || data[at+1] != ':' {
+			return 0, false
+		}
+		at += 2
+	}
+	return 0, false
+}
+
+// skip checks any value and passes over it.
 func (s *scanner) skip(depth int) {
 	switch b := s.peek(); {
 	case depth > maxDepth:
 		s.Fail()
 	case b == '{':
 		for more := s.Open('{', '}'); more; more = s.More('}') {
-			s.Key()
+			// With SkipManagedFields, the sets of fields are found here.
+			if string(s.Key()) == "fieldsV1" && depth == 1 {
+				if end, found := endOfFieldSet(s.data, s.at); found {
+					s.at = end
+					continue
+				}
+			}
 			s.skip(depth + 1)
 		}
 	case b == '[':
