@@ -93,7 +93,8 @@ func discard(b *testing.B, config *rest.Config, count int) usage {
 	runtime.GC()
 	before := use(b)
 	stream := testenv.Must(versioned.NewForConfigOrDie(config).KarpenterV1beta1().RESTClient().Get().Resource("openshiftnodepools").
-		Param("watch", "true").Param("sendInitialEvents", "true").Param("resourceVersionMatch", "NotOlderThan").Stream(b.Context()))(b)
+		Param("watch", "true").Param("sendInitialEvents", "true").Param("resourceVersionMatch", "NotOlderThan").
+		Param("allowWatchBookmarks", "true").Stream(b.Context()))(b)
 	buffer := make([]byte, 64<<10)
 	for lines := 0; lines < count; {
 		lines += bytes.Count(buffer[:testenv.Must(stream.Read(buffer))(b)], []byte("\n"))
