@@ -3,15 +3,17 @@
 package applyconfiguration
 
 import (
+	v1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	v1 "github.com/ironpool-dev/ironpool/api/karpenter/v1"
 	v1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	machineconfigurationv1 "github.com/ironpool-dev/ironpool/api/machineconfiguration/v1"
-	v1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/applyconfiguration/fulfillment/v1alpha1"
 	internal "github.com/ironpool-dev/ironpool/applyconfiguration/internal"
 	karpenterv1 "github.com/ironpool-dev/ironpool/applyconfiguration/karpenter/v1"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/applyconfiguration/karpenter/v1beta1"
 	applyconfigurationmachineconfigurationv1 "github.com/ironpool-dev/ironpool/applyconfiguration/machineconfiguration/v1"
-	osacv1alpha1 "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
+	applyconfigurationosacv1alpha1 "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
 	runtime "k8s.io/apimachinery/pkg/runtime"
 	schema "k8s.io/apimachinery/pkg/runtime/schema"
 	managedfields "k8s.io/apimachinery/pkg/util/managedfields"
@@ -21,7 +23,19 @@ import (
 // apply configuration type exists for the given GroupVersionKind.
 func ForKind(kind schema.GroupVersionKind) interface{} {
 	switch kind {
-	// Group=karpenter.hypershift.openshift.io, Version=v1
+	// Group=fulfillment.ironpool.dev, Version=v1alpha1
+	case v1alpha1.SchemeGroupVersion.WithKind("Binding"):
+		return &fulfillmentv1alpha1.BindingApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("Order"):
+		return &fulfillmentv1alpha1.OrderApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("OrderSpec"):
+		return &fulfillmentv1alpha1.OrderSpecApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("OrderStatus"):
+		return &fulfillmentv1alpha1.OrderStatusApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("Placement"):
+		return &fulfillmentv1alpha1.PlacementApplyConfiguration{}
+
+		// Group=karpenter.hypershift.openshift.io, Version=v1
 	case v1.SchemeGroupVersion.WithKind("BlockDevice"):
 		return &karpenterv1.BlockDeviceApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("BlockDeviceMapping"):
@@ -88,34 +102,34 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &applyconfigurationmachineconfigurationv1.StreamApplyConfiguration{}
 
 		// Group=osac.openshift.io, Version=v1alpha1
-	case v1alpha1.SchemeGroupVersion.WithKind("BareMetalInstance"):
-		return &osacv1alpha1.BareMetalInstanceApplyConfiguration{}
-	case v1alpha1.SchemeGroupVersion.WithKind("BareMetalInstanceSpec"):
-		return &osacv1alpha1.BareMetalInstanceSpecApplyConfiguration{}
-	case v1alpha1.SchemeGroupVersion.WithKind("BareMetalInstanceStatus"):
-		return &osacv1alpha1.BareMetalInstanceStatusApplyConfiguration{}
-	case v1alpha1.SchemeGroupVersion.WithKind("BareMetalPool"):
-		return &osacv1alpha1.BareMetalPoolApplyConfiguration{}
-	case v1alpha1.SchemeGroupVersion.WithKind("BareMetalPoolSpec"):
-		return &osacv1alpha1.BareMetalPoolSpecApplyConfiguration{}
-	case v1alpha1.SchemeGroupVersion.WithKind("BareMetalPoolStatus"):
-		return &osacv1alpha1.BareMetalPoolStatusApplyConfiguration{}
-	case v1alpha1.SchemeGroupVersion.WithKind("Hardware"):
-		return &osacv1alpha1.HardwareApplyConfiguration{}
-	case v1alpha1.SchemeGroupVersion.WithKind("HostSet"):
-		return &osacv1alpha1.HostSetApplyConfiguration{}
-	case v1alpha1.SchemeGroupVersion.WithKind("Job"):
-		return &osacv1alpha1.JobApplyConfiguration{}
-	case v1alpha1.SchemeGroupVersion.WithKind("NetworkAttachment"):
-		return &osacv1alpha1.NetworkAttachmentApplyConfiguration{}
-	case v1alpha1.SchemeGroupVersion.WithKind("NetworkAttachmentStatus"):
-		return &osacv1alpha1.NetworkAttachmentStatusApplyConfiguration{}
-	case v1alpha1.SchemeGroupVersion.WithKind("NIC"):
-		return &osacv1alpha1.NICApplyConfiguration{}
-	case v1alpha1.SchemeGroupVersion.WithKind("PoolProfile"):
-		return &osacv1alpha1.PoolProfileApplyConfiguration{}
-	case v1alpha1.SchemeGroupVersion.WithKind("Selector"):
-		return &osacv1alpha1.SelectorApplyConfiguration{}
+	case osacv1alpha1.SchemeGroupVersion.WithKind("BareMetalInstance"):
+		return &applyconfigurationosacv1alpha1.BareMetalInstanceApplyConfiguration{}
+	case osacv1alpha1.SchemeGroupVersion.WithKind("BareMetalInstanceSpec"):
+		return &applyconfigurationosacv1alpha1.BareMetalInstanceSpecApplyConfiguration{}
+	case osacv1alpha1.SchemeGroupVersion.WithKind("BareMetalInstanceStatus"):
+		return &applyconfigurationosacv1alpha1.BareMetalInstanceStatusApplyConfiguration{}
+	case osacv1alpha1.SchemeGroupVersion.WithKind("BareMetalPool"):
+		return &applyconfigurationosacv1alpha1.BareMetalPoolApplyConfiguration{}
+	case osacv1alpha1.SchemeGroupVersion.WithKind("BareMetalPoolSpec"):
+		return &applyconfigurationosacv1alpha1.BareMetalPoolSpecApplyConfiguration{}
+	case osacv1alpha1.SchemeGroupVersion.WithKind("BareMetalPoolStatus"):
+		return &applyconfigurationosacv1alpha1.BareMetalPoolStatusApplyConfiguration{}
+	case osacv1alpha1.SchemeGroupVersion.WithKind("Hardware"):
+		return &applyconfigurationosacv1alpha1.HardwareApplyConfiguration{}
+	case osacv1alpha1.SchemeGroupVersion.WithKind("HostSet"):
+		return &applyconfigurationosacv1alpha1.HostSetApplyConfiguration{}
+	case osacv1alpha1.SchemeGroupVersion.WithKind("Job"):
+		return &applyconfigurationosacv1alpha1.JobApplyConfiguration{}
+	case osacv1alpha1.SchemeGroupVersion.WithKind("NetworkAttachment"):
+		return &applyconfigurationosacv1alpha1.NetworkAttachmentApplyConfiguration{}
+	case osacv1alpha1.SchemeGroupVersion.WithKind("NetworkAttachmentStatus"):
+		return &applyconfigurationosacv1alpha1.NetworkAttachmentStatusApplyConfiguration{}
+	case osacv1alpha1.SchemeGroupVersion.WithKind("NIC"):
+		return &applyconfigurationosacv1alpha1.NICApplyConfiguration{}
+	case osacv1alpha1.SchemeGroupVersion.WithKind("PoolProfile"):
+		return &applyconfigurationosacv1alpha1.PoolProfileApplyConfiguration{}
+	case osacv1alpha1.SchemeGroupVersion.WithKind("Selector"):
+		return &applyconfigurationosacv1alpha1.SelectorApplyConfiguration{}
 
 	}
 	return nil

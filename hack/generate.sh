@@ -13,6 +13,10 @@ rm -f api/crds/*.yaml
 "$BIN/controller-gen" object paths=./internal/ec2
 "$BIN/crdgen" internal/ec2 ./internal/ec2
 
+# One file installs the fulfilment controller, so it has a copy of the CRD.
+sed -i '/^# make generate writes the rest/q' examples/baremetal/deploy.yaml
+cat api/crds/fulfillment.ironpool.dev_orders.yaml >>examples/baremetal/deploy.yaml
+
 echo "generating the table of kinds"
 go run ./hack/kindgen
 

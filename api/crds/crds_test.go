@@ -15,6 +15,7 @@ import (
 
 	"github.com/ironpool-dev/ironpool/api/crds"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
+	"github.com/ironpool-dev/ironpool/internal/kinds/allcrds"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
@@ -98,7 +99,7 @@ func TestEveryFieldIsDocumented(t *testing.T) {
 			check(path+name+".", field)
 		}
 	}
-	for _, crd := range crds.All() {
+	for _, crd := range allcrds.All() {
 		check("", *crd.Spec.Versions[0].Schema.OpenAPIV3Schema)
 	}
 }

@@ -26,7 +26,7 @@ const fieldManager = "ironpool"
 var errOtherVersion = errors.New("the cluster has its own, which does not serve")
 
 // Install puts the given CRDs, or else All, on a cluster and waits until they are served.
-// It creates or updates OpenshiftNodePool's. Any other belongs to another project, so it is
+// It creates or updates OpenshiftNodePool's, and Order's if that is given. Any other belongs to another project, so it is
 // created when missing and never changed. If the cluster has one of those only in another version,
 // as older OpenShift releases do, that is logged and the kind is not served.
 func Install(ctx context.Context, config *rest.Config, definitions ...*apiextensionsv1.CustomResourceDefinition) error {

@@ -40,7 +40,13 @@ func OpenshiftEC2NodeClass() *apiextensionsv1.CustomResourceDefinition {
 	return decode(openshiftec2nodeclasses)
 }
 
-// All returns new copies of all the CRDs.
+//go:embed fulfillment.ironpool.dev_orders.yaml
+var orders string
+
+// Order returns a new copy of the CRD, which this project owns.
+func Order() *apiextensionsv1.CustomResourceDefinition { return decode(orders) }
+
+// All returns new copies of the CRDs that any cluster may have. That of Order is not among them.
 func All() []*apiextensionsv1.CustomResourceDefinition {
 	return []*apiextensionsv1.CustomResourceDefinition{OpenshiftNodePool(), BareMetalInstance(), OSImageStream(), BareMetalPool(), OpenshiftEC2NodeClass()}
 }

@@ -23,6 +23,114 @@ func Parser() *typed.Parser {
 var parserOnce sync.Once
 var parser *typed.Parser
 var schemaYAML = typed.YAMLObject(`types:
+- name: com.github.ironpool-dev.ironpool.api.fulfillment.v1alpha1.Order
+  map:
+    fields:
+    - name: apiVersion
+      type:
+        scalar: string
+    - name: kind
+      type:
+        scalar: string
+    - name: metadata
+      type:
+        namedType: io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta
+    - name: spec
+      type:
+        map:
+          fields:
+          - name: catalogItem
+            type:
+              scalar: string
+          - name: provisionTrigger
+            type:
+              scalar: numeric
+          - name: restartTrigger
+            type:
+              scalar: numeric
+          - name: runStrategy
+            type:
+              scalar: string
+          - name: sshPublicKey
+            type:
+              scalar: string
+          - name: templateParameters
+            type:
+              scalar: untyped
+              list:
+                elementType:
+                  namedType: __untyped_atomic_
+                elementRelationship: atomic
+              map:
+                elementType:
+                  namedType: __untyped_deduced_
+                elementRelationship: separable
+          - name: tenant
+            type:
+              scalar: string
+          - name: userDataSecret
+            type:
+              scalar: string
+    - name: status
+      type:
+        map:
+          fields:
+          - name: binding
+            type:
+              map:
+                fields:
+                - name: cluster
+                  type:
+                    scalar: string
+                - name: id
+                  type:
+                    scalar: string
+                - name: order
+                  type:
+                    scalar: string
+                - name: provisionTrigger
+                  type:
+                    scalar: numeric
+          - name: message
+            type:
+              scalar: string
+          - name: observedGeneration
+            type:
+              scalar: numeric
+          - name: placement
+            type:
+              map:
+                fields:
+                - name: backend
+                  type:
+                    scalar: string
+                - name: hostType
+                  type:
+                    scalar: string
+                - name: hub
+                  type:
+                    scalar: string
+                - name: namespace
+                  type:
+                    scalar: string
+                - name: selector
+                  type:
+                    map:
+                      fields:
+                      - name: hostSelector
+                        type:
+                          map:
+                            elementType:
+                              scalar: string
+                - name: templateID
+                  type:
+                    scalar: string
+          - name: state
+            type:
+              scalar: string
+          - name: userDataDigest
+            type:
+              scalar: string
 - name: com.github.ironpool-dev.ironpool.api.karpenter.v1.OpenshiftEC2NodeClass
   map:
     fields:

@@ -6,6 +6,7 @@ import (
 	fmt "fmt"
 	http "net/http"
 
+	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/fulfillment/v1alpha1"
 	karpenterv1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1beta1"
 	machineconfigurationv1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/machineconfiguration/v1"
@@ -17,6 +18,7 @@ import (
 
 type Interface interface {
 	Discovery() discovery.DiscoveryInterfaces
+	FulfillmentV1alpha1() fulfillmentv1alpha1.FulfillmentV1alpha1Interface
 	KarpenterV1() karpenterv1.KarpenterV1Interface
 	KarpenterV1beta1() karpenterv1beta1.KarpenterV1beta1Interface
 	MachineconfigurationV1() machineconfigurationv1.MachineconfigurationV1Interface
@@ -26,10 +28,16 @@ type Interface interface {
 // Clientset contains the clients for groups.
 type Clientset struct {
 	*discovery.DiscoveryClient
+	fulfillmentV1alpha1    *fulfillmentv1alpha1.FulfillmentV1alpha1Client
 	karpenterV1            *karpenterv1.KarpenterV1Client
 	karpenterV1beta1       *karpenterv1beta1.KarpenterV1beta1Client
 	machineconfigurationV1 *machineconfigurationv1.MachineconfigurationV1Client
 	osacV1alpha1           *osacv1alpha1.OsacV1alpha1Client
+}
+
+// FulfillmentV1alpha1 retrieves the FulfillmentV1alpha1Client
+func (c *Clientset) FulfillmentV1alpha1() fulfillmentv1alpha1.FulfillmentV1alpha1Interface {
+	return c.fulfillmentV1alpha1
 }
 
 // KarpenterV1 retrieves the KarpenterV1Client
@@ -96,6 +104,10 @@ func NewForConfigAndClient(c *rest.Config, httpClient *http.Client) (*Clientset,
 
 	var cs Clientset
 	var err error
+	cs.fulfillmentV1alpha1, err = fulfillmentv1alpha1.NewForConfigAndClient(&configShallowCopy, httpClient)
+	if err != nil {
+		return nil, err
+	}
 	cs.karpenterV1, err = karpenterv1.NewForConfigAndClient(&configShallowCopy, httpClient)
 	if err != nil {
 		return nil, err
@@ -133,6 +145,7 @@ func NewForConfigOrDie(c *rest.Config) *Clientset {
 // New creates a new Clientset for the given RESTClient.
 func New(c rest.Interface) *Clientset {
 	var cs Clientset
+	cs.fulfillmentV1alpha1 = fulfillmentv1alpha1.New(c)
 	cs.karpenterV1 = karpenterv1.New(c)
 	cs.karpenterV1beta1 = karpenterv1beta1.New(c)
 	cs.machineconfigurationV1 = machineconfigurationv1.New(c)

@@ -8,10 +8,11 @@ import (
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/ironpool-dev/ironpool/api/crds"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
+	"github.com/ironpool-dev/ironpool/internal/kinds/allcrds"
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
 )
 
@@ -27,7 +28,7 @@ func (a *app) diffCRDs(ctx context.Context, paths []string) error {
 		return err
 	}
 	compared, differences := 0, 0
-	for _, ours := range crds.All() {
+	for _, ours := range allcrds.All() {
 		before := compared
 		for _, theirs := range definitions {
 			if theirs.Name != ours.Name {
@@ -39,7 +40,7 @@ func (a *app) diffCRDs(ctx context.Context, paths []string) error {
 				a.result("%s: %s", ours.Spec.Names.Kind, difference)
 			}
 		}
-		if compared == before {
+		if kind, _ := kinds.At(schema.ParseGroupResource(ours.Name)); compared == before && !kind.Optional {
 			a.notice("not compared: found no CRD %s", ours.Name)
 		}
 	}

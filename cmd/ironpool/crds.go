@@ -18,6 +18,7 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/await"
 	"github.com/ironpool-dev/ironpool/internal/convert"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
+	"github.com/ironpool-dev/ironpool/internal/kinds/allcrds"
 	"github.com/ironpool-dev/ironpool/pkg/lint"
 )
 
@@ -33,6 +34,7 @@ func (a *app) crdsCommand() *cobra.Command {
 	}
 	install, output := command.Flags().Bool("install", false, "install them on the cluster"), addFormat(command, "yaml")
 	own := command.Flags().Bool("own", false, "print only the CRD that this project owns")
+	orders := command.Flags().Bool("orders", false, "also print or install the CRD of Order, for a cluster that takes orders")
 	jsonSchema := command.Flags().Bool("json-schema", false, "print one JSON Schema of all the kinds, for an editor")
 	command.MarkFlagsMutuallyExclusive("install", "output", "json-schema")
 	command.MarkFlagsMutuallyExclusive("install", "own", "json-schema")
@@ -51,8 +53,12 @@ func (a *app) crdsCommand() *cobra.Command {
 		if *diff {
 			return a.diffCRDs(ctx, append(args, *paths...))
 		}
+		definitions := crds.All()
+		if *orders {
+			definitions = allcrds.All()
+		}
 		if *install {
-			return a.installCRDs(ctx)
+			return a.installCRDs(ctx, definitions)
 		}
 		if *jsonSchema {
 			text, err := lint.JSONSchema()
@@ -62,7 +68,7 @@ func (a *app) crdsCommand() *cobra.Command {
 			return a.print("json", json.RawMessage(text))
 		}
 		var objects []*unstructured.Unstructured
-		for _, crd := range crds.All() {
+		for _, crd := range definitions {
 			if kind, _ := kinds.At(schema.ParseGroupResource(crd.Name)); *own && !kind.Owned {
 				continue
 			}
@@ -78,15 +84,16 @@ func (a *app) crdsCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) installCRDs(ctx context.Context) error {
+func (a *app) installCRDs(ctx context.Context, definitions []*apiextensionsv1.CustomResourceDefinition) error {
 	config, err := a.config()
 	if err != nil {
 		return err
 	}
-	if err := crds.Install(ctx, config); err != nil {
+	if err := crds.Install(ctx, config, definitions...); err != nil {
 		return err
 	}
-	for _, kind := range kinds.All() {
+	for _, crd := range definitions {
+		kind, _ := kinds.At(schema.ParseGroupResource(crd.Name))
 		served, err := await.IsServed(ctx, config, kind.Resource())
 		switch name := kind.Resource().GroupResource(); {
 		case err != nil:

@@ -1,71 +1,5 @@
 # The front cluster: the CRD of orders, the controller and the rights that it needs.
 # Build an image from examples/baremetal and name it below.
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: orders.fulfillment.ironpool.dev}
-spec:
-  group: fulfillment.ironpool.dev
-  scope: Namespaced
-  names: {kind: Order, plural: orders}
-  versions:
-    - name: v1alpha1
-      served: true
-      storage: true
-      subresources: {status: {}}
-      additionalPrinterColumns:
-        - {name: State, type: string, jsonPath: .status.state}
-        - {name: Hub, type: string, jsonPath: .status.placement.hub}
-        - {name: Message, type: string, jsonPath: .status.message}
-      schema:
-        openAPIV3Schema:
-          type: object
-          required: [spec]
-          x-kubernetes-validations:
-            - rule: "!has(oldSelf.status) || !has(oldSelf.status.placement) || (has(self.spec.catalogItem) && self.spec.catalogItem == oldSelf.spec.catalogItem)"
-              message: spec.catalogItem cannot be changed once the order is placed
-          properties:
-            spec:
-              type: object
-              required: [runStrategy]
-              properties:
-                tenant: {type: string, maxLength: 253, description: Who the host is for.}
-                catalogItem: {type: string, maxLength: 253, description: A key of the ConfigMap catalog.}
-                runStrategy: {type: string, enum: [Always, Halted], description: Whether the host is on or off.}
-                sshPublicKey: {type: string, description: One line of an authorized_keys file.}
-                userDataSecret: {type: string, description: A Secret in this namespace with the key userdata.}
-                templateParameters: {type: object, x-kubernetes-preserve-unknown-fields: true, description: Inputs of the template.}
-                restartTrigger: {type: integer, format: int64, description: Change it to restart the host.}
-                provisionTrigger:
-                  type: integer
-                  format: int64
-                  description: Raise it to let a held edit of the SSH key, parameters or user data provision the host again, which wipes it.
-            status:
-              type: object
-              properties:
-                state: {type: string, description: "Invalid, Pending, Placed, Blocked, or the state of the instance."}
-                message: {type: string, description: "Why the order is Invalid, Pending, Blocked or Failed, or that an edit is held."}
-                binding:
-                  type: object
-                  description: What ties the order to its host. An annotation has a copy, for backups.
-                  properties:
-                    order: {type: string}
-                    id: {type: string}
-                    cluster: {type: string}
-                placement:
-                  type: object
-                  description: Where and as what the order is fulfilled.
-                  x-kubernetes-validations: [{rule: self == oldSelf, message: cannot be changed}]
-                  properties:
-                    hub: {type: string}
-                    namespace: {type: string}
-                    templateID: {type: string}
-                    hostType: {type: string}
-                    selector:
-                      type: object
-                      properties:
-                        hostSelector: {type: object, additionalProperties: {type: string}}
-                    backend: {type: string}
----
 apiVersion: v1
 kind: Namespace
 metadata: {name: ironpool}
@@ -121,3 +55,189 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
+
+# make generate writes the rest of this file.
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: orders.fulfillment.ironpool.dev
+spec:
+  group: fulfillment.ironpool.dev
+  names:
+    kind: Order
+    listKind: OrderList
+    plural: orders
+    singular: order
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.state
+      name: State
+      type: string
+    - jsonPath: .status.placement.hub
+      name: Hub
+      type: string
+    - jsonPath: .status.message
+      name: Message
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Order asks for one host from the catalog. It becomes a BareMetalInstance
+          on one of the hubs.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec is the host that the tenant wants.
+            properties:
+              catalogItem:
+                description: catalogItem is a key of the ConfigMap catalog. It cannot
+                  be changed once the order is placed.
+                maxLength: 253
+                type: string
+              provisionTrigger:
+                description: |-
+                  provisionTrigger, when it is raised, lets a held edit of the SSH key, parameters or user data
+                  provision the host again, which wipes it.
+                format: int64
+                type: integer
+              restartTrigger:
+                description: restartTrigger restarts the host whenever its value changes.
+                format: int64
+                type: integer
+              runStrategy:
+                description: runStrategy says whether the host is on (Always) or off
+                  (Halted).
+                enum:
+                - Always
+                - Halted
+                type: string
+              sshPublicKey:
+                description: sshPublicKey is one line of an authorized_keys file.
+                type: string
+              templateParameters:
+                description: templateParameters is an object with the inputs of the
+                  catalog item's template.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              tenant:
+                description: tenant is who the host is for. An order with none is
+                  Invalid.
+                maxLength: 253
+                type: string
+              userDataSecret:
+                description: userDataSecret names a Secret in this namespace with
+                  the key userdata.
+                type: string
+            required:
+            - runStrategy
+            type: object
+          status:
+            description: status is what the controller last saw.
+            properties:
+              binding:
+                description: binding ties the order to its host. An annotation has
+                  a copy, for backups.
+                properties:
+                  cluster:
+                    description: cluster is the UID of the hub's namespace.
+                    type: string
+                  id:
+                    description: id names and labels the instance. It is the UID that
+                      the order had when it was placed.
+                    type: string
+                  order:
+                    description: |-
+                      order is a digest of the order's namespace and name. Unlike the name itself, it stays behind
+                      when someone renames a copy by search and replace.
+                    type: string
+                  provisionTrigger:
+                    description: provisionTrigger is the highest spec.provisionTrigger
+                      that has been used up.
+                    format: int64
+                    type: integer
+                type: object
+              message:
+                description: message says why the order is Invalid, Pending, Blocked
+                  or Failed, or that an edit is held.
+                type: string
+              observedGeneration:
+                description: |-
+                  observedGeneration is the metadata.generation that the state describes.
+                  It is unset on an order whose state has not changed since an earlier release wrote it.
+                format: int64
+                type: integer
+              placement:
+                description: placement says where and as what the order is fulfilled.
+                  It cannot be changed.
+                properties:
+                  backend:
+                    description: 'backend is what manages the hub''s hosts: metal3,
+                      bcm or openstack. Unset is metal3.'
+                    type: string
+                  hostType:
+                    description: hostType is the kind of machine.
+                    type: string
+                  hub:
+                    description: hub is the name of the hub's record.
+                    type: string
+                  namespace:
+                    description: namespace is the instance's, on the hub.
+                    type: string
+                  selector:
+                    description: selector narrows down the hosts that may be allocated.
+                    properties:
+                      hostSelector:
+                        additionalProperties:
+                          type: string
+                        description: hostSelector holds attributes, such as rack or
+                          zone, that the host must have.
+                        type: object
+                    type: object
+                  templateID:
+                    description: templateID names the template that provisions the
+                      host.
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: cannot be changed
+                  rule: self == oldSelf
+              state:
+                description: state is Invalid, Pending, Placed or Blocked, or else
+                  the state of the order's instance.
+                type: string
+              userDataDigest:
+                description: userDataDigest identifies the user data that the host
+                  was provisioned with.
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: spec.catalogItem cannot be changed once the order is placed
+          rule: '!has(oldSelf.status) || !has(oldSelf.status.placement) || (has(self.spec.catalogItem)
+            && self.spec.catalogItem == oldSelf.spec.catalogItem)'
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -24,7 +24,7 @@ import (
 var templates embed.FS
 
 // released keeps the order that crds.All was released with. Later kinds follow, by name.
-var released = []string{"OpenshiftNodePool", "BareMetalInstance", "OSImageStream"}
+var released = []string{"OpenshiftNodePool", "BareMetalInstance", "OSImageStream", "BareMetalPool", "OpenshiftEC2NodeClass"}
 
 // pkg is one version of a group.
 type pkg struct {
@@ -40,9 +40,9 @@ type pkg struct {
 type kind struct {
 	Name, Plural, File string
 	// Getter is the typed client's method, such as OpenshiftNodePools.
-	Getter            string
-	Namespaced, Owned bool
-	Package           *pkg
+	Getter                      string
+	Namespaced, Owned, Optional bool
+	Package                     *pkg
 }
 
 type table struct {
@@ -64,6 +64,7 @@ func run() error {
 	errs := []error{
 		write("kinds", "internal/kinds/zz_generated.kinds.go", all),
 		write("crds", "api/crds/zz_generated.crds.go", all),
+		write("allcrds", "internal/kinds/allcrds/zz_generated.allcrds.go", all),
 		write("strictfake", "pkg/strictfake/zz_generated.groups.go", all),
 		write("fastclient", "pkg/fastclient/zz_generated.groups.go", all),
 	}
@@ -102,14 +103,15 @@ func (t *table) add(file string) error {
 	}
 	version, names := crd.Spec.Versions[0], crd.Spec.Names
 	p := t.packageOf(crd.Spec.Group, version.Name)
-	owned, err := isOwned(p, names.Kind)
+	doc, err := os.ReadFile(filepath.Join("api", p.Dir, "doc.go"))
 	if err != nil {
 		return err
 	}
 	stem := len(names.Kind) - 1 // the last letter may change, as in Policies
 	k := kind{
 		Name: names.Kind, Plural: names.Plural, File: filepath.Base(file), Getter: names.Kind[:stem] + names.Plural[stem:],
-		Namespaced: crd.Spec.Scope == apiextensionsv1.NamespaceScoped, Owned: owned, Package: p,
+		Namespaced: crd.Spec.Scope == apiextensionsv1.NamespaceScoped, Package: p,
+		Owned: hasMarker(doc, "owns", names.Kind), Optional: hasMarker(doc, "optional", names.Kind),
 	}
 	p.Scalable = p.Scalable || (version.Subresources != nil && version.Subresources.Scale != nil)
 	p.Kinds, t.Kinds = append(p.Kinds, k), append(t.Kinds, k)
@@ -130,10 +132,9 @@ func (t *table) packageOf(group, version string) *pkg {
 	return p
 }
 
-// isOwned looks for the marker by which a package claims a kind's CRD for this project.
-func isOwned(p *pkg, name string) (bool, error) {
-	text, err := os.ReadFile(filepath.Join("api", p.Dir, "doc.go"))
-	return bytes.Contains(text, []byte("// +ironpool:owns="+name+"\n")), err
+// hasMarker looks in a package's comment for what it says of a kind: that this project owns the CRD, or that a cluster gets it only on request.
+func hasMarker(doc []byte, marker, kind string) bool {
+	return bytes.Contains(doc, []byte("// +ironpool:"+marker+"="+kind+"\n"))
 }
 
 func write(name, path string, data any) error {

@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
-	"github.com/ironpool-dev/ironpool/api/crds"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
+	"github.com/ironpool-dev/ironpool/internal/kinds/allcrds"
 )
 
 func main() {
@@ -31,7 +31,7 @@ func run() error {
 		scheme.AddKnownTypeWithName(kind.GroupVersionKind, kind.New())
 	}
 	definitions := spec.Definitions{}
-	for _, crd := range crds.All() {
+	for _, crd := range allcrds.All() {
 		gvk := schema.GroupVersionKind{Group: crd.Spec.Group, Version: crd.Spec.Versions[0].Name, Kind: crd.Spec.Names.Kind}
 		built, err := builder.BuildOpenAPIV2(crd, gvk.Version, builder.Options{V2: true})
 		if err != nil {

@@ -9,6 +9,7 @@ import (
 	time "time"
 
 	versioned "github.com/ironpool-dev/ironpool/clientset/versioned"
+	fulfillment "github.com/ironpool-dev/ironpool/informers/externalversions/fulfillment"
 	internalinterfaces "github.com/ironpool-dev/ironpool/informers/externalversions/internalinterfaces"
 	karpenter "github.com/ironpool-dev/ironpool/informers/externalversions/karpenter"
 	machineconfiguration "github.com/ironpool-dev/ironpool/informers/externalversions/machineconfiguration"
@@ -311,9 +312,14 @@ type SharedInformerFactory interface {
 	// client.
 	InformerFor(obj runtime.Object, newFunc internalinterfaces.NewInformerFunc) cache.SharedIndexInformer
 
+	Fulfillment() fulfillment.Interface
 	Karpenter() karpenter.Interface
 	Machineconfiguration() machineconfiguration.Interface
 	Osac() osac.Interface
+}
+
+func (f *sharedInformerFactory) Fulfillment() fulfillment.Interface {
+	return fulfillment.New(f, f.namespace, f.tweakListOptions)
 }
 
 func (f *sharedInformerFactory) Karpenter() karpenter.Interface {

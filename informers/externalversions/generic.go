@@ -5,10 +5,11 @@ package externalversions
 import (
 	fmt "fmt"
 
+	v1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	v1 "github.com/ironpool-dev/ironpool/api/karpenter/v1"
 	v1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	machineconfigurationv1 "github.com/ironpool-dev/ironpool/api/machineconfiguration/v1"
-	v1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	schema "k8s.io/apimachinery/pkg/runtime/schema"
 	cache "k8s.io/client-go/tools/cache"
 )
@@ -39,7 +40,11 @@ func (f *genericInformer) Lister() cache.GenericLister {
 // TODO extend this to unknown resources with a client pool
 func (f *sharedInformerFactory) ForResource(resource schema.GroupVersionResource) (GenericInformer, error) {
 	switch resource {
-	// Group=karpenter.hypershift.openshift.io, Version=v1
+	// Group=fulfillment.ironpool.dev, Version=v1alpha1
+	case v1alpha1.SchemeGroupVersion.WithResource("orders"):
+		return &genericInformer{resource: resource.GroupResource(), informer: f.Fulfillment().V1alpha1().Orders().Informer()}, nil
+
+		// Group=karpenter.hypershift.openshift.io, Version=v1
 	case v1.SchemeGroupVersion.WithResource("openshiftec2nodeclasses"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Karpenter().V1().OpenshiftEC2NodeClasses().Informer()}, nil
 
@@ -52,9 +57,9 @@ func (f *sharedInformerFactory) ForResource(resource schema.GroupVersionResource
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Machineconfiguration().V1().OSImageStreams().Informer()}, nil
 
 		// Group=osac.openshift.io, Version=v1alpha1
-	case v1alpha1.SchemeGroupVersion.WithResource("baremetalinstances"):
+	case osacv1alpha1.SchemeGroupVersion.WithResource("baremetalinstances"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Osac().V1alpha1().BareMetalInstances().Informer()}, nil
-	case v1alpha1.SchemeGroupVersion.WithResource("baremetalpools"):
+	case osacv1alpha1.SchemeGroupVersion.WithResource("baremetalpools"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Osac().V1alpha1().BareMetalPools().Informer()}, nil
 
 	}

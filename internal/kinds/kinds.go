@@ -12,7 +12,9 @@ type Kind struct {
 	Plural     string
 	Namespaced bool
 	// Owned says that the CRD is this project's. Any other is never changed on a cluster.
-	Owned        bool
+	Owned bool
+	// Optional says that a cluster gets the CRD only on request.
+	Optional     bool
 	New, NewList func() runtime.Object
 }
 

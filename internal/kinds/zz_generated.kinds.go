@@ -5,6 +5,7 @@ package kinds
 import (
 	"k8s.io/apimachinery/pkg/runtime"
 
+	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	karpenterv1 "github.com/ironpool-dev/ironpool/api/karpenter/v1"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	machineconfigurationv1 "github.com/ironpool-dev/ironpool/api/machineconfiguration/v1"
@@ -19,6 +20,7 @@ func All() []Kind {
 			Plural:           "openshiftnodepools",
 			Namespaced:       false,
 			Owned:            true,
+			Optional:         false,
 			New:              func() runtime.Object { return &karpenterv1beta1.OpenshiftNodePool{} },
 			NewList:          func() runtime.Object { return &karpenterv1beta1.OpenshiftNodePoolList{} },
 		},
@@ -27,6 +29,7 @@ func All() []Kind {
 			Plural:           "baremetalinstances",
 			Namespaced:       true,
 			Owned:            false,
+			Optional:         false,
 			New:              func() runtime.Object { return &osacv1alpha1.BareMetalInstance{} },
 			NewList:          func() runtime.Object { return &osacv1alpha1.BareMetalInstanceList{} },
 		},
@@ -35,6 +38,7 @@ func All() []Kind {
 			Plural:           "osimagestreams",
 			Namespaced:       false,
 			Owned:            false,
+			Optional:         false,
 			New:              func() runtime.Object { return &machineconfigurationv1.OSImageStream{} },
 			NewList:          func() runtime.Object { return &machineconfigurationv1.OSImageStreamList{} },
 		},
@@ -43,6 +47,7 @@ func All() []Kind {
 			Plural:           "baremetalpools",
 			Namespaced:       true,
 			Owned:            false,
+			Optional:         false,
 			New:              func() runtime.Object { return &osacv1alpha1.BareMetalPool{} },
 			NewList:          func() runtime.Object { return &osacv1alpha1.BareMetalPoolList{} },
 		},
@@ -51,8 +56,18 @@ func All() []Kind {
 			Plural:           "openshiftec2nodeclasses",
 			Namespaced:       false,
 			Owned:            false,
+			Optional:         false,
 			New:              func() runtime.Object { return &karpenterv1.OpenshiftEC2NodeClass{} },
 			NewList:          func() runtime.Object { return &karpenterv1.OpenshiftEC2NodeClassList{} },
+		},
+		{
+			GroupVersionKind: fulfillmentv1alpha1.SchemeGroupVersion.WithKind("Order"),
+			Plural:           "orders",
+			Namespaced:       true,
+			Owned:            true,
+			Optional:         true,
+			New:              func() runtime.Object { return &fulfillmentv1alpha1.Order{} },
+			NewList:          func() runtime.Object { return &fulfillmentv1alpha1.OrderList{} },
 		},
 	}
 }

@@ -25,8 +25,8 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
-	"github.com/ironpool-dev/ironpool/api/crds"
 	"github.com/ironpool-dev/ironpool/internal/builtin"
+	"github.com/ironpool-dev/ironpool/internal/kinds/allcrds"
 	"github.com/ironpool-dev/ironpool/internal/memstore"
 )
 
@@ -52,7 +52,7 @@ type preinstalled struct {
 }
 
 var ours = sync.OnceValue(func() (all []preinstalled) {
-	for _, crd := range crds.All() {
+	for _, crd := range allcrds.All() {
 		apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(crd)
 		registryrest.FillObjectMetaSystemFields(crd)
 		crd.Generation = 1

@@ -5,11 +5,16 @@ package fastclient
 import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/fulfillment/v1alpha1"
 	karpenterv1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1beta1"
 	machineconfigurationv1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/machineconfiguration/v1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
 )
+
+func (c *clientset) FulfillmentV1alpha1() fulfillmentv1alpha1.FulfillmentV1alpha1Interface {
+	return fulfillmentv1alpha1.New(c.groups[schema.GroupVersion{Group: "fulfillment.ironpool.dev", Version: "v1alpha1"}])
+}
 
 func (c *clientset) KarpenterV1() karpenterv1.KarpenterV1Interface {
 	return karpenterv1.New(c.groups[schema.GroupVersion{Group: "karpenter.hypershift.openshift.io", Version: "v1"}])

@@ -11,7 +11,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/ironpool-dev/ironpool/api/crds"
+	"github.com/ironpool-dev/ironpool/internal/kinds/allcrds"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 	"github.com/ironpool-dev/ironpool/pkg/lint"
@@ -139,7 +139,7 @@ func TestJSONSchemaIsClosedButForTheKubelet(t *testing.T) {
 		}
 	}
 	require.NoError(t, json.Unmarshal(testenv.Must(lint.JSONSchema())(t), &whole))
-	require.Len(t, whole.AllOf, len(crds.All()))
+	require.Len(t, whole.AllOf, len(allcrds.All()))
 	for _, branch := range whole.AllOf {
 		spec := branch.Then.Properties["spec"]
 		require.False(t, spec.AdditionalProperties.Allows)

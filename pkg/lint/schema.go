@@ -8,7 +8,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/ironpool-dev/ironpool/api/crds"
+	"github.com/ironpool-dev/ironpool/internal/kinds/allcrds"
 )
 
 // JSONSchema returns a schema of all of ironpool's kinds, for an editor. It has no CEL rule, so Check finds more.
@@ -21,7 +21,7 @@ func JSONSchema() ([]byte, error) {
 		return apiextensionsv1.JSONSchemaProps{Enum: []apiextensionsv1.JSON{{Raw: []byte(strconv.Quote(value))}}}
 	}
 	var branches []branch
-	for _, crd := range crds.All() {
+	for _, crd := range allcrds.All() {
 		version := crd.Spec.Versions[0]
 		whole := closed(*version.Schema.OpenAPIV3Schema)
 		whole.Properties["apiVersion"] = oneOf(crd.Spec.Group + "/" + version.Name)

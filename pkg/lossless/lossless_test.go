@@ -20,12 +20,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ironpool-dev/ironpool"
-	"github.com/ironpool-dev/ironpool/api/crds"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
 	karpenterclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/internal/kinds/allcrds"
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
@@ -36,7 +36,7 @@ import (
 
 // shared is a cluster that is newer than this build: every object in a spec or a status has one more field.
 var shared = testplane.Shared{Setup: func(ctx context.Context, plane *controlplane.Plane) error {
-	return plane.UpgradeCRDs(ctx, fixture.Newer(crds.All()...)...)
+	return plane.UpgradeCRDs(ctx, fixture.Newer(allcrds.All()...)...)
 }}
 
 func TestMain(m *testing.M) { shared.Main(m) }

@@ -14,9 +14,9 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/ironpool-dev/ironpool"
-	"github.com/ironpool-dev/ironpool/api/crds"
 	"github.com/ironpool-dev/ironpool/internal/convert"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
+	"github.com/ironpool-dev/ironpool/internal/kinds/allcrds"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 )
@@ -141,7 +141,7 @@ func TestRandomEditsEqualThoseOfAClientThatKnowsEveryField(t *testing.T) {
 func storeWithUnknownFields(
 	t *testing.T, random *rand.Rand, raw dynamic.ResourceInterface, object *unstructured.Unstructured,
 ) *unstructured.Unstructured {
-	for _, crd := range fixture.Newer(crds.All()...) {
+	for _, crd := range fixture.Newer(allcrds.All()...) {
 		if crd.Spec.Names.Kind == object.GetKind() {
 			sprinkle(random, object.Object, *crd.Spec.Versions[0].Schema.OpenAPIV3Schema)
 		}

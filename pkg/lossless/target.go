@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	kjson "sigs.k8s.io/json"
 
-	"github.com/ironpool-dev/ironpool/api/crds"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
+	"github.com/ironpool-dev/ironpool/internal/kinds/allcrds"
 	"github.com/ironpool-dev/ironpool/internal/threeway"
 )
 
@@ -27,7 +27,7 @@ var errStale = errors.New("the update is not based on the stored object")
 // shapes reads the CRDs when the first Update needs them.
 var shapes = sync.OnceValue(func() map[schema.GroupResource]threeway.Shape {
 	all := map[schema.GroupResource]threeway.Shape{}
-	for _, crd := range crds.All() {
+	for _, crd := range allcrds.All() {
 		resource := schema.ParseGroupResource(crd.Name)
 		kind, _ := kinds.At(resource)
 		all[resource] = threeway.ShapeOf(kind.New(), crd)

@@ -18,15 +18,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	kjson "sigs.k8s.io/json"
 
-	"github.com/ironpool-dev/ironpool/api/crds"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
+	"github.com/ironpool-dev/ironpool/internal/kinds/allcrds"
 )
 
 var errUnknownField = errors.New("unknown field")
 
 var schemas = sync.OnceValues(func() (map[schema.GroupVersionKind]*structuralschema.Structural, error) {
 	all := map[schema.GroupVersionKind]*structuralschema.Structural{}
-	for _, crd := range crds.All() {
+	for _, crd := range allcrds.All() {
 		version := crd.Spec.Versions[0]
 		var props apiextensions.JSONSchemaProps
 		err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(version.Schema.OpenAPIV3Schema, &props, nil)

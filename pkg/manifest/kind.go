@@ -3,6 +3,7 @@ package manifest
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ironpool-dev/ironpool/internal/kinds"
@@ -14,12 +15,16 @@ func checkKind(document Document) *Error {
 		return fault
 	}
 	written := document.Object.GroupVersionKind()
-	for _, kind := range kinds.All() {
+	candidates := slices.DeleteFunc(kinds.All(), func(kind kinds.Kind) bool {
+		// Other projects have an Order too, such as cert-manager.
+		return kind.Kind == "Order" && !isWithinSlips(written.Group, kind.Group, 2)
+	})
+	for _, kind := range candidates {
 		if written.Kind == kind.Kind {
 			return checkVersion(document, kind)
 		}
 	}
-	for _, kind := range kinds.All() {
+	for _, kind := range candidates {
 		if strings.EqualFold(written.Kind, kind.Kind) {
 			return document.ErrorAt("kind", fmt.Errorf("write %s", kind.Kind))
 		}

@@ -17,13 +17,14 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"github.com/ironpool-dev/ironpool/api/crds"
+	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	karpenterv1 "github.com/ironpool-dev/ironpool/api/karpenter/v1"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	machineconfigurationv1 "github.com/ironpool-dev/ironpool/api/machineconfiguration/v1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
+	"github.com/ironpool-dev/ironpool/internal/kinds/allcrds"
 )
 
 // kind holds the YAML fragments that let one scenario run on any kind.
@@ -110,9 +111,22 @@ var kinds = []kind{
 		otherStatus:   "status: {" + condition("B") + "}",
 		invalidStatus: "status: {subnets: [{id: a}]}",
 	},
+	{
+		gvk:           fulfillmentv1alpha1.SchemeGroupVersion.WithKind("Order"),
+		namespace:     "default",
+		name:          "a",
+		base:          "spec: {runStrategy: Always, catalogItem: small, templateParameters: {disk: [1]}}",
+		change:        "spec: {tenant: blue}",
+		rival:         "spec: {tenant: red}",
+		invalid:       "spec: {runStrategy: Sometimes}",
+		forbidden:     "spec: {tenant: " + strings.Repeat("x", 254) + "}",
+		status:        "status: {state: Placed, placement: {hub: east}}",
+		otherStatus:   "status: {message: m}",
+		invalidStatus: "status: {observedGeneration: none}",
+	},
 }
 
-func TestEveryKindHasScenarios(t *testing.T) { require.Len(t, kinds, len(crds.All())) }
+func TestEveryKindHasScenarios(t *testing.T) { require.Len(t, kinds, len(allcrds.All())) }
 
 func (k kind) new() runtime.Object {
 	if !scheme.Scheme.Recognizes(k.gvk) {

@@ -16,8 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	clienttesting "k8s.io/client-go/testing"
 
-	"github.com/ironpool-dev/ironpool/api/crds"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/kinds/allcrds"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/strictfake"
@@ -127,7 +127,7 @@ func TestWatchOfEveryKindEndsWithItsContext(t *testing.T) {
 				watched++
 			}
 		}
-		require.Len(t, crds.All(), watched)
+		require.Len(t, allcrds.All(), watched)
 	})
 }
 

@@ -10,6 +10,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
+	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/fulfillment/v1alpha1"
+	fulfillmentv1alpha1fake "github.com/ironpool-dev/ironpool/clientset/versioned/typed/fulfillment/v1alpha1/fake"
 	karpenterv1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1"
 	karpenterv1fake "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1/fake"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1beta1"
@@ -21,7 +23,28 @@ import (
 )
 
 func restClients(cs versioned.Interface) []rest.Interface {
-	return []rest.Interface{cs.KarpenterV1().RESTClient(), cs.KarpenterV1beta1().RESTClient(), cs.MachineconfigurationV1().RESTClient(), cs.OsacV1alpha1().RESTClient()}
+	return []rest.Interface{cs.FulfillmentV1alpha1().RESTClient(), cs.KarpenterV1().RESTClient(), cs.KarpenterV1beta1().RESTClient(), cs.MachineconfigurationV1().RESTClient(), cs.OsacV1alpha1().RESTClient()}
+}
+
+// FulfillmentV1alpha1 returns the client for fulfillment.ironpool.dev/v1alpha1.
+func (c *Clientset) FulfillmentV1alpha1() fulfillmentv1alpha1.FulfillmentV1alpha1Interface {
+	return fulfillmentv1alpha1Client{&fulfillmentv1alpha1fake.FakeFulfillmentV1alpha1{Fake: &c.Fake}}
+}
+
+type fulfillmentv1alpha1Client struct {
+	fulfillmentv1alpha1.FulfillmentV1alpha1Interface
+}
+
+func (c fulfillmentv1alpha1Client) Orders(namespace string) fulfillmentv1alpha1.OrderInterface {
+	return ordersClient{c.FulfillmentV1alpha1Interface.Orders(namespace)}
+}
+
+type ordersClient struct {
+	fulfillmentv1alpha1.OrderInterface
+}
+
+func (c ordersClient) Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	return watchUntilDone(ctx, options, c.OrderInterface.Watch)
 }
 
 // KarpenterV1 returns the client for karpenter.hypershift.openshift.io/v1.

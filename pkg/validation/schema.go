@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/registry/rest"
 
-	"github.com/ironpool-dev/ironpool/api/crds"
+	"github.com/ironpool-dev/ironpool/internal/kinds/allcrds"
 )
 
 // rules are the server's own, compiled for one kind.
@@ -27,7 +27,7 @@ type rules struct {
 // kinds compiles each kind's rules on first use.
 var kinds = sync.OnceValue(func() map[schema.GroupVersionKind]func() (*rules, error) {
 	all := map[schema.GroupVersionKind]func() (*rules, error){}
-	for _, crd := range crds.All() {
+	for _, crd := range allcrds.All() {
 		kind := schema.GroupVersionKind{Group: crd.Spec.Group, Version: crd.Spec.Versions[0].Name, Kind: crd.Spec.Names.Kind}
 		all[kind] = sync.OnceValues(func() (*rules, error) { return compile(kind, crd) })
 	}

@@ -85,7 +85,7 @@ func TestStreamCannotGoBackOnceObserved(t *testing.T) {
 func TestFullObjectsSurviveOnUpstreamCRDs(t *testing.T) {
 	instanceCRD, streamCRD := testenv.UpstreamCRD(t, "baremetalinstances"), testenv.UpstreamCRD(t, "osimagestreams")
 	plane := testplane.Start(t)
-	require.NoError(t, crds.Install(testenv.Context(t), plane.Config, instanceCRD, streamCRD, crds.OpenshiftNodePool(),
+	require.NoError(t, crds.Install(testenv.Context(t), plane.Config, instanceCRD, streamCRD, crds.OpenshiftNodePool(), crds.Order(),
 		testenv.UpstreamCRD(t, "baremetalpools"), testenv.UpstreamCRD(t, "openshiftec2nodeclasses-cpuoptions")))
 	eachClient(t, func(t *testing.T, connect constructor) {
 		testenv.Wipe(t, plane.Config)

@@ -5,6 +5,8 @@ package fake
 import (
 	applyconfiguration "github.com/ironpool-dev/ironpool/applyconfiguration"
 	clientset "github.com/ironpool-dev/ironpool/clientset/versioned"
+	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/fulfillment/v1alpha1"
+	fakefulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/fulfillment/v1alpha1/fake"
 	karpenterv1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1"
 	fakekarpenterv1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1/fake"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1beta1"
@@ -125,6 +127,11 @@ var (
 	_ clientset.Interface = &Clientset{}
 	_ testing.FakeClient  = &Clientset{}
 )
+
+// FulfillmentV1alpha1 retrieves the FulfillmentV1alpha1Client
+func (c *Clientset) FulfillmentV1alpha1() fulfillmentv1alpha1.FulfillmentV1alpha1Interface {
+	return &fakefulfillmentv1alpha1.FakeFulfillmentV1alpha1{Fake: &c.Fake}
+}
 
 // KarpenterV1 retrieves the KarpenterV1Client
 func (c *Clientset) KarpenterV1() karpenterv1.KarpenterV1Interface {

@@ -3,6 +3,7 @@
 package ours
 
 import (
+	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	karpenterv1 "github.com/ironpool-dev/ironpool/api/karpenter/v1"
 	v1kubelet "github.com/ironpool-dev/ironpool/api/karpenter/v1/kubelet"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
@@ -12,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apiresource "k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	pkgruntime "k8s.io/apimachinery/pkg/runtime"
 	pkgtypes "k8s.io/apimachinery/pkg/types"
 )
 
@@ -38,6 +40,10 @@ func Decode(d *fastjson.Decoder, into any) {
 		decode_karpenterv1_OpenshiftEC2NodeClass(d, &(*v))
 	case *karpenterv1.OpenshiftEC2NodeClassList:
 		decode_karpenterv1_OpenshiftEC2NodeClassList(d, &(*v))
+	case *fulfillmentv1alpha1.Order:
+		decode_fulfillmentv1alpha1_Order(d, &(*v))
+	case *fulfillmentv1alpha1.OrderList:
+		decode_fulfillmentv1alpha1_OrderList(d, &(*v))
 	default:
 		d.Fail()
 	}
@@ -316,6 +322,62 @@ func decode_karpenterv1_OpenshiftEC2NodeClassList(d *fastjson.Decoder, v *karpen
 		case "items":
 			if d.Field(&seen, 3) {
 				decode_slice_karpenterv1_OpenshiftEC2NodeClass(d, &v.Items)
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_fulfillmentv1alpha1_Order(d *fastjson.Decoder, v *fulfillmentv1alpha1.Order) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "kind":
+			if d.Field(&seen, 0) {
+				v.TypeMeta.Kind = string(d.String())
+			}
+		case "apiVersion":
+			if d.Field(&seen, 1) {
+				v.TypeMeta.APIVersion = string(d.String())
+			}
+		case "metadata":
+			if d.Field(&seen, 2) {
+				decode_metav1_ObjectMeta(d, &v.ObjectMeta)
+			}
+		case "spec":
+			if d.Field(&seen, 3) {
+				decode_fulfillmentv1alpha1_OrderSpec(d, &v.Spec)
+			}
+		case "status":
+			if d.Field(&seen, 4) {
+				decode_fulfillmentv1alpha1_OrderStatus(d, &v.Status)
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_fulfillmentv1alpha1_OrderList(d *fastjson.Decoder, v *fulfillmentv1alpha1.OrderList) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "kind":
+			if d.Field(&seen, 0) {
+				v.TypeMeta.Kind = string(d.String())
+			}
+		case "apiVersion":
+			if d.Field(&seen, 1) {
+				v.TypeMeta.APIVersion = string(d.String())
+			}
+		case "metadata":
+			if d.Field(&seen, 2) {
+				decode_metav1_ListMeta(d, &v.ListMeta)
+			}
+		case "items":
+			if d.Field(&seen, 3) {
+				decode_slice_fulfillmentv1alpha1_Order(d, &v.Items)
 			}
 		default:
 			d.Unknown(key)
@@ -895,6 +957,96 @@ func decode_slice_karpenterv1_OpenshiftEC2NodeClass(d *fastjson.Decoder, v *[]ka
 	copy(*v, items)
 }
 
+func decode_fulfillmentv1alpha1_OrderSpec(d *fastjson.Decoder, v *fulfillmentv1alpha1.OrderSpec) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "tenant":
+			if d.Field(&seen, 0) {
+				v.Tenant = string(d.String())
+			}
+		case "catalogItem":
+			if d.Field(&seen, 1) {
+				v.CatalogItem = string(d.String())
+			}
+		case "runStrategy":
+			if d.Field(&seen, 2) {
+				v.RunStrategy = osacv1alpha1.RunStrategy(d.String())
+			}
+		case "sshPublicKey":
+			if d.Field(&seen, 3) {
+				v.SSHPublicKey = string(d.String())
+			}
+		case "userDataSecret":
+			if d.Field(&seen, 4) {
+				v.UserDataSecret = string(d.String())
+			}
+		case "templateParameters":
+			if d.Field(&seen, 5) {
+				if !d.Null() {
+					v.TemplateParameters = new(pkgruntime.RawExtension)
+					d.Custom(&(*v.TemplateParameters))
+				}
+			}
+		case "restartTrigger":
+			if d.Field(&seen, 6) {
+				v.RestartTrigger = int64(d.Int(64))
+			}
+		case "provisionTrigger":
+			if d.Field(&seen, 7) {
+				v.ProvisionTrigger = int64(d.Int(64))
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_fulfillmentv1alpha1_OrderStatus(d *fastjson.Decoder, v *fulfillmentv1alpha1.OrderStatus) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "state":
+			if d.Field(&seen, 0) {
+				v.State = fulfillmentv1alpha1.OrderState(d.String())
+			}
+		case "message":
+			if d.Field(&seen, 1) {
+				v.Message = string(d.String())
+			}
+		case "observedGeneration":
+			if d.Field(&seen, 2) {
+				v.ObservedGeneration = int64(d.Int(64))
+			}
+		case "placement":
+			if d.Field(&seen, 3) {
+				decode_fulfillmentv1alpha1_Placement(d, &v.Placement)
+			}
+		case "binding":
+			if d.Field(&seen, 4) {
+				decode_fulfillmentv1alpha1_Binding(d, &v.Binding)
+			}
+		case "userDataDigest":
+			if d.Field(&seen, 5) {
+				v.UserDataDigest = string(d.String())
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_slice_fulfillmentv1alpha1_Order(d *fastjson.Decoder, v *[]fulfillmentv1alpha1.Order) {
+	var stack [4]fulfillmentv1alpha1.Order
+	items := stack[:0]
+	for more := d.Open('[', ']'); more; more = d.More(']') {
+		items = append(items, *new(fulfillmentv1alpha1.Order))
+		decode_fulfillmentv1alpha1_Order(d, &items[len(items)-1])
+	}
+	*v = make([]fulfillmentv1alpha1.Order, len(items))
+	copy(*v, items)
+}
+
 func decode_map_string_string(d *fastjson.Decoder, v *map[string]string) {
 	*v = map[string]string{}
 	for more := d.Open('{', '}'); more; more = d.More('}') {
@@ -1254,6 +1406,69 @@ func decode_slice_karpenterv1_CapacityReservation(d *fastjson.Decoder, v *[]karp
 	}
 	*v = make([]karpenterv1.CapacityReservation, len(items))
 	copy(*v, items)
+}
+
+func decode_fulfillmentv1alpha1_Placement(d *fastjson.Decoder, v *fulfillmentv1alpha1.Placement) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "hub":
+			if d.Field(&seen, 0) {
+				v.Hub = string(d.String())
+			}
+		case "namespace":
+			if d.Field(&seen, 1) {
+				v.Namespace = string(d.String())
+			}
+		case "templateID":
+			if d.Field(&seen, 2) {
+				v.TemplateID = string(d.String())
+			}
+		case "hostType":
+			if d.Field(&seen, 3) {
+				v.HostType = string(d.String())
+			}
+		case "selector":
+			if d.Field(&seen, 4) {
+				if !d.Null() {
+					v.Selector = new(osacv1alpha1.Selector)
+					decode_osacv1alpha1_Selector(d, &(*v.Selector))
+				}
+			}
+		case "backend":
+			if d.Field(&seen, 5) {
+				v.Backend = fulfillmentv1alpha1.Backend(d.String())
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_fulfillmentv1alpha1_Binding(d *fastjson.Decoder, v *fulfillmentv1alpha1.Binding) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "order":
+			if d.Field(&seen, 0) {
+				v.Order = string(d.String())
+			}
+		case "id":
+			if d.Field(&seen, 1) {
+				v.ID = string(d.String())
+			}
+		case "cluster":
+			if d.Field(&seen, 2) {
+				v.Cluster = string(d.String())
+			}
+		case "provisionTrigger":
+			if d.Field(&seen, 3) {
+				v.ProvisionTrigger = int64(d.Int(64))
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
 }
 
 func decode_metav1_OwnerReference(d *fastjson.Decoder, v *metav1.OwnerReference) {

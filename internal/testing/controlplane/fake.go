@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/ironpool-dev/ironpool/api/crds"
+	"github.com/ironpool-dev/ironpool/internal/kinds/allcrds"
 	"github.com/ironpool-dev/ironpool/internal/loopback"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 )
@@ -57,7 +57,7 @@ func removeOurCRDs(ctx context.Context, config *rest.Config) error {
 	if err := client.DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{}); err != nil {
 		return err
 	}
-	for left := len(crds.All()); left > 0 && ctx.Err() == nil; {
+	for left := len(allcrds.All()); left > 0 && ctx.Err() == nil; {
 		if event := <-watcher.ResultChan(); event.Type == watch.Deleted {
 			left--
 		}

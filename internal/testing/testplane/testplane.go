@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ironpool-dev/ironpool/api/crds"
+	"github.com/ironpool-dev/ironpool/internal/kinds/allcrds"
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 )
@@ -40,7 +41,7 @@ func (s *Shared) Plane(t testing.TB) *controlplane.Plane {
 	s.once.Do(func() {
 		ctx := testenv.Context(t)
 		if s.plane, s.err = controlplane.Start(ctx); s.err == nil {
-			s.err = crds.Install(ctx, s.plane.Config)
+			s.err = crds.Install(ctx, s.plane.Config, allcrds.All()...)
 		}
 		if s.err == nil && s.Setup != nil {
 			s.err = s.Setup(ctx, s.plane)
