@@ -91,7 +91,7 @@ func (s *Server) Close() {
 
 // Config returns the configuration of a client whose requests go to handler, which is the server or wraps it.
 func (s *Server) Config(handler http.Handler) *rest.Config {
-	return &rest.Config{Host: "http://fakecluster.invalid", Transport: transport{s, handler}, QPS: -1}
+	return &rest.Config{Host: Host, Transport: transport{s, handler}, QPS: -1}
 }
 
 // Parse says what a request asks for.
@@ -182,3 +182,6 @@ func notFound(w http.ResponseWriter, r *http.Request) {
 	}
 	Fail(w, r, apierrors.NewGenericServerResponse(http.StatusNotFound, "", schema.GroupResource{}, "", "", 0, false))
 }
+
+// Host is the address in every Config. Nothing ever dials it.
+const Host = "http://fakecluster.invalid"

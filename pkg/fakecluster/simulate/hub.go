@@ -3,14 +3,11 @@ package simulate
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -18,6 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/ironpool-dev/ironpool/internal/memserver"
 )
 
 // Revision is a version of OSAC's operator.
@@ -34,11 +34,25 @@ const (
 	June
 )
 
+// Power is what switches a hub's hosts.
+type Power int
+
+// The ways to switch power.
+const (
+	// OpenStackPower boots a host that is off when it is restarted. Each provisioning wipes the host and leaves it on.
+	OpenStackPower Power = iota
+	// Metal3Power keeps a host that is off when it is restarted off for good. Only its first provisioning, and one with
+	// another imageURL, switches it on.
+	Metal3Power
+)
+
 // HubOptions tune a Hub. The zero value is the revision August, with hosts to spare and nothing that fails.
-// The functions are called from the Hub's goroutine.
+// The functions are called one at a time, from the Hub's goroutines.
 type HubOptions struct {
 	Revision Revision
-	// Step is the time between two of the operator's passes over an instance. The default is 100 ms.
+	Power    Power
+	// Step is how long one of the operator's passes over an instance takes. The default is 100 ms. As on a real hub,
+	// another write in that time makes the pass conflict, and a job or a reboot that it has begun is begun again.
 	Step time.Duration
 	// Backoff is the wait after a first failed template. It doubles, up to 15 times that. The default is OSAC's 2 minutes.
 	Backoff time.Duration
@@ -46,6 +60,8 @@ type HubOptions struct {
 	HasHost func(hostType string, selector map[string]string) bool
 	// RunTemplate returns the error that a provisioning job ends with.
 	RunTemplate func(templateID, parameters string) error
+	// Deprovision returns the error that the job ends with which wipes a deleted instance's host.
+	Deprovision func(instance string) error
 	// PowerWorks says whether the power of an instance's host can be read and set.
 	PowerWorks func(instance string) bool
 }
@@ -67,14 +83,21 @@ type Hub struct {
 	options HubOptions
 	client  dynamic.NamespaceableResourceInterface
 
+	// turn is held while the options' functions may be called. A mutex would stop a synctest bubble's clock.
+	turn chan struct{}
+
 	mu    sync.Mutex
 	hosts map[types.UID]host
 }
 
 // NewHub returns a Hub for the cluster of config. It does nothing until it is Run.
+// On a fake cluster its requests are those of the user "system:serviceaccount:osac:operator", unless config impersonates another.
 func NewHub(config *rest.Config, options HubOptions) (*Hub, error) {
 	config = rest.CopyConfig(config)
 	config.QPS = -1
+	if config.Host == memserver.Host && config.Impersonate.UserName == "" {
+		config.Impersonate = rest.ImpersonationConfig{UserName: "system:serviceaccount:osac:operator", Groups: []string{"system:masters"}}
+	}
 	client, err := dynamic.NewForConfig(config)
 	if err != nil {
 		return nil, err
@@ -82,7 +105,7 @@ func NewHub(config *rest.Config, options HubOptions) (*Hub, error) {
 	options.Step = cmp.Or(options.Step, 100*time.Millisecond)
 	options.Backoff = cmp.Or(options.Backoff, 2*time.Minute)
 	instances := schema.GroupVersionResource{Group: "osac.openshift.io", Version: "v1alpha1", Resource: "baremetalinstances"}
-	return &Hub{options: options, client: client.Resource(instances), hosts: map[types.UID]host{}}, nil
+	return &Hub{options: options, client: client.Resource(instances), turn: make(chan struct{}, 1), hosts: map[types.UID]host{}}, nil
 }
 
 // Host returns the machine of the instance with this UID.
@@ -92,68 +115,51 @@ func (h *Hub) Host(instance types.UID) Host {
 	return h.hosts[instance].Host
 }
 
+func (h *Hub) machine(instance types.UID) host {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.hosts[instance]
+}
+
+func (h *Hub) setMachine(instance types.UID, machine host) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.hosts[instance] = machine
+}
+
 // Run plays the operator until ctx ends. The next pass makes up for a lost race or a server that is
 // down. It fails on a write that the cluster's schema refuses, and on an instance that its revision's would.
 func (h *Hub) Run(ctx context.Context) error {
-	ticker := time.NewTicker(h.options.Step)
-	defer ticker.Stop()
-	for {
+	workers, ctx := errgroup.WithContext(ctx)
+	changes := map[types.UID]chan struct{}{}
+	changed := func(object any) {
+		stored, exists := object.(*unstructured.Unstructured)
+		if !exists {
+			return
+		}
+		if changes[stored.GetUID()] == nil {
+			w := &worker{Hub: h, client: h.client.Namespace(stored.GetNamespace()), stored: stored, changed: make(chan struct{}, 1)}
+			changes[stored.GetUID()] = w.changed
+			workers.Go(func() error { return w.run(ctx) })
+		}
 		select {
-		case <-ctx.Done():
-			return nil
-		case <-ticker.C:
-		}
-		list, err := h.client.List(ctx, metav1.ListOptions{})
-		if err != nil {
-			continue
-		}
-		for _, stored := range list.Items {
-			if _, selects, _ := unstructured.NestedFieldNoCopy(stored.Object, "spec", "selector"); !selects && h.options.Revision == Newer {
-				return fmt.Errorf("play OSAC's operator: a hub of this revision refuses BareMetalInstance %q, which has no spec.selector", stored.GetName())
-			}
-			if err := h.reconcile(ctx, &stored); apierrors.IsInvalid(err) {
-				return fmt.Errorf("play OSAC's operator: %w", err)
-			}
+		case changes[stored.GetUID()] <- struct{}{}:
+		default: // It is told already.
 		}
 	}
-}
-
-// reconcile makes one pass, and writes whole objects as the operator does. The machine changes only if the write lands.
-func (h *Hub) reconcile(ctx context.Context, stored *unstructured.Unstructured) error {
-	var before instance
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(stored.Object, &before); err != nil {
-		return err
+	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
+		ObjectType: &unstructured.Unstructured{},
+		ListerWatcher: &cache.ListWatch{
+			ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+				return h.client.List(ctx, options)
+			},
+			WatchFuncWithContext: h.client.Watch,
+		},
+		Handler: cache.ResourceEventHandlerFuncs{AddFunc: changed, UpdateFunc: func(_, object any) { changed(object) }, DeleteFunc: changed},
+	})
+	informer.RunWithContext(ctx)
+	if err := workers.Wait(); err != nil {
+		return fmt.Errorf("play OSAC's operator: %w", err)
 	}
-	h.mu.Lock()
-	p := pass{options: h.options, instance: before.clone(), host: h.hosts[before.UID]}
-	h.mu.Unlock()
-	p.run()
-
-	// Whoever sees the write, and then asks for the machine, must find it changed.
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	client, options := h.client.Namespace(before.Namespace), metav1.UpdateOptions{FieldManager: "hub-operator"}
-	var err error
-	switch after := p.instance; {
-	case !equality.Semantic.DeepEqual(before.Status, after.Status):
-		if stored.Object["status"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(&after.Status); err == nil {
-			_, err = client.UpdateStatus(ctx, stored, options)
-		}
-	case !equality.Semantic.DeepEqual(before.Spec, after.Spec) || !slices.Equal(before.Finalizers, after.Finalizers):
-		stored.SetFinalizers(after.Finalizers)
-		for field, value := range map[string]string{
-			"externalHostID": after.Spec.ExternalHostID, "externalHostName": after.Spec.ExternalHostName, "hostClass": after.Spec.HostClass,
-		} {
-			if value != "" {
-				err = errors.Join(err, unstructured.SetNestedField(stored.Object, value, "spec", field))
-			}
-		}
-		if err == nil {
-			_, err = client.Update(ctx, stored, options)
-		}
-	}
-	if err == nil {
-		h.hosts[before.UID] = p.host
-	}
-	return err
+	return nil
 }

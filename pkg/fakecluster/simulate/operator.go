@@ -2,6 +2,7 @@ package simulate
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -20,13 +21,14 @@ type instance struct {
 		Selector struct {
 			HostSelector map[string]string `json:"hostSelector"`
 		} `json:"selector"`
-		ExternalHostID     string `json:"externalHostID"`
-		ExternalHostName   string `json:"externalHostName"`
-		HostClass          string `json:"hostClass"`
-		TemplateID         string `json:"templateID"`
-		TemplateParameters string `json:"templateParameters"`
-		RunStrategy        string `json:"runStrategy"`
-		RestartTrigger     int64  `json:"restartTrigger"`
+		ExternalHostID     string       `json:"externalHostID"`
+		ExternalHostName   string       `json:"externalHostName"`
+		HostClass          string       `json:"hostClass"`
+		TemplateID         string       `json:"templateID"`
+		TemplateParameters string       `json:"templateParameters"`
+		RunStrategy        string       `json:"runStrategy"`
+		RestartTrigger     int64        `json:"restartTrigger"`
+		NetworkAttachments []attachment `json:"networkAttachments"`
 	} `json:"spec"`
 	Status struct {
 		Phase                string             `json:"phase,omitempty"`
@@ -37,6 +39,12 @@ type instance struct {
 		RunStrategy          string             `json:"runStrategy,omitempty"`
 		RestartTrigger       int64              `json:"restartTrigger,omitempty"`
 	} `json:"status"`
+}
+
+type attachment struct {
+	Interface         string   `json:"interface"`
+	SecurityGroupRefs []string `json:"securityGroupRefs"`
+	Primary           bool     `json:"primary"`
 }
 
 type job struct {
@@ -60,12 +68,25 @@ type host struct {
 	Host
 	// job has the inputs of the running job.
 	job struct{ templateID, parameters string }
+	// image is the imageURL that it was last provisioned with, once deployed is set.
+	image    string
+	deployed bool
 	// failures counts the jobs that have failed in a row. None is started before retryAt.
 	failures int
 	retryAt  time.Time
 	// switching says that the power is on its way to the other state.
 	switching bool
 	rebooting bool
+}
+
+// afterLostWrite returns the machine after a pass whose write has failed. What the operator began is not taken back,
+// but it does not know of it, and so begins it again. The newer operator repeats the write in place of the pass.
+func (h host) afterLostWrite(attempted host, revision Revision) host {
+	h.switching = h.switching || attempted.switching
+	if revision != Newer {
+		h.Provisions, h.Reboots = attempted.Provisions, attempted.Reboots
+	}
+	return h
 }
 
 const (
@@ -75,6 +96,7 @@ const (
 	allocated = "Allocated"
 	template  = "ProvisionTemplateComplete"
 	power     = "PowerSynced"
+	wiped     = "DeprovisionTemplateComplete"
 
 	maxJobs = 10
 )
@@ -91,17 +113,23 @@ func (p *pass) run() {
 	case p.DeletionTimestamp != nil && p.Status.Phase != "Deleting":
 		p.Status.Phase = "Deleting"
 	case p.DeletionTimestamp != nil:
-		p.Finalizers = slices.DeleteFunc(p.Finalizers, func(f string) bool { return f == inventoryFinalizer || f == managementFinalizer })
+		if p.deprovisioned() {
+			p.Finalizers = slices.DeleteFunc(p.Finalizers, func(f string) bool { return f == inventoryFinalizer || f == managementFinalizer })
+		}
 	case p.Spec.HostClass == "":
 		p.allocate()
 	case !slices.Contains(p.Finalizers, managementFinalizer):
 		p.Finalizers = append(p.Finalizers, managementFinalizer)
 	case !meta.IsStatusConditionTrue(p.Status.Conditions, allocated):
 		p.report("Progressing", allocated, metav1.ConditionTrue, "Allocated", "")
+	case p.options.Revision == Newer && slices.ContainsFunc(p.Spec.NetworkAttachments, attachment.isIncomplete):
+		p.Status.Phase = "Failed"
 	case p.Spec.TemplateID == "noop" || p.provisioned():
 		p.managePower()
 	}
 }
+
+func (a attachment) isIncomplete() bool { return a.Interface == "" || len(a.SecurityGroupRefs) == 0 }
 
 func (p *pass) report(phase, condition string, status metav1.ConditionStatus, reason, message string) {
 	p.Status.Phase = phase
@@ -114,10 +142,16 @@ func (p *pass) allocate() {
 		p.report("Allocating", allocated, metav1.ConditionFalse, "Progressing", "looking for a host")
 	case !slices.Contains(p.Finalizers, inventoryFinalizer):
 		p.Finalizers = append(p.Finalizers, inventoryFinalizer)
+	case p.Spec.ExternalHostID != "" && p.options.Power == Metal3Power:
+		p.Spec.HostClass = "metal3"
 	case p.Spec.ExternalHostID != "":
 		p.Spec.HostClass = "openstack"
 	case hasHost != nil && !hasHost(p.Spec.HostType, p.Spec.Selector.HostSelector):
-		p.report("Failed", allocated, metav1.ConditionFalse, "NoMatchingHosts", "no free host matches")
+		reason := "Failed"
+		if p.options.Revision == Newer {
+			reason = "NoMatchingHosts"
+		}
+		p.report("Failed", allocated, metav1.ConditionFalse, reason, "no free host matches")
 	default:
 		p.Spec.ExternalHostID = "host-" + string(p.UID)
 		if p.options.Revision == Newer {
@@ -130,10 +164,7 @@ func (p *pass) allocate() {
 func (p *pass) provisioned() bool {
 	inputs := fmt.Appendf(nil, "%d %q", p.options.Revision, []string{p.Spec.ExternalHostID, p.Spec.TemplateID, p.Spec.TemplateParameters})
 	p.Status.DesiredConfigVersion = fmt.Sprintf("%.8x", sha256.Sum256(inputs))
-	jobs := &p.Status.ProvisioningJobs
-	if p.options.Revision == June {
-		jobs = &p.Status.Jobs
-	}
+	jobs := p.jobs()
 	if len(*jobs) == 0 {
 		p.startJob(jobs)
 		return false
@@ -159,6 +190,43 @@ func (p *pass) provisioned() bool {
 	return false
 }
 
+func (p *pass) jobs() *[]job {
+	if p.options.Revision == June {
+		return &p.Status.Jobs
+	}
+	return &p.Status.ProvisioningJobs
+}
+
+// deprovisioned takes the wiping of a deleted instance's host one step further, and says whether there was none left.
+func (p *pass) deprovisioned() bool {
+	jobs := p.jobs()
+	if len(*jobs) == 0 || p.Spec.TemplateID == "noop" {
+		return true
+	}
+	switch latest := &(*jobs)[len(*jobs)-1]; {
+	case latest.Type != "deprovision" || (latest.State == "Failed" && time.Now().After(p.host.retryAt)):
+		*jobs = append((*jobs)[max(0, len(*jobs)-maxJobs+1):], job{JobID: "wipe", Type: "deprovision", Timestamp: metav1.Now(), State: "Running"})
+		p.report("Deleting", wiped, metav1.ConditionFalse, "Progressing", "a job is running")
+	case latest.State == "Running":
+		p.finishWiping(latest)
+	default:
+		return latest.State == "Succeeded"
+	}
+	return false
+}
+
+// finishWiping leaves the condition as it is after a failure, so only the job tells of that.
+func (p *pass) finishWiping(running *job) {
+	if p.options.Deprovision != nil {
+		if err := p.options.Deprovision(p.Name); err != nil {
+			running.State, running.Message = "Failed", err.Error()
+			p.host.retryAt = time.Now().Add(p.options.Backoff)
+			return
+		}
+	}
+	running.State = "Succeeded"
+}
+
 // startJob leaves the phase and the conditions as they were.
 func (p *pass) startJob(jobs *[]job) {
 	p.host.Provisions++
@@ -179,7 +247,7 @@ func (p *pass) finishJob(running *job) {
 	}
 	if err == nil {
 		running.State = "Succeeded"
-		p.host.On, p.host.Parameters, p.host.failures = true, p.host.job.parameters, 0
+		p.deploy()
 		p.report("Progressing", template, metav1.ConditionTrue, "Succeeded", "")
 		return
 	}
@@ -193,39 +261,13 @@ func (p *pass) finishJob(running *job) {
 	}
 }
 
-func (p *pass) managePower() {
-	wantsRestart := p.Spec.RestartTrigger != p.Status.RestartTrigger
-	switch works := p.options.PowerWorks == nil || p.options.PowerWorks(p.Name); {
-	case !works && p.options.Revision == Newer:
-		p.report("Progressing", power, metav1.ConditionFalse, "PowerSyncRequired", "cannot read the power state")
-	case !works:
-		p.report("Failed", power, metav1.ConditionFalse, "IronicAPIFailure", "cannot read the power state")
-	case p.host.rebooting:
-		p.host.rebooting, p.Status.RestartTrigger = false, p.Spec.RestartTrigger
-	case wantsRestart && (p.Spec.RunStrategy == "Halted" || !p.host.On || p.host.switching):
-		p.Status.RestartTrigger = p.Spec.RestartTrigger
-	case wantsRestart:
-		p.host.rebooting = true
-		p.host.Reboots++
-		p.report("Progressing", power, metav1.ConditionFalse, "Progressing", "restarting")
-	case p.host.switching:
-		p.host.On, p.host.switching = !p.host.On, false
-	case p.Spec.RunStrategy != "" && p.host.On != (p.Spec.RunStrategy == "Always"):
-		p.host.switching = true
-		p.report("Progressing", power, metav1.ConditionFalse, "Progressing", "switching the power")
-	default:
-		p.reportPower()
+// deploy is what a job that succeeds does to the machine.
+func (p *pass) deploy() {
+	var parameters struct {
+		ImageURL string `json:"imageURL"`
 	}
-}
-
-// reportPower says Ready only on the pass after a change, as the operator checks once more.
-func (p *pass) reportPower() {
-	phase, reason := "Ready", "PowerOff"
-	if meta.IsStatusConditionFalse(p.Status.Conditions, power) {
-		phase = "Progressing"
-	}
-	if p.Status.RunStrategy = "Halted"; p.host.On {
-		p.Status.RunStrategy, reason = "Always", "PowerOn"
-	}
-	p.report(phase, power, metav1.ConditionTrue, reason, "")
+	_ = json.Unmarshal([]byte(p.host.job.parameters), &parameters) // Parameters that do not parse name no image.
+	leavesItAlone := p.options.Power == Metal3Power && p.host.deployed && p.host.image == parameters.ImageURL
+	p.host.On = p.host.On || !leavesItAlone
+	p.host.deployed, p.host.image, p.host.Parameters, p.host.failures = true, parameters.ImageURL, p.host.job.parameters, 0
 }
