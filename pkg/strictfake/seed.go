@@ -160,8 +160,11 @@ func validate(given *unstructured.Unstructured) (*unstructured.Unstructured, fie
 		}
 	}
 	created, errs := validation.Create(given)
-	if len(errs) > 0 || given.Object["status"] == nil {
+	if len(errs) > 0 {
 		return created, errs
+	}
+	if given.Object["status"] == nil {
+		given = created // The status may have a default, which a create does not store.
 	}
 	return validation.UpdateStatus(given, created)
 }
