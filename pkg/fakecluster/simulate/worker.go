@@ -52,12 +52,15 @@ func (w *worker) run(ctx context.Context) error {
 	return nil
 }
 
-// awaitChange says whether the instance has changed. It waits for that only if the operator has nothing else to do.
+// awaitChange says whether the instance has changed. While the operator is busy with it, it waits only for a step.
 func (w *worker) awaitChange(ctx context.Context, isBusy bool) bool {
-	if isBusy && len(w.changed) == 0 {
-		return false
+	var again <-chan time.Time
+	if isBusy {
+		again = time.After(w.options.Step)
 	}
 	select {
+	case <-again:
+		return false
 	case <-w.changed:
 	case <-ctx.Done():
 	}
@@ -83,6 +86,10 @@ func (w *worker) step(ctx context.Context, isStale bool) (isBusy bool, err error
 	w.turn <- struct{}{}
 	p.run()
 	<-w.turn
+	if p.host == before && reflect.DeepEqual(p.instance, w.decoded) {
+		// The options' functions may change their minds, and no watch tells of that.
+		return p.Status.Phase != "Ready" || w.options.PowerWorks != nil, nil
+	}
 	sleep(ctx, w.options.Step)
 
 	// Whoever sees the write, and then asks for the machine, must find it changed.
@@ -91,7 +98,7 @@ func (w *worker) step(ctx context.Context, isStale bool) (isBusy bool, err error
 		w.setMachine(w.decoded.UID, before.afterLostWrite(p.host, w.options.Revision))
 		return false, err
 	}
-	return p.Status.Phase != "Ready" || p.host != before || w.options.PowerWorks != nil, nil
+	return true, nil
 }
 
 func (w *worker) read(ctx context.Context) error {
