@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -39,6 +40,9 @@ var ErrNoHostType = errors.New("this hub has no spec.hostType: choose the host w
 // It also sends `primary: false` where the server needs it and nowhere else, and writes templateParameters through
 // StableParameters, so that equal JSON does not provision the host again. Before a change of the
 // template or its parameters it annotates the instance, so that CaughtUp and the waits can tell the old status.
+//
+// A new restartTrigger is held back until the host is known to be on: the result then has the old one, and a later
+// Apply sends it. Like the power calls, it waits up to 5 seconds for the hub to record an earlier change.
 func Apply(
 	ctx context.Context,
 	instances osacclient.BareMetalInstanceInterface,
@@ -49,6 +53,7 @@ func Apply(
 		return nil, errors.New("apply BareMetalInstance: it has no name")
 	}
 	var applied *osacv1alpha1.BareMetalInstance
+	hub := newPatience(ctx, options.DryRun)
 	try := func() error {
 		live, err := instances.Get(ctx, *config.Name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
@@ -59,6 +64,11 @@ func Apply(
 			return err
 		}
 		safe, err := prepare(config, live, options.FieldManager)
+		if err == nil && hasUnrecordedChange(live) && !isApplied(safe, live, options.FieldManager) {
+			if live, err = hub.awaitRecorded(ctx, instances, live); err == nil {
+				safe, err = prepare(config, live, options.FieldManager)
+			}
+		}
 		if err != nil {
 			return err
 		}
@@ -66,6 +76,11 @@ func Apply(
 			return err
 		}
 		applied, err = instances.Apply(ctx, safe, options)
+		if live.Spec.RestartTrigger == 0 && conflictsOnlyOverRestart(err) {
+			forced := options
+			forced.Force = true
+			applied, err = instances.Apply(ctx, safe, forced)
+		}
 		if err != nil && strings.Contains(err.Error(), ".spec.hostType: field not declared in schema") {
 			return ErrNoHostType // the server's own error is a 500, which callers would retry
 		}
@@ -81,6 +96,28 @@ func Apply(
 		return nil, fmt.Errorf("apply BareMetalInstance %q: %w", *config.Name, err)
 	}
 	return applied, nil
+}
+
+// isApplied says whether the manager's fields are already as safe has them, so that the apply would write nothing.
+func isApplied(safe *osacac.BareMetalInstanceApplyConfiguration, live *osacv1alpha1.BareMetalInstance, fieldManager string) bool {
+	own, err := osacac.ExtractBareMetalInstance(live, fieldManager)
+	if err != nil {
+		return false
+	}
+	own.UID, own.ResourceVersion, own.Namespace = safe.UID, safe.ResourceVersion, safe.Namespace
+	return equality.Semantic.DeepEqual(own, safe)
+}
+
+// conflictsOnlyOverRestart spots a conflict that is none. Each update by the hub's operator writes restartTrigger: 0,
+// so it comes to own a field that it never meant to set. The server says "using" only of a manager that updates.
+func conflictsOnlyOverRestart(err error) bool {
+	conflict, isStatus := errors.AsType[*apierrors.StatusError](err)
+	if !isStatus || !apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict) {
+		return false
+	}
+	return !slices.ContainsFunc(conflict.ErrStatus.Details.Causes, func(cause metav1.StatusCause) bool {
+		return cause.Field != ".spec.restartTrigger" || !strings.Contains(cause.Message, `" using `)
+	})
 }
 
 // noteConfigVersion annotates an instance that safe will provision again. It is a patch of its own,
@@ -174,8 +211,8 @@ func prepare(
 			spec.WithTemplateParameters(parameters)
 		}
 	}
-	if spec.RestartTrigger != nil && *spec.RestartTrigger == triggerBeforeRestarts(live) {
-		spec.WithRestartTrigger(live.Spec.RestartTrigger) // going back would restart the host again
+	if spec.RestartTrigger != nil {
+		spec.WithRestartTrigger(triggerToSend(live, *spec.RestartTrigger, ptr.Deref(spec.RunStrategy, live.Spec.RunStrategy)))
 	}
 	setPrimary(spec.NetworkAttachments, live.Spec.NetworkAttachments)
 	return safe, nil

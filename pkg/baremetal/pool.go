@@ -2,6 +2,9 @@ package baremetal
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,9 +13,13 @@ import (
 )
 
 // IsPoolReady says whether a pool has as many working hosts of each type as its spec asks for. The pool's
-// own status only counts the instances that exist. instances may include those of other pools.
+// own status only counts the instances that exist, and says Ready though its template has failed.
+// instances may include those of other pools.
 func IsPoolReady(pool *osacv1alpha1.BareMetalPool, instances []*osacv1alpha1.BareMetalInstance) bool {
 	if pool.DeletionTimestamp != nil || pool.Status.Phase != osacv1alpha1.PoolPhaseReady {
+		return false
+	}
+	if job := latestJob(osacv1alpha1.JobTypeProvision, pool.Status.ProvisioningJobs); job != nil && job.State != osacv1alpha1.JobStateSucceeded {
 		return false
 	}
 	working := map[string]int32{}
@@ -27,6 +34,23 @@ func IsPoolReady(pool *osacv1alpha1.BareMetalPool, instances []*osacv1alpha1.Bar
 		}
 	}
 	return true
+}
+
+// PoolFailure returns why a pool's profile or its own template has failed, or nil. The hub tries a template again.
+func PoolFailure(pool *osacv1alpha1.BareMetalPool) error {
+	if pool.Status.Phase == osacv1alpha1.PoolPhaseFailed {
+		ready := cmp.Or(meta.FindStatusCondition(pool.Status.Conditions, "Ready"), &metav1.Condition{})
+		return errors.New(cmp.Or(ready.Message, "the hub reports phase Failed, and no cause"))
+	}
+	for _, job := range slices.Backward(pool.Status.ProvisioningJobs) {
+		if job.State == osacv1alpha1.JobStateSucceeded {
+			return nil
+		}
+		if hasFailed(&job) {
+			return fmt.Errorf("the pool's template: %s", describeJob(&job))
+		}
+	}
+	return nil
 }
 
 // poolOf returns the UID of an instance's pool, or "".

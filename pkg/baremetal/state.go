@@ -1,8 +1,6 @@
 package baremetal
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,6 +31,9 @@ const (
 func StateOf(instance *osacv1alpha1.BareMetalInstance) State {
 	status, job := &instance.Status, latestProvisioning(instance)
 	template := meta.FindStatusCondition(status.Conditions, osacv1alpha1.ConditionProvisionTemplateComplete)
+	if hasLeftItsTemplate(instance) {
+		template = nil
+	}
 	// The hub removes no condition, so this one stays True while the host is provisioned again.
 	power := meta.FindStatusCondition(status.Conditions, osacv1alpha1.ConditionPowerSynced)
 	switch {
@@ -45,46 +46,16 @@ func StateOf(instance *osacv1alpha1.BareMetalInstance) State {
 		power == nil || power.Status == metav1.ConditionUnknown:
 		return StateProvisioning
 	case power.Status == metav1.ConditionTrue:
-		seen := status.RunStrategy
-		if seen == osacv1alpha1.RunStrategyHalted || (seen == "" && power.Reason == osacv1alpha1.ReasonPowerOff) {
+		if isSeenOff(instance, power) {
 			return StateStopped
 		}
 		return StateRunning
-	case !isUnderWay(power):
+	case !isUnderWay(power) && !isRetryingRestart(instance, power):
 		return StateFailed
 	case instance.Spec.RunStrategy == osacv1alpha1.RunStrategyHalted:
 		return StateStopping
 	}
 	return StateStarting
-}
-
-// Failure returns why an instance is in StateFailed. It returns nil in any other state, and for a
-// failure from before a change of the template or its parameters.
-func Failure(instance *osacv1alpha1.BareMetalInstance) error {
-	if StateOf(instance) != StateFailed || configversion.Superseded(instance) {
-		return nil
-	}
-	job := failedJob(instance)
-	if job != nil && job.Message != "" {
-		return fmt.Errorf("template %s: job %s %s: %s", instance.Spec.TemplateID, job.JobID, strings.ToLower(string(job.State)), job.Message)
-	}
-	// A newer hub has conditions that are False when all is well, so the known ones come first.
-	conditions := slices.Clone(instance.Status.Conditions)
-	rank := func(condition metav1.Condition) int {
-		return -slices.Index([]string{
-			osacv1alpha1.ConditionPowerSynced, osacv1alpha1.ConditionProvisionTemplateComplete, osacv1alpha1.ConditionAllocated,
-		}, condition.Type)
-	}
-	slices.SortStableFunc(conditions, func(a, b metav1.Condition) int { return rank(a) - rank(b) })
-	for _, condition := range conditions {
-		if condition.Status == metav1.ConditionFalse && !isUnderWay(&condition) {
-			return fmt.Errorf("%s is False (%s): %s", condition.Type, condition.Reason, cmp.Or(condition.Message, "the hub gives no message"))
-		}
-	}
-	if job != nil {
-		return fmt.Errorf("template %s: job %s %s", instance.Spec.TemplateID, job.JobID, strings.ToLower(string(job.State)))
-	}
-	return errors.New("the hub reports phase Failed, and no cause")
 }
 
 // CaughtUp says whether the hub has done all that the spec asks: the host is provisioned with this
@@ -110,27 +81,58 @@ func lag(instance *osacv1alpha1.BareMetalInstance, state State) string {
 	return ""
 }
 
+func isSeenOff(instance *osacv1alpha1.BareMetalInstance, power *metav1.Condition) bool {
+	seen := instance.Status.RunStrategy
+	return seen == osacv1alpha1.RunStrategyHalted || (seen == "" && power.Reason == osacv1alpha1.ReasonPowerOff)
+}
+
 func isUnderWay(condition *metav1.Condition) bool {
 	return condition.Reason == osacv1alpha1.ReasonProgressing || condition.Reason == osacv1alpha1.ReasonPowerSyncRequired
 }
 
-// latestProvisioning returns nil if no such job has run, as with the template noop.
+// isRetryingRestart spots a host that is only busy. The hub gives that the reason of a failure.
+func isRetryingRestart(instance *osacv1alpha1.BareMetalInstance, power *metav1.Condition) bool {
+	return instance.Status.Phase == osacv1alpha1.PhaseProgressing &&
+		power.Reason == osacv1alpha1.ReasonPowerSyncFailed && strings.Contains(power.Message, "will retry restart")
+}
+
+// hasLeftItsTemplate says that the template has become noop, and that the status's job and condition are leftovers.
+// The hub never looks at them again.
+func hasLeftItsTemplate(instance *osacv1alpha1.BareMetalInstance) bool {
+	if instance.Spec.TemplateID != osacv1alpha1.TemplateNoop {
+		return false
+	}
+	job := latestJob(osacv1alpha1.JobTypeProvision, instance.Status.Jobs, instance.Status.ProvisioningJobs)
+	return instance.Status.Phase == osacv1alpha1.PhaseReady || hasFailed(job)
+}
+
+// latestProvisioning returns nil if no such job has run, or none counts, as with the template noop.
 func latestProvisioning(instance *osacv1alpha1.BareMetalInstance) *osacv1alpha1.Job {
+	if hasLeftItsTemplate(instance) {
+		return nil
+	}
+	return latestJob(osacv1alpha1.JobTypeProvision, instance.Status.Jobs, instance.Status.ProvisioningJobs)
+}
+
+func latestJob(jobType osacv1alpha1.JobType, lists ...[]osacv1alpha1.Job) *osacv1alpha1.Job {
 	var latest *osacv1alpha1.Job
-	for _, job := range slices.Concat(instance.Status.Jobs, instance.Status.ProvisioningJobs) {
-		if job.Type == osacv1alpha1.JobTypeProvision && (latest == nil || !job.Timestamp.Before(&latest.Timestamp)) {
+	for _, job := range slices.Concat(lists...) {
+		if job.Type == jobType && (latest == nil || !job.Timestamp.Before(&latest.Timestamp)) {
 			latest = &job
 		}
 	}
 	return latest
 }
 
+func hasFailed(job *osacv1alpha1.Job) bool {
+	return job != nil && (job.State == osacv1alpha1.JobStateFailed || job.State == osacv1alpha1.JobStateCanceled)
+}
+
 // failedJob returns the job that failed for the current configuration, or nil. During the back-off
 // that follows, the phase is Progressing.
 func failedJob(instance *osacv1alpha1.BareMetalInstance) *osacv1alpha1.Job {
 	job := latestProvisioning(instance)
-	if job == nil || job.ConfigVersion != instance.Status.DesiredConfigVersion ||
-		(job.State != osacv1alpha1.JobStateFailed && job.State != osacv1alpha1.JobStateCanceled) {
+	if !hasFailed(job) || job.ConfigVersion != instance.Status.DesiredConfigVersion {
 		return nil
 	}
 	return job

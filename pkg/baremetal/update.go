@@ -15,7 +15,7 @@ import (
 //
 // It keeps the operator's fields, and the bytes of parameters that are equal as JSON. If desired has no
 // runStrategy or no restartTrigger it keeps those too, so it does not undo PowerOff or repeat a Restart.
-// Like Apply, it annotates a change of the template or its parameters for CaughtUp.
+// Like Apply, it holds a restart back until the host is on, and annotates a change of the template or its parameters for CaughtUp.
 // With an error, the copy is unchanged. It makes no call, and stored may be a new object.
 func WithSpec(stored *osacv1alpha1.BareMetalInstance, desired osacv1alpha1.BareMetalInstanceSpec) (osacv1alpha1.BareMetalInstance, error) {
 	result, has := *stored.DeepCopy(), stored.Spec
@@ -33,9 +33,7 @@ func WithSpec(stored *osacv1alpha1.BareMetalInstance, desired osacv1alpha1.BareM
 	spec.ExternalHostID, spec.ExternalHostName, spec.HostClass = has.ExternalHostID, has.ExternalHostName, has.HostClass
 	spec.TemplateParameters = parameters
 	spec.RunStrategy = cmp.Or(desired.RunStrategy, has.RunStrategy)
-	if desired.RestartTrigger == 0 || desired.RestartTrigger == triggerBeforeRestarts(stored) {
-		spec.RestartTrigger = has.RestartTrigger // going back would restart the host
-	}
+	spec.RestartTrigger = triggerToSend(stored, cmp.Or(desired.RestartTrigger, has.RestartTrigger), spec.RunStrategy)
 
 	provisionsAgain := spec.TemplateID != has.TemplateID || spec.TemplateParameters != has.TemplateParameters
 	if note := configversion.Note(stored); provisionsAgain && note != "" {

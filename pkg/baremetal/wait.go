@@ -58,16 +58,16 @@ func WaitRestarted(
 
 // pending describes an instance that is in none of the wanted states yet, or returns "".
 func pending(instance *osacv1alpha1.BareMetalInstance, wanted ...State) (string, error) {
-	state := StateOf(instance)
+	state, failure := StateOf(instance), Failure(instance)
 	switch behind := lag(instance, state); {
 	case behind != "":
 		return behind, nil
 	case slices.Contains(wanted, state):
 		return "", nil
 	case state == StateDeleting:
-		return "", errors.New("it is being deleted")
-	case state == StateFailed:
-		return fmt.Sprintf("%s: %v", state, Failure(instance)), nil
+		return "", errors.Join(errors.New("it is being deleted"), failure)
+	case failure != nil:
+		return fmt.Sprintf("%s: %v", state, failure), nil
 	}
 	description := string(state)
 	for _, condition := range instance.Status.Conditions {

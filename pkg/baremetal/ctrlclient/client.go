@@ -21,11 +21,12 @@ import (
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/uncached"
 )
 
 // Instances returns a typed client for one namespace's BareMetalInstances that makes all its calls through c,
 // whose scheme must have the kind. A manager's client will do. A write on a stale read is refused, and the next Get
-// of that instance then asks the server, by a dry run of an empty patch.
+// of that instance then asks the server, by a dry run of an empty patch. So do the power calls, which must see a change just made.
 //
 // Watch, and so the waits of package baremetal, need a client.WithWatch. In a reconciler, use baremetal.IsReady.
 func Instances(c client.Client, namespace string) osacclient.BareMetalInstanceInterface {
@@ -57,7 +58,7 @@ func (i instances) copied(object *instance) *instance {
 }
 
 func (i instances) Get(ctx context.Context, name string, options metav1.GetOptions) (*instance, error) {
-	if _, isStale := i.stale.LoadAndDelete(name); isStale {
+	if _, isStale := i.stale.LoadAndDelete(name); isStale || uncached.IsAsked(ctx) {
 		// No option makes a Get pass the cache by. A patch always does, and needs no right that the writer lacks.
 		live := i.named(name)
 		err := i.client.Patch(ctx, live, client.RawPatch(types.MergePatchType, []byte("{}")), client.DryRunAll)

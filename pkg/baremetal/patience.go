@@ -1,0 +1,56 @@
+package baremetal
+
+import (
+	"context"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/uncached"
+)
+
+const (
+	// longestPatience is several times what a hub takes to launch a job and record it.
+	longestPatience = 5 * time.Second
+	patiencePoll    = 50 * time.Millisecond
+)
+
+// patience holds a write back while the hub has not recorded what it does about an earlier change. A write in that
+// time makes the hub's own write conflict. It then launches the job again, or reboots again, or misses that the host goes off.
+type patience struct{ until time.Time }
+
+// newPatience leaves half of the context's time for the write itself, which goes ahead even if the hub is down.
+func newPatience(ctx context.Context, dryRun []string) patience {
+	wait := longestPatience
+	if deadline, limited := ctx.Deadline(); limited {
+		wait = min(wait, time.Until(deadline)/2)
+	}
+	if len(dryRun) > 0 {
+		wait = 0
+	}
+	return patience{time.Now().Add(wait)}
+}
+
+// awaitRecorded returns the instance as it is when the wait ends.
+func (p patience) awaitRecorded(
+	ctx context.Context, instances osacclient.BareMetalInstanceInterface, live *osacv1alpha1.BareMetalInstance,
+) (_ *osacv1alpha1.BareMetalInstance, err error) {
+	for err == nil && hasUnrecordedChange(live) && time.Now().Before(p.until) {
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(patiencePoll):
+		}
+		live, err = instances.Get(uncached.Context(ctx), live.Name, metav1.GetOptions{})
+	}
+	return live, err
+}
+
+func hasUnrecordedChange(instance *osacv1alpha1.BareMetalInstance) bool {
+	state := StateOf(instance)
+	awaitsFirstJob := state == StateProvisioning && hasStatus(instance) && instance.Spec.HostClass != "" &&
+		instance.Spec.TemplateID != osacv1alpha1.TemplateNoop && latestProvisioning(instance) == nil
+	return awaitsFirstJob || lag(instance, state) != ""
+}
