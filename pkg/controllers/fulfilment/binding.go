@@ -1,37 +1,31 @@
 package fulfilment
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
+	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/controller"
 )
 
 // annotationBinding has a copy of the order's binding and placement, since a backup has no status.
 const annotationBinding = group + "/binding"
 
-// binding ties an order to its host, for longer than the order's UID lasts.
-type binding struct {
-	// Order is a digest of the order's namespace and name. Unlike the name itself, it stays behind
-	// when someone renames a copy by search and replace.
-	Order string `json:"order"`
-	// ID names and labels the instance. It is the UID that the order had when it was placed.
-	ID string `json:"id"`
-	// Cluster is the UID of the hub's namespace. An order from before there were bindings gets it once its host is found.
-	Cluster string `json:"cluster,omitempty"`
-}
-
 // savedBinding is the content of annotationBinding.
 type savedBinding struct {
-	binding
-	Placement placement `json:"placement"`
+	fulfillmentv1alpha1.Binding
+	Placement fulfillmentv1alpha1.Placement `json:"placement"`
 }
+
+// annotationOrder is on an instance, and has the digest of the order that it was made for. Earlier releases left it out.
+const annotationOrder = group + "/order"
 
 func (o *order) digest() string {
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(o.Namespace+"/"+o.Name)))
@@ -39,25 +33,61 @@ func (o *order) digest() string {
 
 // bind works out o.bound from the status, or else from the annotation. A binding of another order is passed over.
 func (o *order) bind() {
-	var saved savedBinding
-	if text, found := o.Annotations[annotationBinding]; found {
-		if err := json.Unmarshal([]byte(text), &saved); err != nil {
-			o.damaged = fmt.Errorf("the annotation %s does not parse, so this order's host cannot be found: %w", annotationBinding, err)
-		}
-	}
-	own := binding{Order: o.digest(), ID: string(o.UID)}
+	own := fulfillmentv1alpha1.Binding{Order: o.digest(), ID: string(o.UID)}
 	placed := o.Status.Placement.Hub != ""
+	if placed && o.Status.Binding.Order == own.Order {
+		o.bound = savedBinding{o.Status.Binding, o.Status.Placement}
+		return
+	}
+
+	saved, err := o.annotatedBinding()
+	isOwn := err == nil && saved.Order == own.Order && saved.Placement.Hub != ""
 	switch {
-	case placed && o.Status.Binding.Order == own.Order:
-		o.bound, o.damaged = savedBinding{o.Status.Binding, o.Status.Placement}, nil
-	case o.damaged == nil && saved.Order == own.Order && (!placed || saved.Placement.Hub == o.Status.Placement.Hub):
-		o.bound = saved
+	case isOwn && !placed:
+		o.bound, o.unproven = saved, true
+	case isOwn && saved.Placement.Hub == o.Status.Placement.Hub:
+		o.bound, o.unproven = savedBinding{saved.Binding, o.Status.Placement}, true
 	case placed:
 		own.Cluster = o.Status.Binding.Cluster
-		o.bound, o.damaged = savedBinding{own, o.Status.Placement}, nil
+		o.bound = savedBinding{own, o.Status.Placement}
 	default:
-		o.bound = savedBinding{binding: own}
+		o.bound, o.damaged = savedBinding{Binding: own}, err
 	}
+}
+
+func (o *order) annotatedBinding() (saved savedBinding, err error) {
+	text, found := o.Annotations[annotationBinding]
+	if !found {
+		return saved, nil
+	}
+	if err := json.Unmarshal([]byte(text), &saved); err != nil {
+		return saved, fmt.Errorf("the annotation %s does not parse, so this order's host cannot be found: %w", annotationBinding, err)
+	}
+	return saved, nil
+}
+
+// errUnproven ends the message about a binding that the hub does not confirm.
+var errUnproven = errors.New("to have the order placed anew, remove its annotation " + annotationBinding)
+
+// prove checks that an unproven binding leads to an instance that was made for this order. found may be nil.
+// Such a binding never places one, or anyone who may create an order could have any template.
+func (h *hub) prove(ctx context.Context, o *order, found *metav1.PartialObjectMetadata) error {
+	if found == nil {
+		return fmt.Errorf("it has no instance for this order's binding; %w", errUnproven)
+	}
+	live, err := h.client.Get(ctx, found.Name, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	madeFor, saysWhose := live.Annotations[annotationOrder]
+	isOthers := madeFor != o.digest()
+	if !saysWhose {
+		isOthers = live.Annotations[osacv1alpha1.AnnotationTenant] != o.Spec.Tenant
+	}
+	if isOthers || live.Spec.TemplateID != o.bound.Placement.TemplateID {
+		return fmt.Errorf("the instance of this order's binding is of another order, tenant or template; %w", errUnproven)
+	}
+	return nil
 }
 
 func (o *order) id() string { return o.bound.ID }
@@ -66,9 +96,12 @@ func (o *order) id() string { return o.bound.ID }
 func (o *order) hub() string { return o.bound.Placement.Hub }
 
 // save writes one of the two copies of a placed order's binding, if one is out of date.
-func (s orders) save(ctx context.Context, o *order) (written bool, err error) {
-	if o.Status.Binding != o.bound.binding || o.Status.Placement.Hub == "" {
-		return true, s.setStatus(ctx, o, cmp.Or(o.Status.State, statePlaced), o.Status.Message)
+func (s orderStore) save(ctx context.Context, o *order) (written bool, err error) {
+	if o.unproven {
+		return false, nil
+	}
+	if o.Status.Binding != o.bound.Binding {
+		return true, s.setStatus(ctx, o, o.Status)
 	}
 	text, err := json.Marshal(o.bound)
 	if err != nil || o.Annotations[annotationBinding] == string(text) {
@@ -88,14 +121,14 @@ func (s orders) save(ctx context.Context, o *order) (written bool, err error) {
 }
 
 // rival returns another order that has this one's host and no weaker claim to it, or "".
-func (s orders) rival(o *order) (string, error) {
+func (s orderStore) rival(o *order) (string, error) {
 	if o.id() == string(o.UID) {
 		return "", nil
 	}
 	claimants, err := s.informer.GetTypedIndexer().ByTypedIndex(byID, o.id())
 	for _, other := range claimants {
-		if other.GetUID() != o.UID {
-			return other.GetName(), nil
+		if other.UID != o.UID && (o.unproven || !newOrder(other).unproven) {
+			return other.Name, nil
 		}
 	}
 	return "", err

@@ -12,26 +12,18 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/ironpool-dev/ironpool/api/crds"
+	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 )
 
 const catalogName = "catalog"
-
-// backend is what manages a hub's hosts. Each reads the SSH key and the user data from other keys.
-type backend string
-
-const (
-	backendMetal3    backend = "metal3"
-	backendBCM       backend = "bcm"
-	backendOpenStack backend = "openstack"
-)
 
 type catalogItem struct {
 	TemplateID string                 `json:"templateID"`
 	HostType   string                 `json:"hostType,omitempty"`
 	Selector   *osacv1alpha1.Selector `json:"selector,omitempty"`
 	// Backend is Metal3 if empty.
-	Backend backend `json:"backend,omitempty"`
+	Backend fulfillmentv1alpha1.Backend `json:"backend,omitempty"`
 }
 
 // A placement is for ever, so a template ID that the hub would refuse must not get into one.
@@ -62,8 +54,8 @@ func (c catalogItem) check() error {
 		return errors.New("it has no hostType and no selector")
 	case !templateIDPattern.MatchString(c.TemplateID):
 		return fmt.Errorf("templateID %q does not match %s", c.TemplateID, templateIDPattern)
-	case !slices.Contains([]backend{"", backendMetal3, backendBCM, backendOpenStack}, c.Backend):
-		return fmt.Errorf("backend is %q: write %s, %s or %s", c.Backend, backendMetal3, backendBCM, backendOpenStack)
+	case !slices.Contains([]fulfillmentv1alpha1.Backend{"", fulfillmentv1alpha1.BackendMetal3, fulfillmentv1alpha1.BackendBCM, fulfillmentv1alpha1.BackendOpenStack}, c.Backend):
+		return fmt.Errorf("backend is %q: write %s, %s or %s", c.Backend, fulfillmentv1alpha1.BackendMetal3, fulfillmentv1alpha1.BackendBCM, fulfillmentv1alpha1.BackendOpenStack)
 	case c.Selector == nil:
 		return nil
 	case len(c.Selector.HostSelector) == 0:
@@ -77,9 +69,9 @@ func (c catalogItem) check() error {
 	return nil
 }
 
-func (c catalogItem) userDataKey() string {
-	if c.Backend == backendOpenStack {
-		return "user-data"
+func (c catalogItem) placedOn(h *hub) fulfillmentv1alpha1.Placement {
+	return fulfillmentv1alpha1.Placement{
+		Hub: h.name, Namespace: h.namespace,
+		TemplateID: c.TemplateID, HostType: c.HostType, Selector: c.Selector, Backend: c.Backend,
 	}
-	return userDataKey
 }

@@ -8,14 +8,15 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/client-go/dynamic"
 	corev1informers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
+	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
+	fulfillmentinformers "github.com/ironpool-dev/ironpool/informers/externalversions/fulfillment/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/await"
 	"github.com/ironpool-dev/ironpool/internal/controller"
+	"github.com/ironpool-dev/ironpool/pkg/fastclient"
 )
 
 // Indexes of orders.
@@ -27,7 +28,7 @@ const (
 )
 
 type reconciler struct {
-	orders
+	orderStore
 	options Options
 	queue   controller.Queue[string]
 	secrets cache.TypedSharedIndexInformer[*corev1.Secret]
@@ -51,16 +52,17 @@ func (o Options) run(ctx context.Context, env controller.Env) error {
 	if err := await.Served(ctx, env.Config, orderResource); err != nil {
 		return err
 	}
-	client, err := dynamic.NewForConfig(env.Config)
+	// Only the status is ever updated, and that is this controller's alone. So it needs no lossless client, and no right to get.
+	cs, err := fastclient.NewForConfig(env.Config, fastclient.Options{SkipManagedFields: true})
 	if err != nil {
 		return err
 	}
-	informer := controller.NewDynamicInformer(client, orderResource, env.Namespace, nil)
+	informer := fulfillmentinformers.NewTypedOrderInformer(cs, env.Namespace, 0, nil)
 	r := &reconciler{
-		orders:  orders{env, client.Resource(orderResource).Namespace(env.Namespace), informer},
-		options: o,
-		queue:   controller.NewQueue[string](ctx),
-		secrets: corev1informers.NewTypedSecretInformer(env.Kube, env.Namespace, 0, nil),
+		orderStore: orderStore{env, cs.FulfillmentV1alpha1().Orders(env.Namespace), informer},
+		options:    o,
+		queue:      controller.NewQueue[string](ctx),
+		secrets:    corev1informers.NewTypedSecretInformer(env.Kube, env.Namespace, 0, nil),
 		catalog: corev1informers.NewTypedFilteredConfigMapInformer(env.Kube, env.Namespace, 0, nil,
 			func(options *metav1.ListOptions) { options.FieldSelector = "metadata.name=" + catalogName }),
 		hubs:    map[string]*hub{},
@@ -83,33 +85,25 @@ func (o Options) run(ctx context.Context, env controller.Env) error {
 }
 
 func (r *reconciler) watch(ctx context.Context) error {
-	index := func(key func(*order) string) cache.TypedIndexFunc[*unstructured.Unstructured] {
-		return func(content *unstructured.Unstructured) ([]string, error) {
-			o, err := decodeOrder(content)
-			if err != nil {
-				return nil, err
-			}
-			return []string{key(o)}, nil
-		}
+	index := func(key func(*order) string) cache.TypedIndexFunc[*fulfillmentv1alpha1.Order] {
+		return func(cached *fulfillmentv1alpha1.Order) ([]string, error) { return []string{key(newOrder(cached))}, nil }
 	}
 	return errors.Join(
 		r.Health.Require(ctx, "orders", r.informer),
 		r.Health.Require(ctx, "Secrets", r.secrets),
 		r.Health.Require(ctx, "the catalog", r.catalog),
-		r.informer.AddTypedIndexers(cache.TypedIndexers[*unstructured.Unstructured]{
+		r.informer.AddTypedIndexers(cache.TypedIndexers[*fulfillmentv1alpha1.Order]{
 			byID:       index((*order).id),
 			byHub:      index((*order).hub),
-			byPin:      index(func(o *order) string { return pin(o.hub(), o.bound.Cluster) }),
+			byPin:      index(func(o *order) string { return pin(o.Status.Placement.Hub, o.Status.Binding.Cluster) }),
 			byUserData: index(func(o *order) string { return o.Spec.UserDataSecret }),
 		}),
-		controller.OnChange(r.informer, func(old, current *unstructured.Unstructured) {
+		controller.OnChange(r.informer, func(old, current *fulfillmentv1alpha1.Order) {
 			if current != nil && !stillBlocked(old, current) {
 				r.queue.Add(current.GetName())
 			}
 			if old != nil && current == nil {
-				if o, err := decodeOrder(old); err == nil { // the indexes have reported any error
-					r.wake(byID, o.id()) // its rival
-				}
+				r.wake(byID, newOrder(old).id()) // Its rival may go on now.
 			}
 		}),
 		controller.OnObject(r.catalog, func(*corev1.ConfigMap) { r.wake(byHub, "") }),
@@ -125,11 +119,8 @@ func (r *reconciler) watch(ctx context.Context) error {
 }
 
 // stillBlocked spots our own report of another failed try. Acting on it would skip the queue's delay.
-func stillBlocked(old, current *unstructured.Unstructured) bool {
-	return controller.StillStuck(old, current, func(o *unstructured.Unstructured) bool {
-		state, _, err := unstructured.NestedString(o.Object, "status", "state")
-		return err == nil && state == string(stateBlocked)
-	})
+func stillBlocked(old, current *fulfillmentv1alpha1.Order) bool {
+	return controller.StillStuck(old, current, func(o *fulfillmentv1alpha1.Order) bool { return o.Status.State == fulfillmentv1alpha1.StateBlocked })
 }
 
 func (r *reconciler) wake(index, value string) {

@@ -15,18 +15,18 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
+	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
+	fulfillmentclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/fulfillment/v1alpha1"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
-	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 )
 
@@ -42,7 +42,7 @@ type fleet struct {
 	ctx       context.Context
 	front     *controlplane.Plane
 	kube      kubernetes.Interface
-	orders    dynamic.ResourceInterface
+	orders    fulfillmentclient.OrderInterface
 	hubs      map[string]*controlplane.Plane
 	records   map[string]string
 	operators map[string]*simulate.Hub
@@ -62,13 +62,13 @@ func newFleet(t *testing.T, east, west testplane.HubSchema) fleet {
 	for hubName, schema := range map[string]testplane.HubSchema{"east": east, "west": west} {
 		f.hubs[hubName] = schema.Plane(t)
 		f.records[hubName] = testenv.Must(f.hubs[hubName].BecomeHub(f.ctx, hubName))(t)
-		operator := simulate.HubOptions{Revision: schema.Revision, RunTemplate: runTemplate}
+		operator := simulate.HubOptions{Revision: schema.Revision, Power: simulate.Metal3Power, RunTemplate: runTemplate}
 		f.operators[hubName] = testenv.Must(f.hubs[hubName].StartHubOperator(operator))(t)
 	}
 	f.front = testplane.Start(t)
 	require.NoError(t, f.front.ApplyFile(f.ctx, "examples/baremetal/deploy.yaml"))
 	f.kube = kubernetes.NewForConfigOrDie(f.front.Config)
-	f.orders = dynamic.NewForConfigOrDie(f.front.Config).Resource(orderResource).Namespace(namespace)
+	f.orders = versioned.NewForConfigOrDie(f.front.Config).FulfillmentV1alpha1().Orders(namespace)
 	return f
 }
 
@@ -154,17 +154,17 @@ func (f fleet) patch(orderName, spec string) {
 }
 
 func (f fleet) order(orderName string) *order {
-	return testenv.Must(decodeOrder(testenv.Must(f.orders.Get(f.ctx, orderName, metav1.GetOptions{}))(f)))(f)
+	return newOrder(testenv.Must(f.orders.Get(f.ctx, orderName, metav1.GetOptions{}))(f))
 }
 
-func (f fleet) is(orderName string, state baremetal.State, message string) error {
+func (f fleet) is(orderName string, state fulfillmentv1alpha1.OrderState, message string) error {
 	if status := f.order(orderName).Status; status.State != state || !strings.Contains(status.Message, message) {
 		return fmt.Errorf("order %s has %+v", orderName, status)
 	}
 	return nil
 }
 
-func (f fleet) await(orderName string, state baremetal.State, message string) {
+func (f fleet) await(orderName string, state fulfillmentv1alpha1.OrderState, message string) {
 	f.Helper()
 	testenv.Eventually(f, func() error { return f.is(orderName, state, message) })
 }

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/controller"
 )
 
@@ -30,11 +31,11 @@ func (r *reconciler) sync(ctx context.Context, orderName string) error {
 	case !held:
 		return r.patchFinalizer(ctx, o, controller.WithFinalizer)
 	case o.damaged != nil:
-		return r.report(ctx, o, stateBlocked, o.damaged)
+		return r.report(ctx, o, fulfillmentv1alpha1.StateBlocked, o.damaged)
 	case deleted && (o.hub() == "" || rival != ""):
 		return r.patchFinalizer(ctx, o, controller.WithoutFinalizer)
 	case rival != "":
-		return r.report(ctx, o, stateBlocked, fmt.Errorf("the order %q has the same host: delete the one that should not", rival))
+		return r.report(ctx, o, fulfillmentv1alpha1.StateBlocked, fmt.Errorf("the order %q has the same host: delete the one that should not", rival))
 	case o.hub() == "":
 		return r.place(ctx, o)
 	}
@@ -54,7 +55,7 @@ func (r *reconciler) handOver(ctx context.Context, o *order) error {
 	h := r.hubs[o.hub()]
 	switch {
 	case h == nil:
-		return r.report(ctx, o, stateBlocked, fmt.Errorf(
+		return r.report(ctx, o, fulfillmentv1alpha1.StateBlocked, fmt.Errorf(
 			`the record of hub %q is gone. If the hub is too, make an empty Secret of that name with the annotation %s: "true"`,
 			o.hub(),
 			annotationDecommissioned,
@@ -62,23 +63,23 @@ func (r *reconciler) handOver(ctx context.Context, o *order) error {
 	case isDecommissioned(h.record) && o.DeletionTimestamp != nil:
 		return r.abandon(ctx, o)
 	case isDecommissioned(h.record):
-		return r.report(ctx, o, stateBlocked, fmt.Errorf("hub %q is decommissioned", h.name))
+		return r.report(ctx, o, fulfillmentv1alpha1.StateBlocked, fmt.Errorf("hub %q is decommissioned", h.name))
 	case h.refused != nil:
-		return r.report(ctx, o, stateBlocked, h.refused)
+		return r.report(ctx, o, fulfillmentv1alpha1.StateBlocked, h.refused)
 	}
 	if fault := h.probe.last().fault; fault != nil {
-		return r.report(ctx, o, stateBlocked, fmt.Errorf("hub %q: %w", h.name, fault))
+		return r.report(ctx, o, fulfillmentv1alpha1.StateBlocked, fmt.Errorf("hub %q: %w", h.name, fault))
 	}
 	h.queue.Add(o.Name)
 	return nil
 }
 
-func (r *reconciler) validate(o *order, item catalogItem) (request, error) {
+func (r *reconciler) validate(o *order, on fulfillmentv1alpha1.Backend) (request, error) {
 	userData, err := controller.Cached(r.secrets, r.Namespace, o.Spec.UserDataSecret)
 	if err != nil {
 		return request{}, err
 	}
-	return validate(o, item, userData)
+	return validate(o, on, userData)
 }
 
 // abandon lets a deleted order go without its instance.

@@ -1,6 +1,7 @@
 package fulfilment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/gentype"
 
+	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/controller"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
@@ -22,7 +24,7 @@ const hubTimeout = 20 * time.Second
 
 // outcome is what an order is to say.
 type outcome struct {
-	state baremetal.State
+	state fulfillmentv1alpha1.OrderState
 	cause error
 }
 
@@ -38,16 +40,21 @@ func (h *hub) sync(ctx context.Context, orderName string) error {
 	hubCtx, cancel := context.WithTimeout(ctx, hubTimeout)
 	defer cancel()
 
-	result, gone := outcome{state: baremetal.StateDeleting}, false
+	result, gone := outcome{state: fulfillmentv1alpha1.StateDeleting}, false
 	cluster, found, err := h.locate(hubCtx, o)
 	switch {
+	case errors.Is(err, errUnproven) && o.DeletionTimestamp != nil:
+		gone, err = true, nil // Nothing on the hub is this order's.
 	case err != nil:
-	case cluster != o.bound.Cluster:
-		o.bound.Cluster = cluster
-		defer h.front.queue.Add(orderName) // for the other copy of the binding
-		return h.front.setStatus(ctx, o, o.Status.State, o.Status.Message)
+	case cluster != o.bound.Cluster || o.unproven:
+		o.bound.Cluster, o.unproven = cluster, false
+		status := o.Status
+		status.State = cmp.Or(status.State, fulfillmentv1alpha1.StatePlaced)
+		defer h.front.queue.Add(orderName) // The binding has another copy to write.
+		return h.front.setStatus(ctx, o, status)
 	case o.DeletionTimestamp != nil:
 		gone, err = h.remove(hubCtx, o, found)
+		result.cause = h.whyNotGone(hubCtx, found)
 	case found == nil || found.DeletionTimestamp == nil:
 		result, err = h.fulfil(hubCtx, o, found)
 	}
@@ -56,7 +63,7 @@ func (h *hub) sync(ctx context.Context, orderName string) error {
 		return err
 	case err != nil:
 		err = fmt.Errorf("hub %q: %w", h.name, err)
-		return errors.Join(err, h.front.report(ctx, o, stateBlocked, err))
+		return errors.Join(err, h.front.report(ctx, o, fulfillmentv1alpha1.StateBlocked, err))
 	case gone:
 		return h.front.patchFinalizer(ctx, o, controller.WithoutFinalizer)
 	case o.DeletionTimestamp != nil:
@@ -83,7 +90,10 @@ func (h *hub) locate(ctx context.Context, o *order) (cluster string, found *meta
 	if found, err = h.find(ctx, o); err != nil {
 		return "", nil, err
 	}
-	hadHost := o.Status.State != statePlaced && o.Status.State != baremetal.StateDeleting
+	if o.unproven {
+		return cluster, found, h.prove(ctx, o, found)
+	}
+	hadHost := o.Status.State != fulfillmentv1alpha1.StatePlaced && o.Status.State != fulfillmentv1alpha1.StateDeleting
 	if o.bound.Cluster == "" && found == nil && hadHost && !confirmed {
 		return "", nil, fmt.Errorf("the order's instance is not there, so its record may lead to another cluster; %s", advice)
 	}
@@ -133,6 +143,21 @@ func (h *hub) remove(ctx context.Context, o *order, found *metav1.PartialObjectM
 		err = h.metadata.Delete(ctx, found.Name, *metav1.NewPreconditionDeleteOptions(string(found.UID)))
 	}
 	return false, err
+}
+
+// whyNotGone returns the cause if a deleted instance's deprovisioning has failed. found may be nil.
+func (h *hub) whyNotGone(ctx context.Context, found *metav1.PartialObjectMetadata) error {
+	if found == nil || found.DeletionTimestamp == nil {
+		return nil
+	}
+	live, err := h.client.Get(ctx, found.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return baremetal.Failure(live)
 }
 
 func defaultInstanceName(o *order) string { return "bmi-" + o.id() }

@@ -13,12 +13,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
+	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
-	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 )
 
@@ -33,6 +33,8 @@ func TestFulfilment(t *testing.T) {
 		f.run("killed after every write", testKilled, "east", "west")
 		f.run("backup and restore", testRestore, "east", "west")
 		f.run("held edits", testHeldEdits, "east")
+		f.run("a restored hub", testRestoredHub, "east")
+		f.run("a made-up binding", testMadeUpBinding, "east")
 		f.run("OpenStack", testOpenStack, "east")
 		f.run("a failed template", testFailedTemplate, "east")
 		f.run("a record that leads elsewhere", testAnotherCluster, "east")
@@ -48,7 +50,7 @@ func testLife(f fleet) {
 	stop := f.start(&writes)
 	f.setUserData("data", secret)
 	f.place("a", valid+fmt.Sprintf("userDataSecret: data, sshPublicKey: %q, templateParameters: {z: 1, b: [true]}", fixture.SSHKey))
-	f.await("a", baremetal.StateRunning, "")
+	f.await("a", fulfillmentv1alpha1.StateRunning, "")
 	id, instance := f.order("a").id(), f.instances("east")[0]
 	require.Equal(f, []string{"bmi-" + id, id, "blue"},
 		[]string{instance.Name, instance.Labels[osacv1alpha1.LabelOrderID], instance.Annotations[osacv1alpha1.AnnotationTenant]})
@@ -66,7 +68,7 @@ func testLife(f fleet) {
 	f.start(&later)
 	f.setCatalog("{templateID: other, " + f.host() + "}")
 	f.place("b", valid)
-	f.await("b", baremetal.StateRunning, "")
+	f.await("b", fulfillmentv1alpha1.StateRunning, "")
 	require.Len(f, f.instances("west"), 1, "the hub with the fewest orders")
 	for _, write := range later.Seen() {
 		require.NotContains(f, write, id)
@@ -74,11 +76,11 @@ func testLife(f fleet) {
 	}
 
 	f.patch("a", `{"runStrategy":"Halted"}`)
-	f.await("a", baremetal.StateStopped, "")
+	f.await("a", fulfillmentv1alpha1.StateStopped, "")
 	if f.schema.Revision != simulate.June { // which cannot restart
 		f.patch("a", `{"runStrategy":"Always","restartTrigger":1}`) // the hub would acknowledge the two at once with no reboot
 		testenv.Eventually(f, func() error { return testenv.Want(f.machine("a").Reboots, 1) })
-		f.await("a", baremetal.StateRunning, "")
+		f.await("a", fulfillmentv1alpha1.StateRunning, "")
 		instance.Spec.RestartTrigger = 1
 		require.Equal(f, instance.Spec, f.instances("east")[0].Spec)
 	}
@@ -108,11 +110,11 @@ func testInvalidOrders(f fleet) {
 		{valid + "templateParameters: {userDataSecret: x}", "may not set userDataSecret"},
 	} {
 		f.place(fmt.Sprint("invalid-", i), c[0])
-		f.await(fmt.Sprint("invalid-", i), stateInvalid, c[1])
+		f.await(fmt.Sprint("invalid-", i), fulfillmentv1alpha1.StateInvalid, c[1])
 	}
 	f.requireHubsUntouched(&writes)
 	f.setUserData("late", secret)
-	f.await("invalid-0", baremetal.StateRunning, "")
+	f.await("invalid-0", fulfillmentv1alpha1.StateRunning, "")
 	f.cleanUp()
 }
 
@@ -136,16 +138,16 @@ func testRefusedHubs(f fleet) {
 		{kubeconfig("token: "+secret, "certificate-authority-data: AAAA"), "no client can be made"},
 	} {
 		f.apply(controlplane.HubRecord("east", c[0]))
-		f.await("a", statePending, c[1])
+		f.await("a", fulfillmentv1alpha1.StatePending, c[1])
 	}
 	f.requireHubsUntouched(&writes)
 
 	f.apply(f.records["east"])
-	f.await("a", baremetal.StateRunning, "")
+	f.await("a", fulfillmentv1alpha1.StateRunning, "")
 	f.apply(controlplane.HubRecord("east", kubeconfig("client-certificate: "+missing, "")))
-	f.await("a", stateBlocked, "file path")
+	f.await("a", fulfillmentv1alpha1.StateBlocked, "file path")
 	f.apply(f.records["east"])
-	f.await("a", baremetal.StateRunning, "")
+	f.await("a", fulfillmentv1alpha1.StateRunning, "")
 	f.cleanUp()
 }
 
@@ -164,14 +166,14 @@ func testExistingObjects(f fleet) {
 	require.NoError(f, east.Apply(f.ctx, "{apiVersion: v1, kind: Secret, metadata: {namespace: hosts, name: "+id+"-user-data}}"))
 
 	f.start(&testenv.Writes{})
-	f.await("a", stateBlocked, "2 instances have this order's label")
+	f.await("a", fulfillmentv1alpha1.StateBlocked, "2 instances have this order's label")
 	require.NoError(f, f.client("east").Delete(f.ctx, "random-2", metav1.DeleteOptions{}))
-	f.await("a", stateBlocked, "exists without the label")
+	f.await("a", fulfillmentv1alpha1.StateBlocked, "exists without the label")
 	require.Empty(f, f.secrets("east")[0].Data)
 	require.NoError(f,
 		kubernetes.NewForConfigOrDie(east.Config).CoreV1().Secrets("hosts").Delete(f.ctx, id+"-user-data", metav1.DeleteOptions{}),
 	)
-	f.await("a", baremetal.StateRunning, "")
+	f.await("a", fulfillmentv1alpha1.StateRunning, "")
 	require.Len(f, f.instances("east"), 1)
 	require.Equal(f, `{ "userDataSecret": "`+id+`-user-data" }`, f.instances("east")[0].Spec.TemplateParameters)
 	f.cleanUp()
@@ -185,7 +187,7 @@ func testKilled(f fleet) {
 	}
 	writes := testenv.OneWriteAtATime(f, f.start, func() (err error) {
 		for _, orderName := range names {
-			err = errors.Join(err, f.is(orderName, baremetal.StateRunning, ""))
+			err = errors.Join(err, f.is(orderName, fulfillmentv1alpha1.StateRunning, ""))
 		}
 		return err
 	})
@@ -198,7 +200,7 @@ func testKilled(f fleet) {
 	}
 	testenv.OneWriteAtATime(f, f.start, func() (err error) {
 		for _, orderName := range names {
-			err = errors.Join(err, f.is(orderName, baremetal.StateRunning, ""), testenv.Want(f.machine(orderName).Provisions, 2))
+			err = errors.Join(err, f.is(orderName, fulfillmentv1alpha1.StateRunning, ""), testenv.Want(f.machine(orderName).Provisions, 2))
 		}
 		return errors.Join(err, testenv.Want(len(f.secrets("east"))+len(f.secrets("west")), len(names)))
 	})
@@ -222,29 +224,29 @@ func testDeadHub(f fleet) {
 	f.start(&testenv.Writes{})
 	for _, orderName := range []string{"east-1", "west-1", "east-2"} {
 		f.place(orderName, valid)
-		f.await(orderName, baremetal.StateRunning, "")
+		f.await(orderName, fulfillmentv1alpha1.StateRunning, "")
 	}
 	require.NoError(f, f.hubs["east"].StopAPIServer())
 	for _, orderName := range []string{"west-2", "west-3", "west-4"} { // though east has fewer
 		f.place(orderName, valid)
-		f.await(orderName, baremetal.StateRunning, "")
+		f.await(orderName, fulfillmentv1alpha1.StateRunning, "")
 	}
 	f.delete("east-1")
-	f.await("east-1", stateBlocked, `hub "east"`)
+	f.await("east-1", fulfillmentv1alpha1.StateBlocked, `hub "east"`)
 	f.patch("west-1", `{"runStrategy":"Halted"}`)
-	f.await("west-1", baremetal.StateStopped, "")
-	f.await("east-2", stateBlocked, `hub "east"`) // nothing has woken it
+	f.await("west-1", fulfillmentv1alpha1.StateStopped, "")
+	f.await("east-2", fulfillmentv1alpha1.StateBlocked, `hub "east"`) // nothing has woken it
 
 	require.NoError(f, f.hubs["east"].StartAPIServer(f.ctx))
 	f.awaitGone("east-1")
-	f.await("east-2", baremetal.StateRunning, "")
+	f.await("east-2", fulfillmentv1alpha1.StateRunning, "")
 	require.Len(f, f.instances("east"), 1)
 
 	require.NoError(f, f.hubs["east"].StopAPIServer())
 	f.delete("east-2")
-	f.await("east-2", stateBlocked, `hub "east"`)
+	f.await("east-2", fulfillmentv1alpha1.StateBlocked, `hub "east"`)
 	require.NoError(f, f.kube.CoreV1().Secrets(namespace).Delete(f.ctx, "east", metav1.DeleteOptions{}))
-	f.await("east-2", stateBlocked, annotationDecommissioned)
+	f.await("east-2", fulfillmentv1alpha1.StateBlocked, annotationDecommissioned)
 	f.apply(
 		fmt.Sprintf(
 			`{apiVersion: v1, kind: Secret, metadata: {name: east, namespace: ironpool, annotations: {%s: "true"}}}`,

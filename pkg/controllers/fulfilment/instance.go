@@ -10,9 +10,11 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/configversion"
+	"github.com/ironpool-dev/ironpool/internal/orders"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 )
 
@@ -36,13 +38,13 @@ func (h *hub) fulfil(ctx context.Context, o *order, found *metav1.PartialObjectM
 			return outcome{}, err
 		}
 	}
-	wanted, invalid := h.front.validate(o, o.bound.Placement.catalogItem)
+	wanted, invalid := h.front.validate(o, o.bound.Placement.Backend)
 	if invalid != nil {
 		var err error
 		if live != nil {
 			_, err = h.apply(ctx, o, provisioningOf(live), live) // for its power
 		}
-		return outcome{stateInvalid, invalid}, err
+		return outcome{fulfillmentv1alpha1.StateInvalid, invalid}, err
 	}
 
 	next, held, err := h.decide(ctx, o, wanted, live)
@@ -69,7 +71,11 @@ func (h *hub) fulfil(ctx context.Context, o *order, found *metav1.PartialObjectM
 	if err != nil {
 		return outcome{}, err
 	}
-	return outcome{stateOf(instance), errors.Join(baremetal.Failure(instance), held)}, nil
+	o.bound.ProvisionTrigger = max(o.bound.ProvisionTrigger, next.trigger)
+	if data != nil {
+		o.userDataDigest = digestOf(o, wanted.userData)
+	}
+	return outcome{fulfillmentv1alpha1.OrderState(stateOf(instance)), errors.Join(baremetal.Failure(instance), held)}, nil
 }
 
 func provisioningOf(live *osacv1alpha1.BareMetalInstance) provisioning {
@@ -82,8 +88,8 @@ func provisioningOf(live *osacv1alpha1.BareMetalInstance) provisioning {
 	return provisioning{live.Spec.TemplateID, live.Spec.TemplateParameters, named.UserDataSecret, trigger}
 }
 
-// decide returns what the instance is to be provisioned from. If the order has been edited and does not
-// say that provisioning again is meant, that is what it has now, and held says so.
+// decide returns what the instance is to be provisioned from. An edit of the order counts only once its
+// provisionTrigger is raised. Until then next is what the instance has now, and held is the message for the order.
 func (h *hub) decide(
 	ctx context.Context,
 	o *order,
@@ -94,8 +100,9 @@ func (h *hub) decide(
 	if live != nil {
 		now = provisioningOf(live)
 	}
-	// A restored order may have an older trigger, which must not count as a new one.
-	next = provisioning{templateID: o.bound.Placement.TemplateID, trigger: max(now.trigger, o.Spec.ProvisionTrigger)}
+	// Either the order or the hub may be from a backup, so a trigger is new only if neither has seen it.
+	used := max(now.trigger, o.bound.ProvisionTrigger)
+	next = provisioning{templateID: o.bound.Placement.TemplateID, trigger: max(used, o.Spec.ProvisionTrigger)}
 	if wanted.userData != nil {
 		if next.secretName, err = h.secretFor(ctx, o, wanted.userData, now.secretName); err != nil {
 			return next, nil, err
@@ -104,15 +111,39 @@ func (h *hub) decide(
 	if next.parameters, err = wanted.text(next.secretName); err == nil {
 		next.parameters, err = baremetal.StableParameters(next.parameters, now.parameters)
 	}
-	if err != nil || live == nil || next.trigger > now.trigger || next == now {
+	isSame := next.templateID == now.templateID && next.parameters == now.parameters
+	if err != nil || live == nil || next.trigger > used || isSame {
 		return next, nil, err
 	}
 	effect := "That wipes the host"
-	if o.bound.Placement.Backend != backendOpenStack && live.Spec.HostClass != string(backendOpenStack) {
+	if o.bound.Placement.Backend != fulfillmentv1alpha1.BackendOpenStack && live.Spec.HostClass != string(fulfillmentv1alpha1.BackendOpenStack) {
 		effect = "On Metal3 and BCM that wipes the host if the parameter imageURL changes, and else leaves it with its old key and user data"
 	}
-	advice := fmt.Sprintf("To provision it again, set spec.provisionTrigger to %d. %s", now.trigger+1, effect)
-	return now, fmt.Errorf("%w: the SSH key, parameters or user data differ from the host's. %s", errHeld, advice), nil
+	cause := "the SSH key, parameters or user data differ from the host's"
+	if hasGoneBack(o, live) {
+		cause = "the instance is older than the host's last provisioning, as after a restore of the hub, so what the host runs is not known"
+	}
+	advice := fmt.Sprintf("To provision it again, set spec.provisionTrigger to %d. %s", used+1, effect)
+	return now, fmt.Errorf("%w: %s. %s", orders.ErrHeld, cause, advice), nil
+}
+
+// hasGoneBack says whether the order has used up a trigger that its instance knows nothing of.
+func hasGoneBack(o *order, live *osacv1alpha1.BareMetalInstance) bool {
+	return provisioningOf(live).trigger < o.bound.ProvisionTrigger
+}
+
+// restartToSend returns the order's restartTrigger once the hub has reported a host on which that is safe.
+// live may be nil. A restart of a host that is off would keep it off for good.
+func restartToSend(o *order, live *osacv1alpha1.BareMetalInstance) int64 {
+	if live == nil {
+		return 0
+	}
+	isOn := baremetal.CheckRestart(live) == nil && live.Status.Phase != ""
+	staysOff := o.Spec.RunStrategy == osacv1alpha1.RunStrategyHalted && baremetal.StateOf(live) == baremetal.StateStopped
+	if (isOn || staysOff) && !hasGoneBack(o, live) {
+		return o.Spec.RestartTrigger
+	}
+	return live.Spec.RestartTrigger
 }
 
 func (h *hub) apply(
@@ -121,14 +152,11 @@ func (h *hub) apply(
 	from provisioning,
 	live *osacv1alpha1.BareMetalInstance,
 ) (*osacv1alpha1.BareMetalInstance, error) {
-	placed, tenant, restart := o.bound.Placement, o.Spec.Tenant, o.Spec.RestartTrigger
+	placed, tenant, restart := o.bound.Placement, o.Spec.Tenant, restartToSend(o, live)
 	config := osacac.BareMetalInstance(defaultInstanceName(o), placed.Namespace)
 	if live != nil {
 		if strings.TrimSpace(tenant) == "" {
 			tenant = live.Annotations[osacv1alpha1.AnnotationTenant]
-		}
-		if o.Spec.RunStrategy == osacv1alpha1.RunStrategyAlways && baremetal.CheckRestart(live) != nil {
-			restart = live.Spec.RestartTrigger // until the host is up, when the hub will really reboot it
 		}
 		if from == provisioningOf(live) && live.Spec.RunStrategy == o.Spec.RunStrategy && live.Spec.RestartTrigger == restart &&
 			live.Labels[osacv1alpha1.LabelOrderID] == o.id() && live.Annotations[osacv1alpha1.AnnotationTenant] == tenant {
@@ -155,6 +183,9 @@ func (h *hub) apply(
 	config.WithSpec(spec).
 		WithLabels(map[string]string{osacv1alpha1.LabelOrderID: o.id()}).
 		WithAnnotations(map[string]string{osacv1alpha1.AnnotationTenant: tenant})
+	if live == nil || live.Annotations[annotationOrder] != "" {
+		config.WithAnnotations(map[string]string{annotationOrder: o.digest()})
+	}
 	if from.trigger != 0 {
 		config.WithAnnotations(map[string]string{annotationProvisioned: strconv.FormatInt(from.trigger, 10)})
 	}

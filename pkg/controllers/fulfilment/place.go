@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/controller"
 )
 
@@ -21,16 +22,16 @@ func (r *reconciler) place(ctx context.Context, o *order) error {
 	}
 	var item catalogItem
 	if item, err = lookUp(catalog, o.Spec.CatalogItem); err == nil {
-		_, err = r.validate(o, item)
+		_, err = r.validate(o, item.Backend)
 	}
 	if err != nil {
 		delete(r.waiting, o.Name)
-		return r.report(ctx, o, stateInvalid, err) // a change of an input wakes it
+		return r.report(ctx, o, fulfillmentv1alpha1.StateInvalid, err) // a change of an input wakes it
 	}
 
 	var best *hub
 	var fewest int
-	reasons := []error{fmt.Errorf("no Secret with the label %s is of a hub that can take it", labelHub)}
+	var reasons []string
 	for _, hubName := range slices.Sorted(maps.Keys(r.hubs)) {
 		h := r.hubs[hubName]
 		if !isHub(h.record) || isDecommissioned(h.record) {
@@ -41,14 +42,15 @@ func (r *reconciler) place(ctx context.Context, o *order) error {
 			return err
 		}
 		if err := r.canTake(h, item); err != nil {
-			reasons = append(reasons, err)
+			reasons = append(reasons, err.Error())
 		} else if best == nil || len(placed) < fewest {
 			best, fewest = h, len(placed)
 		}
 	}
 	if best == nil {
 		delete(r.waiting, o.Name)
-		return r.report(ctx, o, statePending, errors.Join(reasons...))
+		why := cmp.Or(strings.Join(reasons, "; "), "there is no Secret with the label "+labelHub)
+		return r.report(ctx, o, fulfillmentv1alpha1.StatePending, errors.New("no hub can take this order: "+why))
 	}
 
 	// A placement is for ever, so the hub must have answered since this order began to wait. Its answer wakes the order.
@@ -64,9 +66,9 @@ func (r *reconciler) place(ctx context.Context, o *order) error {
 		return nil //nolint:nilerr // the answer has come in since the choice, and the next pass chooses again
 	}
 	delete(r.waiting, o.Name)
-	o.bound.Cluster, o.bound.Placement = seen.cluster, placement{best.record.Name, best.namespace, item}
+	o.bound.Cluster, o.bound.Placement = seen.cluster, item.placedOn(best)
 	// The hub is written to only once this is in the cache, or a crash would leak a host.
-	return r.setStatus(ctx, o, statePlaced, "")
+	return r.setStatus(ctx, o, fulfillmentv1alpha1.OrderStatus{State: fulfillmentv1alpha1.StatePlaced, ObservedGeneration: o.Generation})
 }
 
 // canTake says why a hub can take no order of this item. One that has not been heard from yet may.

@@ -14,23 +14,21 @@ import (
 
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
+	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
-	"github.com/ironpool-dev/ironpool/internal/convert"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
-	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 )
 
 // restore creates an order as a backup has it: with its metadata and spec, a new UID and no status.
 func (f fleet) restore(backup *order, orderName string) {
-	restored := order{TypeMeta: backup.TypeMeta, Spec: backup.Spec}
+	restored := &fulfillmentv1alpha1.Order{Spec: backup.Spec}
 	restored.Name, restored.Annotations, restored.Finalizers = orderName, backup.Annotations, backup.Finalizers
-	testenv.Must(f.orders.Create(f.ctx, testenv.Must(convert.To[unstructured.Unstructured](restored))(f), metav1.CreateOptions{}))(f)
+	testenv.Must(f.orders.Create(f.ctx, restored, metav1.CreateOptions{}))(f)
 }
 
 // lose removes an order as the loss of the front cluster would. The controller must be stopped.
@@ -45,9 +43,9 @@ func testRestore(f fleet) {
 	stop := f.start(&testenv.Writes{})
 	f.setUserData("data", secret)
 	f.place("first", valid)
-	f.await("first", baremetal.StateRunning, "")
+	f.await("first", fulfillmentv1alpha1.StateRunning, "")
 	f.place("a", valid+"userDataSecret: data")
-	f.await("a", baremetal.StateRunning, "")
+	f.await("a", fulfillmentv1alpha1.StateRunning, "")
 	f.delete("first") // so that a new placement would choose the other hub
 	f.awaitGone("first")
 	backup, before := f.order("a"), f.instance("a")
@@ -57,29 +55,29 @@ func testRestore(f fleet) {
 	f.restore(backup, "a")
 	f.setCatalog("{templateID: other, " + f.host() + "}")
 	f.start(&testenv.Writes{})
-	f.await("a", baremetal.StateRunning, "")
+	f.await("a", fulfillmentv1alpha1.StateRunning, "")
 	for _, wipe := range [][]string{{`{"status":null}`, "status"}, {`{"metadata":{"annotations":null}}`}} {
 		testenv.Must(f.orders.Patch(f.ctx, "a", types.MergePatchType, []byte(wipe[0]), metav1.PatchOptions{}, wipe[1:]...))(f)
-		f.await("a", baremetal.StateRunning, "")
+		f.await("a", fulfillmentv1alpha1.StateRunning, "")
 		testenv.Eventually(f, func() error { return testenv.Want(f.order("a").Annotations, backup.Annotations) })
 	}
 	require.Equal(f, 1, f.hostCount())
 
 	f.restore(backup, "copy")
-	f.await("copy", baremetal.StateRunning, "")
+	f.await("copy", fulfillmentv1alpha1.StateRunning, "")
 	require.Equal(f, 2, f.hostCount())
 	f.delete("copy")
 	f.awaitGone("copy")
 
 	// One whose annotation has been made to fit cannot have the host either.
-	forged := order{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "forged"}}
+	forged := order{Order: &fulfillmentv1alpha1.Order{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "forged"}}}
 	backup.Annotations[annotationBinding] = strings.Replace(backup.Annotations[annotationBinding], backup.digest(), forged.digest(), 1)
 	backup.Spec.RunStrategy = osacv1alpha1.RunStrategyHalted
 	f.restore(backup, "forged")
-	f.await("forged", stateBlocked, `"a" has the same host`)
+	f.await("forged", fulfillmentv1alpha1.StateBlocked, `"a" has the same host`)
 	f.delete("forged")
 	f.awaitGone("forged")
-	f.await("a", baremetal.StateRunning, "")
+	f.await("a", fulfillmentv1alpha1.StateRunning, "")
 	require.Equal(f, before, f.instance("a"))
 	f.cleanUp()
 }
@@ -88,7 +86,7 @@ func testHeldEdits(f fleet) {
 	f.start(&testenv.Writes{})
 	f.setUserData("data", secret)
 	f.place("a", valid+"userDataSecret: data")
-	f.await("a", baremetal.StateRunning, "")
+	f.await("a", fulfillmentv1alpha1.StateRunning, "")
 	for i, edit := range []func(){
 		func() { f.patch("a", fmt.Sprintf(`{"sshPublicKey":%q}`, fixture.SSHKey)) },
 		func() { f.patch("a", `{"templateParameters":{"disk":"raid1"}}`) },
@@ -98,17 +96,17 @@ func testHeldEdits(f fleet) {
 		before, secrets := f.machine("a"), f.secrets("east")
 		edit()
 		held := fmt.Sprintf("set spec.provisionTrigger to %d", i+1)
-		f.await("a", baremetal.StateRunning, held)
+		f.await("a", fulfillmentv1alpha1.StateRunning, held)
 		f.patch("a", `{"runStrategy":"Halted"}`)
-		f.await("a", baremetal.StateStopped, held)
+		f.await("a", fulfillmentv1alpha1.StateStopped, held)
 		f.patch("a", `{"runStrategy":"Always"}`)
-		f.await("a", baremetal.StateRunning, held)
+		f.await("a", fulfillmentv1alpha1.StateRunning, held)
 		require.Equal(f, before, f.machine("a"))
 		require.Equal(f, secrets, f.secrets("east"))
 
 		f.patch("a", fmt.Sprintf(`{"provisionTrigger":%d}`, i+1))
 		testenv.Eventually(f, func() error { return testenv.Want(f.order("a").Status.Message, "") })
-		f.await("a", baremetal.StateRunning, "")
+		f.await("a", fulfillmentv1alpha1.StateRunning, "")
 		require.Equal(f, before.Provisions+1, f.machine("a").Provisions)
 		require.Equal(f, f.instance("a").Spec.TemplateParameters, f.machine("a").Parameters, "Running means that it is done")
 		if i == 2 {
@@ -121,9 +119,9 @@ func testHeldEdits(f fleet) {
 
 	// A lower trigger, as from a backup, is no consent. Nor does an invalid edit stop the power.
 	f.patch("a", `{"provisionTrigger":1,"templateParameters":null}`)
-	f.await("a", baremetal.StateRunning, "to 5")
+	f.await("a", fulfillmentv1alpha1.StateRunning, "to 5")
 	f.patch("a", `{"sshPublicKey":"nonsense","runStrategy":"Halted"}`)
-	f.await("a", stateInvalid, "does not parse")
+	f.await("a", fulfillmentv1alpha1.StateInvalid, "does not parse")
 	testenv.Eventually(f, func() error { return testenv.Want(f.machine("a").On, false) })
 	require.Equal(f, 5, f.machine("a").Provisions)
 	f.cleanUp()
@@ -134,7 +132,7 @@ func testOpenStack(f fleet) {
 	f.start(&testenv.Writes{})
 	f.setUserData("data", secret)
 	f.place("a", valid+fmt.Sprintf("userDataSecret: data, sshPublicKey: %q", fixture.SSHKey))
-	f.await("a", baremetal.StateRunning, "")
+	f.await("a", fulfillmentv1alpha1.StateRunning, "")
 	require.JSONEq(f,
 		fmt.Sprintf(`{"sshKeys":[%q],"userDataSecret":%q}`, fixture.SSHKey, f.secrets("east")[0].Name),
 		f.machine("a").Parameters,
@@ -146,9 +144,9 @@ func testOpenStack(f fleet) {
 func testFailedTemplate(f fleet) {
 	f.start(&testenv.Writes{})
 	f.place("a", valid+"templateParameters: {disk: broken}")
-	f.await("a", baremetal.StateFailed, "the disk is missing")
+	f.await("a", fulfillmentv1alpha1.StateFailed, "the disk is missing")
 	f.patch("a", `{"templateParameters":{"disk":"raid1"},"provisionTrigger":1}`)
-	f.await("a", baremetal.StateRunning, "")
+	f.await("a", fulfillmentv1alpha1.StateRunning, "")
 	f.cleanUp()
 }
 
@@ -162,32 +160,32 @@ func testAnotherCluster(f fleet) {
 	f.start(&writes)
 	for _, orderName := range []string{"kept", "deleted"} {
 		f.place(orderName, valid)
-		f.await(orderName, baremetal.StateRunning, "")
+		f.await(orderName, fulfillmentv1alpha1.StateRunning, "")
 	}
 	before := len(writes.Seen())
 	f.apply(f.eastLeadingWest())
-	f.await("kept", stateBlocked, "another cluster")
+	f.await("kept", fulfillmentv1alpha1.StateBlocked, "another cluster")
 	f.delete("deleted")
 	f.place("new", valid)
-	f.await("new", statePending, "not known to lead to the cluster")
-	f.await("deleted", stateBlocked, "another cluster")
+	f.await("new", fulfillmentv1alpha1.StatePending, "not known to lead to the cluster")
+	f.await("deleted", fulfillmentv1alpha1.StateBlocked, "another cluster")
 	require.NotContains(f, strings.Join(writes.Seen()[before:], " "), "/hosts/")
 
 	f.apply(f.records["east"])
 	f.awaitGone("deleted")
-	f.await("kept", baremetal.StateRunning, "")
-	f.await("new", baremetal.StateRunning, "")
+	f.await("kept", fulfillmentv1alpha1.StateRunning, "")
+	f.await("new", fulfillmentv1alpha1.StateRunning, "")
 	require.Empty(f, f.instances("west"))
 	f.delete("new")
 	f.awaitGone("new")
 
 	// A hub that has really been built again is said to be so.
 	f.apply(f.eastLeadingWest())
-	f.await("kept", stateBlocked, annotationConfirmed)
+	f.await("kept", fulfillmentv1alpha1.StateBlocked, annotationConfirmed)
 	message := f.order("kept").Status.Message
 	confirm := fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, annotationConfirmed, message[strings.LastIndex(message, " ")+1:])
 	testenv.Must(f.kube.CoreV1().Secrets(namespace).Patch(f.ctx, "east", types.MergePatchType, []byte(confirm), metav1.PatchOptions{}))(f)
-	f.await("kept", baremetal.StateRunning, "")
+	f.await("kept", fulfillmentv1alpha1.StateRunning, "")
 	require.Len(f, f.instances("west"), 1)
 	require.NoError(f, f.client("east").DeleteCollection(f.ctx, metav1.DeleteOptions{}, metav1.ListOptions{}))
 	testenv.Eventually(f, func() error { return testenv.Want(len(f.instances("east")), 0) })
@@ -197,13 +195,13 @@ func testAnotherCluster(f fleet) {
 func testRecordMadeAgain(f fleet) {
 	f.start(&testenv.Writes{})
 	f.place("a", valid)
-	f.await("a", baremetal.StateRunning, "")
+	f.await("a", fulfillmentv1alpha1.StateRunning, "")
 	require.NoError(f, f.kube.CoreV1().Secrets(namespace).Delete(f.ctx, "east", metav1.DeleteOptions{}))
-	f.await("a", stateBlocked, "is gone")
+	f.await("a", fulfillmentv1alpha1.StateBlocked, "is gone")
 	f.delete("a")
 	f.place("barrier", valid)
-	f.await("barrier", statePending, "")
-	f.await("a", stateBlocked, "is gone")
+	f.await("barrier", fulfillmentv1alpha1.StatePending, "")
+	f.await("a", fulfillmentv1alpha1.StateBlocked, "is gone")
 	f.apply(f.records["east"])
 	f.cleanUp()
 }
@@ -212,7 +210,7 @@ func testUndecodableInstance(f fleet) {
 	stop := f.start(&testenv.Writes{})
 	for _, orderName := range []string{"bad", "good"} {
 		f.place(orderName, valid)
-		f.await(orderName, baremetal.StateRunning, "")
+		f.await(orderName, fulfillmentv1alpha1.StateRunning, "")
 	}
 	stop()
 	bad := f.instance("bad").Name
@@ -223,14 +221,14 @@ func testUndecodableInstance(f fleet) {
 	testenv.Must(raw.Patch(f.ctx, bad, types.JSONPatchType, []byte(spoil), metav1.PatchOptions{}, "status"))(f)
 
 	f.start(&testenv.Writes{})
-	f.await("bad", stateBlocked, bad)
+	f.await("bad", fulfillmentv1alpha1.StateBlocked, bad)
 	f.patch("good", `{"runStrategy":"Halted"}`)
 	f.place("new", valid)
-	f.await("good", baremetal.StateStopped, "")
-	f.await("new", baremetal.StateRunning, "")
+	f.await("good", fulfillmentv1alpha1.StateStopped, "")
+	f.await("new", fulfillmentv1alpha1.StateRunning, "")
 
 	f.delete("bad")
-	f.await("bad", baremetal.StateDeleting, "")
+	f.await("bad", fulfillmentv1alpha1.StateDeleting, "")
 	// The hub's operator cannot decode it either, so someone has to let it go.
 	testenv.Must(raw.Patch(f.ctx, bad, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{}))(f)
 	f.cleanUp()
@@ -254,11 +252,11 @@ func testStalledHub(f fleet) {
 			return next.RoundTrip(request)
 		}
 	})
-	allAre := func(state baremetal.State) func() error {
+	allAre := func(state fulfillmentv1alpha1.OrderState) func() error {
 		return func() error {
 			count := 0
 			for _, content := range testenv.Must(f.orders.List(f.ctx, metav1.ListOptions{}))(f).Items {
-				if testenv.Must(decodeOrder(&content))(f).Status.State == state {
+				if content.Status.State == state {
 					count++
 				}
 			}
@@ -269,15 +267,15 @@ func testStalledHub(f fleet) {
 	for i := range 60 {
 		f.place(fmt.Sprint("order-", i), valid)
 	}
-	testenv.Eventually(f, allAre(baremetal.StateRunning))
+	testenv.Eventually(f, allAre(fulfillmentv1alpha1.StateRunning))
 	stalled.Store(true)
 	since := time.Now()
-	testenv.Eventually(f, allAre(stateBlocked))
+	testenv.Eventually(f, allAre(fulfillmentv1alpha1.StateBlocked))
 	f.Logf("60 orders said Blocked after %s", time.Since(since).Round(time.Second))
 	require.Less(f, timeouts.Load(), int64(20), "they did not each wait for a timeout of their own")
 	stalled.Store(false)
 	close(recovered)
-	testenv.Eventually(f, allAre(baremetal.StateRunning))
+	testenv.Eventually(f, allAre(fulfillmentv1alpha1.StateRunning))
 	f.cleanUp()
 }
 
@@ -291,7 +289,7 @@ func TestAnOrderGoesToAHubWhoseSchemaTakesIt(t *testing.T) {
 		for i, c := range [][2]string{{"selected", "west"}, {"selected", "west"}, {"typed", "east"}, {"typed", "east"}, {"typed", "east"}, {"typed", "east"}} {
 			orderName := fmt.Sprint("order-", i)
 			f.place(orderName, "tenant: blue, catalogItem: "+c[0])
-			f.await(orderName, baremetal.StateRunning, "")
+			f.await(orderName, fulfillmentv1alpha1.StateRunning, "")
 			require.Equal(f, c[1], f.order(orderName).hub())
 		}
 		f.apply(strings.Replace(f.records["east"], `hub: "true"`, `hub: "false"`, 1))
@@ -299,7 +297,7 @@ func TestAnOrderGoesToAHubWhoseSchemaTakesIt(t *testing.T) {
 			orderName := fmt.Sprint("late-", time.Now().UnixNano())
 			f.place(orderName, "tenant: blue, catalogItem: typed")
 			testenv.Eventually(f, func() error { return testenv.Want(f.order(orderName).Status.State != "", true) })
-			return f.is(orderName, statePending, "give the catalog item a selector")
+			return f.is(orderName, fulfillmentv1alpha1.StatePending, "give the catalog item a selector")
 		})
 		f.cleanUp()
 	}, "east", "west")
@@ -327,8 +325,19 @@ func testUpgrade(t *testing.T, release testenv.Release) {
 		}
 		for orderName, spec := range specs {
 			f.place(orderName, spec)
-			f.await(orderName, baremetal.StateRunning, "")
-			testenv.Eventually(f, func() error { return testenv.Want(f.instance(orderName).Status.Phase, osacv1alpha1.PhaseReady) })
+			f.await(orderName, fulfillmentv1alpha1.StateRunning, "")
+			testenv.Eventually(f, func() error {
+				instance := f.instance(orderName)
+				isDone := instance.Status.Phase == osacv1alpha1.PhaseReady && instance.Status.RestartTrigger == f.order(orderName).Spec.RestartTrigger
+				return testenv.Want(isDone, true)
+			})
+		}
+		if release != testenv.FirstRelease { // That one held no edit.
+			f.place("held", valid)
+			f.await("held", fulfillmentv1alpha1.StateRunning, "")
+			f.patch("held", `{"templateParameters":{"disk":"raid1"}}`)
+			f.await("held", fulfillmentv1alpha1.StateRunning, "an edit is held")
+			testenv.Eventually(f, func() error { return testenv.Want(f.instance("held").Status.Phase, osacv1alpha1.PhaseReady) })
 		}
 		require.NoError(f, released.Process.Signal(syscall.SIGTERM))
 		require.NoError(f, released.Wait())
@@ -342,10 +351,10 @@ func testUpgrade(t *testing.T, release testenv.Release) {
 		if release == testenv.FirstRelease {
 			doubt = "may lead to another cluster" // Its bindings do not name the cluster.
 		}
-		f.await("full", stateBlocked, doubt)
+		f.await("full", fulfillmentv1alpha1.StateBlocked, doubt)
 		f.apply(f.records["east"])
 		for orderName := range specs {
-			f.await(orderName, baremetal.StateRunning, "")
+			f.await(orderName, fulfillmentv1alpha1.StateRunning, "")
 			testenv.Eventually(f, func() error {
 				return testenv.Want(strings.Contains(f.order(orderName).Annotations[annotationBinding], "cluster"), true)
 			})
@@ -356,7 +365,7 @@ func testUpgrade(t *testing.T, release testenv.Release) {
 		f.restore(backup, "full")
 		f.start(&writes)
 		f.patch("full", `{"templateParameters":null}`)
-		f.await("full", baremetal.StateRunning, "an edit is held")
+		f.await("full", fulfillmentv1alpha1.StateRunning, "an edit is held")
 		f.requireHubsUntouched(&writes)
 		require.Equal(f, instances, f.instances("east"))
 		require.Equal(f, secrets, f.secrets("east"))

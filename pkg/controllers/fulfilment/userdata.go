@@ -3,6 +3,7 @@ package fulfilment
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 
@@ -11,7 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
+	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/orders"
 )
 
 // userDataNames are the two that an order's Secret on the hub takes turns to have. A hub provisions
@@ -20,7 +23,13 @@ func userDataNames(o *order) [2]string {
 	return [2]string{o.id() + "-user-data", o.id() + "-user-data-2"}
 }
 
-// secretFor returns the name for some user data: the one in use, unless that Secret has other data.
+// digestOf is salted with the order's ID, so that it does not show which orders have the same user data.
+func digestOf(o *order, data []byte) string {
+	return fmt.Sprintf("%.16x", sha256.Sum256(append([]byte(o.id()+" "), data...)))
+}
+
+// secretFor returns the name for some user data: the one in use, unless the host was provisioned with other data.
+// The order keeps a digest of that data, so it is still known if the hub's Secret is lost.
 func (h *hub) secretFor(ctx context.Context, o *order, data []byte, inUse string) (string, error) {
 	names := userDataNames(o)
 	i := slices.Index(names[:], inUse)
@@ -28,8 +37,18 @@ func (h *hub) secretFor(ctx context.Context, o *order, data []byte, inUse string
 		return names[0], nil
 	}
 	current, err := h.userData(ctx, o, inUse)
-	if err != nil || !current.ours() || current.has(data) {
-		return inUse, err
+	if err != nil {
+		return "", err
+	}
+	if current.ours() {
+		o.userDataDigest = digestOf(o, current.live.Data[current.key()])
+	}
+	isSame := o.userDataDigest == digestOf(o, data)
+	if o.userDataDigest == "" {
+		isSame = !orders.IsHeld(o.Order) // An earlier release kept no digest, and its message is all that tells.
+	}
+	if isSame {
+		return inUse, nil
 	}
 	return names[1-i], nil
 }
@@ -70,8 +89,16 @@ func (h *hub) userData(ctx context.Context, o *order, secretName string) (*userD
 	return u, u.describe("read", err)
 }
 
+// key is the one that the hub's backend reads.
+func (u *userData) key() string {
+	if u.order.bound.Placement.Backend == fulfillmentv1alpha1.BackendOpenStack {
+		return "user-data"
+	}
+	return userDataKey
+}
+
 func (u *userData) has(data []byte) bool {
-	return bytes.Equal(u.live.Data[u.order.bound.Placement.userDataKey()], data)
+	return bytes.Equal(u.live.Data[u.key()], data)
 }
 
 func (u *userData) ours() bool {
@@ -79,7 +106,7 @@ func (u *userData) ours() bool {
 }
 
 func (u *userData) write(ctx context.Context, data []byte) (err error) {
-	content := map[string][]byte{u.order.bound.Placement.userDataKey(): data}
+	content := map[string][]byte{u.key(): data}
 	switch {
 	case u.live == nil:
 		u.live, err = u.client.Create(ctx, &corev1.Secret{

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 )
 
@@ -50,19 +51,23 @@ func (r request) text(secretName string) (string, error) {
 }
 
 // validate checks an order, given the Secret that it names, or nil. No error quotes user data.
-func validate(o *order, item catalogItem, userData *corev1.Secret) (r request, err error) {
+func validate(o *order, on fulfillmentv1alpha1.Backend, userData *corev1.Secret) (r request, err error) {
 	if strings.TrimSpace(o.Spec.Tenant) == "" {
 		return r, errors.New("spec.tenant is empty")
 	}
+	r.parameters = parameters{}
+	if given := o.Spec.TemplateParameters; given != nil {
+		if err := json.Unmarshal(given.Raw, &r.parameters); err != nil {
+			return r, fmt.Errorf("spec.templateParameters: %w", err)
+		}
+	}
 	for _, key := range []string{parameterSSHKey, parameterUserData} {
-		if _, set := o.Spec.TemplateParameters[key]; set {
+		if _, set := r.parameters[key]; set {
 			return r, fmt.Errorf("spec.templateParameters may not set %s: use spec.%s", key, key)
 		}
 	}
-	r.parameters = parameters{}
-	maps.Copy(r.parameters, o.Spec.TemplateParameters)
 	if o.Spec.SSHPublicKey != "" {
-		if err := r.addKey(strings.TrimSpace(o.Spec.SSHPublicKey), item.Backend); err != nil {
+		if err := r.addKey(strings.TrimSpace(o.Spec.SSHPublicKey), on); err != nil {
 			return r, fmt.Errorf("spec.sshPublicKey: %w", err)
 		}
 	}
@@ -74,11 +79,11 @@ func validate(o *order, item catalogItem, userData *corev1.Secret) (r request, e
 	return r, nil
 }
 
-func (r request) addKey(key string, on backend) error {
+func (r request) addKey(key string, on fulfillmentv1alpha1.Backend) error {
 	if err := baremetal.CheckSSHKey(key); err != nil {
 		return err
 	}
-	if on != backendOpenStack {
+	if on != fulfillmentv1alpha1.BackendOpenStack {
 		return r.parameters.set(parameterSSHKey, key)
 	}
 	if _, set := r.parameters[parameterSSHKeys]; set {

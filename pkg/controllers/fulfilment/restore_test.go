@@ -1,0 +1,87 @@
+//go:build realserver
+
+package fulfilment
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+
+	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+)
+
+func testRestoredHub(f fleet) {
+	const running = fulfillmentv1alpha1.StateRunning
+	stop := f.start(&testenv.Writes{})
+	f.setUserData("data", secret)
+	f.place("a", valid+"userDataSecret: data")
+	f.await("a", running, "")
+	backup := f.instance("a")
+	f.patch("a", `{"templateParameters":{"disk":"raid1"},"provisionTrigger":1}`)
+	testenv.Eventually(f, func() error { return testenv.Want(f.machine("a").Provisions, 2) })
+	f.await("a", running, "")
+	testenv.Eventually(f, func() error {
+		return testenv.Want(strings.Contains(f.order("a").Annotations[annotationBinding], `"provisionTrigger":1`), true)
+	})
+	stop()
+
+	// The hub goes back to before the trigger was used. Its stand-in provisions for that, which a restored one would not.
+	goBack := fmt.Sprintf(`{"metadata":{"annotations":{%q:null}},"spec":{"templateParameters":%q}}`, annotationProvisioned, backup.Spec.TemplateParameters)
+	testenv.Must(f.client("east").Patch(f.ctx, backup.Name, types.MergePatchType, []byte(goBack), metav1.PatchOptions{}))(f)
+	stop = f.start(&testenv.Writes{})
+	f.await("a", running, "as after a restore of the hub")
+	require.Equal(f, backup.Spec.TemplateParameters, f.instance("a").Spec.TemplateParameters)
+	f.patch("a", `{"provisionTrigger":2}`)
+	testenv.Eventually(f, func() error { return testenv.Want(f.order("a").Status.Message, "") })
+	f.await("a", running, "")
+
+	// A held edit of the user data outlasts the loss of the hub's Secret.
+	f.setUserData("data", secret+" changed")
+	f.await("a", running, "to 3")
+	stop()
+	hubSecrets := kubernetes.NewForConfigOrDie(f.hubs["east"].Config).CoreV1().Secrets("hosts")
+	require.NoError(f, hubSecrets.Delete(f.ctx, f.secrets("east")[0].Name, metav1.DeleteOptions{}))
+	f.start(&testenv.Writes{})
+	f.patch("a", `{"runStrategy":"Halted"}`)
+	f.await("a", fulfillmentv1alpha1.StateStopped, "to 3")
+	require.Empty(f, f.secrets("east"))
+	f.cleanUp()
+}
+
+func testMadeUpBinding(f fleet) {
+	stop := f.start(&testenv.Writes{})
+	f.place("victim", valid)
+	f.await("victim", fulfillmentv1alpha1.StateRunning, "")
+	victim, before := f.order("victim"), f.instance("victim")
+	stop()
+	f.lose("victim")
+	f.start(&testenv.Writes{})
+
+	for cause, change := range map[string]func(*savedBinding){
+		"it has no instance": func(b *savedBinding) { b.ID, b.Placement.TemplateID = "made-up", "past.the.catalog" },
+		"of another order":   func(*savedBinding) {},
+	} {
+		forged := &order{Order: &fulfillmentv1alpha1.Order{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "forged"}, Spec: victim.Spec}}
+		binding := victim.bound
+		binding.Order = forged.digest()
+		change(&binding)
+		forged.Annotations = map[string]string{annotationBinding: string(testenv.Must(json.Marshal(binding))(f))}
+		f.restore(forged, "forged")
+		f.await("forged", fulfillmentv1alpha1.StateBlocked, cause)
+		require.Zero(f, f.order("forged").Status.Placement)
+		f.delete("forged")
+		f.awaitGone("forged")
+	}
+	require.Len(f, f.instances("east"), 1)
+
+	f.restore(victim, "victim")
+	f.await("victim", fulfillmentv1alpha1.StateRunning, "")
+	require.Equal(f, before.Spec, f.instance("victim").Spec)
+	f.cleanUp()
+}
