@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/ironpool-dev/ironpool/internal/loopback"
 	"github.com/ironpool-dev/ironpool/internal/marks"
+	"github.com/ironpool-dev/ironpool/internal/server/loopback"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 )

@@ -18,8 +18,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 
-	"github.com/ironpool-dev/ironpool/internal/collector"
-	"github.com/ironpool-dev/ironpool/internal/memserver"
+	"github.com/ironpool-dev/ironpool/internal/server/collector"
+	"github.com/ironpool-dev/ironpool/internal/server/memserver"
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
 )
 

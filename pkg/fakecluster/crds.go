@@ -12,7 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/ironpool-dev/ironpool/internal/memserver"
+	"github.com/ironpool-dev/ironpool/internal/server/memserver"
 )
 
 // install returns once every CRD is established.

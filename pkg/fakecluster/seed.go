@@ -21,10 +21,10 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	ourscheme "github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
-	"github.com/ironpool-dev/ironpool/internal/builtin"
 	"github.com/ironpool-dev/ironpool/internal/convert"
-	"github.com/ironpool-dev/ironpool/internal/memserver"
-	"github.com/ironpool-dev/ironpool/internal/memstore"
+	"github.com/ironpool-dev/ironpool/internal/server/builtin"
+	"github.com/ironpool-dev/ironpool/internal/server/memserver"
+	"github.com/ironpool-dev/ironpool/internal/server/memstore"
 )
 
 // seeder creates a cluster's first objects, through the API.

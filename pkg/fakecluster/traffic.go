@@ -17,8 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/endpoints/request"
 
-	"github.com/ironpool-dev/ironpool/internal/builtin"
-	"github.com/ironpool-dev/ironpool/internal/memserver"
+	"github.com/ironpool-dev/ironpool/internal/server/builtin"
+	"github.com/ironpool-dev/ironpool/internal/server/memserver"
 )
 
 // Request is one that a client has made. The cluster's own loops, and discovery, make none that count.

@@ -17,8 +17,8 @@ import (
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
-	"github.com/ironpool-dev/ironpool/internal/memserver"
-	"github.com/ironpool-dev/ironpool/internal/memstore"
+	"github.com/ironpool-dev/ironpool/internal/server/memserver"
+	"github.com/ironpool-dev/ironpool/internal/server/memstore"
 )
 
 // adapter turns a fake's actions into the requests that the real clientset would send.

@@ -21,7 +21,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
-	"github.com/ironpool-dev/ironpool/internal/memserver"
+	"github.com/ironpool-dev/ironpool/internal/server/memserver"
 )
 
 // Options tune a Clientset. The zero value works.

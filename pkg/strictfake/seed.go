@@ -22,7 +22,7 @@ import (
 	"github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
 	"github.com/ironpool-dev/ironpool/internal/convert"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
-	"github.com/ironpool-dev/ironpool/internal/memstore"
+	"github.com/ironpool-dev/ironpool/internal/server/memstore"
 	"github.com/ironpool-dev/ironpool/pkg/validation"
 )
 

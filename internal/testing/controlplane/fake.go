@@ -13,7 +13,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/ironpool-dev/ironpool/internal/kinds/allcrds"
-	"github.com/ironpool-dev/ironpool/internal/loopback"
+	"github.com/ironpool-dev/ironpool/internal/server/loopback"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 )
 

@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
-	"github.com/ironpool-dev/ironpool/internal/memserver"
+	"github.com/ironpool-dev/ironpool/internal/server/memserver"
 )
 
 // Revision is a version of OSAC's operator.

@@ -12,7 +12,7 @@ import (
 	"k8s.io/kube-openapi/pkg/spec3"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
-	"github.com/ironpool-dev/ironpool/internal/builtin"
+	"github.com/ironpool-dev/ironpool/internal/server/builtin"
 )
 
 // serveOpenAPI serves version 3, and a version 2 with no schemas, which kubectl asks for and can do without.

@@ -17,8 +17,8 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/klog/v2"
 
-	"github.com/ironpool-dev/ironpool/internal/memserver"
-	"github.com/ironpool-dev/ironpool/internal/memstore"
+	"github.com/ironpool-dev/ironpool/internal/server/memserver"
+	"github.com/ironpool-dev/ironpool/internal/server/memstore"
 )
 
 // Options say which loops run.

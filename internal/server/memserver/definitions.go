@@ -25,9 +25,9 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
-	"github.com/ironpool-dev/ironpool/internal/builtin"
 	"github.com/ironpool-dev/ironpool/internal/kinds/allcrds"
-	"github.com/ironpool-dev/ironpool/internal/memstore"
+	"github.com/ironpool-dev/ironpool/internal/server/builtin"
+	"github.com/ironpool-dev/ironpool/internal/server/memstore"
 )
 
 // definitions are a cluster's CRDs. They are read from the store, so none is served late.

@@ -24,8 +24,8 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/spec"
 	"k8s.io/utils/lru"
 
-	"github.com/ironpool-dev/ironpool/internal/builtin"
-	"github.com/ironpool-dev/ironpool/internal/memstore"
+	"github.com/ironpool-dev/ironpool/internal/server/builtin"
+	"github.com/ironpool-dev/ironpool/internal/server/memstore"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/ironpool-dev/ironpool/internal/memstore"
+	"github.com/ironpool-dev/ironpool/internal/server/memstore"
 )
 
 // protobuf is how the real server stores built-in kinds, and so what decides whether a write changes anything.

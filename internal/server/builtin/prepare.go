@@ -13,7 +13,7 @@ import (
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/utils/ptr"
 
-	"github.com/ironpool-dev/ironpool/internal/memstore"
+	"github.com/ironpool-dev/ironpool/internal/server/memstore"
 )
 
 // prepareCreate does what the server's strategy and its default admission plugins do to a new object.

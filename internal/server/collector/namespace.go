@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/ironpool-dev/ironpool/internal/memstore"
+	"github.com/ironpool-dev/ironpool/internal/server/memstore"
 )
 
 var namespaces = corev1.SchemeGroupVersion.WithResource("namespaces")

@@ -15,7 +15,7 @@ import (
 	storageerrors "k8s.io/apiserver/pkg/storage/errors"
 	"k8s.io/apiserver/pkg/util/dryrun"
 
-	"github.com/ironpool-dev/ironpool/internal/memstore"
+	"github.com/ironpool-dev/ironpool/internal/server/memstore"
 )
 
 // namespaces keeps a deleted namespace, as Terminating, until the finalizers in its spec are gone.

@@ -25,8 +25,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 
-	"github.com/ironpool-dev/ironpool/internal/builtin"
-	"github.com/ironpool-dev/ironpool/internal/memstore"
+	"github.com/ironpool-dev/ironpool/internal/server/builtin"
+	"github.com/ironpool-dev/ironpool/internal/server/memstore"
 )
 
 // Options say what a Server is.

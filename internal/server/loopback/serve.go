@@ -18,7 +18,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/util/cert"
 
-	"github.com/ironpool-dev/ironpool/internal/memserver"
+	"github.com/ironpool-dev/ironpool/internal/server/memserver"
 )
 
 // Serve passes requests to cluster until ctx ends. Meanwhile the file kubeconfig says how to reach it.

@@ -21,7 +21,7 @@ import (
 	"k8s.io/apiserver/pkg/util/compatibility"
 	"k8s.io/client-go/restmapper"
 
-	"github.com/ironpool-dev/ironpool/internal/builtin"
+	"github.com/ironpool-dev/ironpool/internal/server/builtin"
 )
 
 // Resources is what discovery says of ironpool's groups.
