@@ -89,7 +89,7 @@ func New(options Options) (*Cluster, error) {
 // prepare starts the loops last, so that the order of the seeds does not matter to them.
 func prepare(server *memserver.Server, options Options) error {
 	ctx := context.Background()
-	if err := install(ctx, server, options.CRDs); err != nil {
+	if err := server.Install(ctx, options.CRDs...); err != nil {
 		return err
 	}
 	if err := seed(ctx, server, options.Objects); err != nil {

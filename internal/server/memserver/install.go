@@ -1,4 +1,4 @@
-package fakecluster
+package memserver
 
 import (
 	"context"
@@ -11,22 +11,20 @@ import (
 	crdclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/ironpool-dev/ironpool/internal/server/memserver"
 )
 
-// install returns once every CRD is established.
-func install(ctx context.Context, server *memserver.Server, definitions []*apiextensionsv1.CustomResourceDefinition) error {
+// Install creates or replaces CRDs, and returns once every one is established.
+func (s *Server) Install(ctx context.Context, definitions ...*apiextensionsv1.CustomResourceDefinition) error {
 	if len(definitions) == 0 {
 		return nil
 	}
-	clientset, err := crdclientset.NewForConfig(server.Config(server))
+	clientset, err := crdclientset.NewForConfig(s.Config(s))
 	if err != nil {
 		return err
 	}
 	client := clientset.ApiextensionsV1().CustomResourceDefinitions()
 	for _, crd := range definitions {
-		if err := write(ctx, client, crd.DeepCopy()); err != nil {
+		if err := writeCRD(ctx, client, crd.DeepCopy()); err != nil {
 			return fmt.Errorf("install CRD %s: %w", crd.Name, err)
 		}
 		if err := awaitEstablished(ctx, client, crd.Name); err != nil {
@@ -36,7 +34,7 @@ func install(ctx context.Context, server *memserver.Server, definitions []*apiex
 	return nil
 }
 
-func write(ctx context.Context, client crdclient.CustomResourceDefinitionInterface, crd *apiextensionsv1.CustomResourceDefinition) error {
+func writeCRD(ctx context.Context, client crdclient.CustomResourceDefinitionInterface, crd *apiextensionsv1.CustomResourceDefinition) error {
 	present, err := client.Get(ctx, crd.Name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):
