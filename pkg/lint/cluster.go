@@ -17,8 +17,8 @@ import (
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/convert"
+	"github.com/ironpool-dev/ironpool/internal/server/memserver"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
-	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
@@ -26,22 +26,23 @@ import (
 
 // cluster is a fake one with the given CRDs, on which each object is tried in a dry run.
 type cluster struct {
-	fake    *fakecluster.Cluster
+	fake    *memserver.Server
 	applier *ssa.Client
 	defined sets.Set[schema.GroupKind]
 	served  sets.Set[schema.GroupVersionKind]
 }
 
-func newCluster(definitions []*apiextensionsv1.CustomResourceDefinition) (c *cluster, err error) {
+func newCluster(ctx context.Context, definitions []*apiextensionsv1.CustomResourceDefinition) (c *cluster, err error) {
 	c = &cluster{defined: sets.New[schema.GroupKind](), served: sets.New[schema.GroupVersionKind]()}
 	if len(definitions) == 0 {
 		return c, nil
 	}
-	options := fakecluster.Options{NoRequestLog: true}
+	c.fake = memserver.NewForTrial()
 	for _, crd := range definitions {
-		crd = crd.DeepCopy()
-		crd.Spec.Conversion = nil // a webhook is out of reach, and no check needs it
-		options.CRDs = append(options.CRDs, crd)
+		if err := c.fake.InstallForTrial(ctx, crd); err != nil {
+			c.close()
+			return nil, err
+		}
 		kind := schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}
 		c.defined.Insert(kind)
 		for _, version := range crd.Spec.Versions {
@@ -50,10 +51,7 @@ func newCluster(definitions []*apiextensionsv1.CustomResourceDefinition) (c *clu
 			}
 		}
 	}
-	if c.fake, err = fakecluster.New(options); err != nil {
-		return nil, err
-	}
-	config := c.fake.Config()
+	config := c.fake.Config(c.fake)
 	config.WarningHandler = rest.NoWarnings{}
 	if c.applier, err = ssa.NewForConfig(config); err != nil {
 		c.close()

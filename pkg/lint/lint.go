@@ -47,7 +47,7 @@ type Report struct {
 
 // Check fails only if ctx ends, or Options.CRDs cannot be used. It does not change the documents.
 func Check(ctx context.Context, documents []manifest.Document, options Options) (report Report, err error) {
-	cluster, err := newCluster(options.CRDs)
+	cluster, err := newCluster(ctx, options.CRDs)
 	if err != nil {
 		return Report{}, err
 	}
