@@ -4,6 +4,7 @@ package disruption
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/robfig/cron/v3"
@@ -14,8 +15,8 @@ import (
 
 const (
 	week = 7 * 24 * time.Hour
-	// horizon is long enough for a schedule that names months.
-	horizon = 52 * week
+	// year is long enough for a schedule that names months.
+	year = 52 * week
 )
 
 // epoch is a Monday. A fixed one makes a verdict the same on every day.
@@ -31,6 +32,17 @@ func parse(budget karpv1.Budget) (cron.Schedule, error) {
 	return cron.ParseStandard("TZ=UTC " + ptr.Deref(budget.Schedule, ""))
 }
 
+// horizonOf returns how far to evaluate some budgets. Most schedules repeat each week, and then two weeks show all.
+func horizonOf(budgets []karpv1.Budget) time.Duration {
+	for _, budget := range budgets {
+		fields := strings.Fields(ptr.Deref(budget.Schedule, ""))
+		if len(fields) != 5 || fields[2] != "*" || fields[3] != "*" {
+			return year
+		}
+	}
+	return 2 * week
+}
+
 // NeverComes says whether a schedule names no real day, such as 30 February. Karpenter takes the
 // zero time that it gets for a hit in the past, so it has the budget in force at every hour.
 func NeverComes(budget karpv1.Budget) bool {
@@ -43,13 +55,13 @@ var knownWindows = lru.New(64)
 
 // windows returns when a budget is in force, by Karpenter's rule: from each hit of its schedule, for its duration.
 // One that does not parse always is, since Karpenter then allows nothing. So is one that never comes.
-func windows(budget karpv1.Budget, start time.Time) (found []span) {
+func windows(budget karpv1.Budget, start time.Time, horizon time.Duration) (found []span) {
 	end := start.Add(horizon)
 	schedule, unparsed := parse(budget)
 	if unparsed != nil || budget.Duration == nil || NeverComes(budget) {
 		return []span{{start, end}}
 	}
-	key := fmt.Sprint(*budget.Schedule, budget.Duration, start)
+	key := fmt.Sprint(*budget.Schedule, budget.Duration, start, horizon)
 	if known, ok := knownWindows.Get(key); ok {
 		return known.([]span)
 	}
@@ -68,13 +80,14 @@ func windows(budget karpv1.Budget, start time.Time) (found []span) {
 // gaps returns when none of the budgets is in force.
 func gaps(budgets []karpv1.Budget, start time.Time) (found []span) {
 	var covered []span
+	horizon := horizonOf(budgets)
 	for _, budget := range budgets {
 		if budget.Schedule == nil {
 			return nil
 		}
 	}
 	for _, budget := range budgets {
-		covered = append(covered, windows(budget, start)...)
+		covered = append(covered, windows(budget, start, horizon)...)
 	}
 	slices.SortFunc(covered, func(a, b span) int { return a.from.Compare(b.from) })
 	end := start.Add(horizon)
@@ -91,7 +104,23 @@ func gaps(budgets []karpv1.Budget, start time.Time) (found []span) {
 
 // Unlimited describes the hours in which no budget limits a reason, or returns "".
 func Unlimited(budgets []karpv1.Budget, reason karpv1.DisruptionReason) string {
-	open := gaps(slices.DeleteFunc(slices.Clone(budgets), func(budget karpv1.Budget) bool { return !covers(budget, reason) }), epoch)
+	budgets = slices.DeleteFunc(slices.Clone(budgets), func(budget karpv1.Budget) bool { return !covers(budget, reason) })
+	var key string
+	for _, budget := range budgets {
+		key += fmt.Sprintf("%q %v,", ptr.Deref(budget.Schedule, ""), budget.Duration)
+	}
+	if known, ok := knownHours.Get(key); ok {
+		return known.(string)
+	}
+	described := describeGaps(gaps(budgets, epoch), horizonOf(budgets))
+	knownHours.Add(key, described)
+	return described
+}
+
+// knownHours spares many pools with the same budgets the merging of their windows.
+var knownHours = lru.New(256)
+
+func describeGaps(open []span, horizon time.Duration) string {
 	var total time.Duration
 	for _, gap := range open {
 		total += gap.to.Sub(gap.from)
@@ -108,4 +137,11 @@ func Unlimited(budgets []karpv1.Budget, reason karpv1.DisruptionReason) string {
 	}
 	return fmt.Sprintf("for %.3g hours a week, such as %s to %s UTC",
 		total.Hours()*float64(week)/float64(horizon), example.from.Format(layout), example.to.Format(layout))
+}
+
+// IsFrozen says whether one budget forbids every disruption at every hour.
+func IsFrozen(budgets []karpv1.Budget) bool {
+	return slices.ContainsFunc(budgets, func(budget karpv1.Budget) bool {
+		return strings.Trim(budget.Nodes, "0%") == "" && budget.Schedule == nil && budget.Reasons == nil
+	})
 }

@@ -1,16 +1,12 @@
 package disruption
 
 import (
-	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/clock"
 	"k8s.io/utils/ptr"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -18,17 +14,81 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/marks"
 )
 
-// Pace is how fast the budgets let outdated nodes be replaced now.
-type Pace struct {
-	// AtOnce is 0 while a budget blocks it.
-	AtOnce int
-	// Forever says that it stays blocked until the budgets are changed.
-	Forever bool
-	Text    string
+// Pool is a NodePool and its machines.
+type Pool struct {
+	NodePool *karpv1.NodePool
+	// Claims are all of the pool's, also those that are going.
+	Claims []*karpv1.NodeClaim
+	// Nodes may be nil. Each claim's annotations then stand for its node's.
+	Nodes []*corev1.Node
 }
 
-// PaceOf evaluates the budgets of a pool with that many nodes, for the reason Drifted.
-func PaceOf(budgets []karpv1.Budget, nodes int) Pace {
+// Pace is how fast outdated nodes can be replaced now.
+type Pace struct {
+	// AtOnce is 0 while something blocks it.
+	AtOnce int
+	// Forever says that it stays blocked until someone changes something.
+	Forever bool
+	// Field is the one that blocks it for ever, if the NodePool has it.
+	Field string
+	Text  string
+}
+
+// The fields that set the pace.
+const (
+	BudgetsField = "spec.disruption.budgets"
+	LimitsField  = "spec.limits"
+)
+
+// Pace returns the slowest of what the budgets, the limits and the nodes' annotations allow for some outdated claims.
+func (p Pool) Pace(outdated []*karpv1.NodeClaim) Pace {
+	pace := byBudgets(p.NodePool.Spec.Disruption.Budgets, len(p.Claims))
+	if pace.Forever {
+		pace.Field = BudgetsField
+		return pace
+	}
+	if limited, isLimited := p.byLimits(outdated); isLimited && (limited.Forever || limited.AtOnce < pace.AtOnce) {
+		pace = limited
+	}
+	pinned := p.pinned(outdated)
+	if pinned > 0 && pinned == len(outdated) && !pace.Forever {
+		return Pace{Forever: true, Text: "blocked by the nodes' annotation " + karpv1.DoNotDisruptAnnotationKey}
+	}
+	if pinned > 0 {
+		pace.Text += fmt.Sprintf("; %d of them blocked by the annotation %s", pinned, karpv1.DoNotDisruptAnnotationKey)
+	}
+	return pace
+}
+
+// pinned counts the claims whose nodes Karpenter may not disrupt.
+func (p Pool) pinned(claims []*karpv1.NodeClaim) (count int) {
+	annotations := map[string]map[string]string{}
+	for _, node := range p.Nodes {
+		annotations[node.Name] = node.Annotations
+	}
+	for _, claim := range claims {
+		has, hasNode := annotations[claim.Status.NodeName]
+		if !hasNode {
+			has = claim.Annotations
+		}
+		if has[karpv1.DoNotDisruptAnnotationKey] == "true" {
+			count++
+		}
+	}
+	return count
+}
+
+// Outdated returns the claims that Karpenter is to replace, and has not begun to.
+func (p Pool) Outdated() []*karpv1.NodeClaim {
+	nodePool := marks.WithOwnHash(p.NodePool)
+	meets := marks.MeetsRequirements(nodePool)
+	return slices.DeleteFunc(slices.Clone(p.Claims), func(claim *karpv1.NodeClaim) bool {
+		return claim.DeletionTimestamp != nil || (!marks.Outdated(nodePool, claim) && meets(claim))
+	})
+}
+
+// byBudgets evaluates the budgets of a pool with that many nodes, for the reason Drifted.
+func byBudgets(budgets []karpv1.Budget, nodes int) Pace {
 	pace := Pace{AtOnce: nodes, Text: "all at once, since no budget limits it now"}
 	var closed []karpv1.Budget
 	for i, budget := range budgets {
@@ -65,48 +125,4 @@ func PaceOf(budgets []karpv1.Budget, nodes int) Pace {
 		pace.Forever, pace.Text = true, pace.Text+", at every hour"
 	}
 	return pace
-}
-
-// recent is how long an Event counts. Karpenter repeats one while its cause lasts.
-const recent = 16 * time.Minute
-
-// Obstacle says what keeps a pool's outdated nodes from going, or returns "". claims are all of the pool's.
-func Obstacle(
-	ctx context.Context,
-	core corev1client.EventsGetter,
-	nodePool *karpv1.NodePool,
-	claims []karpv1.NodeClaim,
-) (text string, forever bool) {
-	waiting := sets.New[string]()
-	var draining string
-	for _, claim := range claims {
-		if claim.DeletionTimestamp != nil {
-			draining = cmp.Or(draining, claim.Status.NodeName)
-		}
-		if claim.DeletionTimestamp != nil || marks.Outdated(nodePool, &claim) {
-			waiting.Insert(claim.Name, claim.Status.NodeName)
-		}
-	}
-	if waiting.Len() == 0 {
-		return "", false
-	}
-	if pace := PaceOf(nodePool.Spec.Disruption.Budgets, len(claims)); pace.AtOnce == 0 && draining == "" {
-		return pace.Text, pace.Forever
-	}
-	reason := "DisruptionBlocked"
-	if draining != "" {
-		reason, waiting = "FailedDraining", sets.New(draining)
-	}
-	events, err := core.Events(metav1.NamespaceDefault).List(ctx, metav1.ListOptions{FieldSelector: "reason=" + reason})
-	if err != nil {
-		return "perhaps an eviction, but Karpenter's Events cannot be read: " + err.Error(), false
-	}
-	for _, event := range slices.Backward(events.Items) {
-		aboutPods := draining != "" || strings.Contains(strings.ToLower(event.Message), "pod") ||
-			strings.Contains(event.Message, "do-not-disrupt")
-		if event.Reason == reason && aboutPods && waiting.Has(event.InvolvedObject.Name) && time.Since(event.LastTimestamp.Time) < recent {
-			return fmt.Sprintf("an eviction on %s: %s", event.InvolvedObject.Name, event.Message), false
-		}
-	}
-	return "", false
 }

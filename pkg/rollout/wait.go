@@ -39,7 +39,7 @@ type Progress struct {
 	Ready int
 	// WaitingFor is empty when the rollout is complete.
 	WaitingFor string
-	// Obstacle names the budget or the eviction that holds it up, if one does.
+	// Obstacle names the budget, limit, annotation, eviction or failed launch that holds it up, if one does.
 	Obstacle string
 }
 

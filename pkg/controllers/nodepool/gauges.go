@@ -34,11 +34,13 @@ func (r *reconciler) reportGauges(scrape controller.Scrape) {
 func (r *reconciler) isRolloutBlocked(poolName string) bool {
 	nodePool, nodePoolErr := controller.Cached(r.nodePools, "", poolName)
 	claims, claimsErr := r.claims.GetTypedIndexer().ByTypedIndex(byPool, poolName)
-	if err := errors.Join(nodePoolErr, claimsErr); err != nil {
+	nodes, nodesErr := r.inputs.nodes.GetTypedIndexer().ByTypedIndex(byPool, poolName)
+	if err := errors.Join(nodePoolErr, claimsErr, nodesErr); err != nil {
 		klog.ErrorS(err, "Cannot tell whether a rollout is blocked", "pool", poolName)
 		return false
 	}
-	return nodePool != nil && disruption.PaceOf(nodePool.Spec.Disruption.Budgets, len(claims)).AtOnce == 0
+	pool := disruption.Pool{NodePool: nodePool, Claims: claims, Nodes: nodes}
+	return nodePool != nil && pool.Pace(pool.Outdated()).AtOnce == 0
 }
 
 func isOnWrongStream(pool *karpenterv1beta1.OpenshiftNodePool) bool {
