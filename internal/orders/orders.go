@@ -2,10 +2,13 @@
 package orders
 
 import (
+	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
+	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 )
 
 // ErrHeld begins the message about an edit that waits for spec.provisionTrigger.
@@ -14,4 +17,40 @@ var ErrHeld = errors.New("an edit is held")
 // IsHeld says whether an order's host is provisioned from something else than the order now asks for.
 func IsHeld(order *fulfillmentv1alpha1.Order) bool {
 	return strings.Contains(order.Status.Message, ErrHeld.Error())
+}
+
+// The parameters that the controller fills in from the fields of the same names.
+const (
+	ParameterSSHKey   = "sshPublicKey"
+	ParameterUserData = "userDataSecret"
+)
+
+// Parameters returns a new map of an order's template parameters.
+func Parameters(spec fulfillmentv1alpha1.OrderSpec) (map[string]json.RawMessage, error) {
+	parameters := map[string]json.RawMessage{}
+	if spec.TemplateParameters == nil {
+		return parameters, nil
+	}
+	err := json.Unmarshal(spec.TemplateParameters.Raw, &parameters)
+	return parameters, err
+}
+
+// Check returns the first field that makes an order Invalid whatever the catalog and its Secret hold.
+func Check(spec fulfillmentv1alpha1.OrderSpec) (field string, err error) {
+	if strings.TrimSpace(spec.Tenant) == "" {
+		return "spec.tenant", errors.New("is empty")
+	}
+	parameters, err := Parameters(spec)
+	if err != nil {
+		return "spec.templateParameters", err
+	}
+	for _, key := range []string{ParameterSSHKey, ParameterUserData} {
+		if _, set := parameters[key]; set {
+			return "spec.templateParameters", fmt.Errorf("may not set %s: use spec.%s", key, key)
+		}
+	}
+	if spec.SSHPublicKey == "" {
+		return "", nil
+	}
+	return "spec.sshPublicKey", baremetal.CheckSSHKey(spec.SSHPublicKey)
 }

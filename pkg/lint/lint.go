@@ -5,7 +5,6 @@ package lint
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -14,14 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/internal/convert"
-	"github.com/ironpool-dev/ironpool/internal/disruption"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
-	"github.com/ironpool-dev/ironpool/pkg/baremetal"
-	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
 	"github.com/ironpool-dev/ironpool/pkg/validation"
 )
@@ -134,93 +127,18 @@ func (r *Report) checkOurs(document manifest.Document, options Options) *unstruc
 		r.Errors = append(r.Errors, explain(document, sent, errs)...)
 		return document.Object
 	}
-	if isPool {
+	switch sent.GetKind() {
+	case "OpenshiftNodePool":
 		r.checkPool(document, defaulted)
+	case "BareMetalInstance":
+		r.checkInstance(document, defaulted)
+	case "BareMetalPool":
+		r.checkHostPool(document, defaulted)
+	case "Order":
+		r.checkOrder(document, defaulted)
 	}
 	if _, written := valueAt(document.Object, "spec.externalHostID"); isInstance && !written {
 		unstructured.RemoveNestedField(defaulted.Object, "spec", "externalHostID") // whoever applied that by force would wipe the host
 	}
 	return defaulted
-}
-
-// completeInstance fills in what baremetal.Apply will, so that a manifest may leave it out.
-func (r *Report) completeInstance(document manifest.Document, sent *unstructured.Unstructured) {
-	spec, hasSpec := sent.Object["spec"].(map[string]any)
-	if !hasSpec {
-		return
-	}
-	switch spec["externalHostID"] {
-	case "":
-		r.warn(
-			document,
-			"spec.externalHostID",
-			`"" wipes an allocated host when kubectl or a GitOps tool applies it by force: leave it out, and use 'ironpool apply'`,
-		)
-	case nil:
-		spec["externalHostID"] = ""
-	}
-	attachments, _ := spec["networkAttachments"].([]any)
-	for _, item := range attachments {
-		if attachment, ok := item.(map[string]any); ok && len(attachments) > 1 && attachment["primary"] == nil {
-			attachment["primary"] = false
-		}
-	}
-	parameters, _ := spec["templateParameters"].(string)
-	if _, err := baremetal.StableParameters(parameters, ""); err != nil {
-		r.warn(document, "spec.templateParameters", "%w; the server takes it, but 'ironpool apply' does not", err)
-	}
-}
-
-func (r *Report) checkPool(document manifest.Document, defaulted *unstructured.Unstructured) {
-	pool, err := convert.To[karpenterv1beta1.OpenshiftNodePool](defaulted)
-	var nodePool *karpv1.NodePool
-	if err == nil {
-		nodePool, err = karpenter.ToNodePool(pool, karpenter.Machine{})
-	}
-	if err != nil {
-		r.fail(document, "", err)
-		return
-	}
-	for _, fault := range karpenter.Check(nodePool) {
-		r.fail(document, fault.Field, errors.New(fault.ErrorBody()))
-	}
-
-	const at = "spec.disruption.budgets"
-	budgets := nodePool.Spec.Disruption.Budgets
-	if len(budgets) == 0 {
-		r.warn(document, at, "the list is empty, so Karpenter may disrupt all nodes at once, as Drifted, Empty or Underutilized, at any hour")
-		return
-	}
-	for i, budget := range budgets {
-		if disruption.NeverComes(budget) {
-			r.warn(
-				document,
-				fmt.Sprintf("%s[%d].schedule", at, i),
-				"no year has that day, and Karpenter then has the budget in force at every hour: name a real day",
-			)
-		}
-	}
-	for _, reason := range reasonsOf(pool) {
-		if hours := disruption.Unlimited(budgets, reason); hours != "" {
-			r.warn(
-				document,
-				at,
-				"no budget limits the reason %s %s, so Karpenter may disrupt all nodes at once: add one with no schedule and no reasons",
-				reason,
-				hours,
-			)
-		}
-	}
-}
-
-// reasonsOf returns those for which Karpenter disrupts a pool's nodes.
-func reasonsOf(pool *karpenterv1beta1.OpenshiftNodePool) []karpv1.DisruptionReason {
-	reasons := []karpv1.DisruptionReason{karpv1.DisruptionReasonDrifted, karpv1.DisruptionReasonEmpty, karpv1.DisruptionReasonUnderutilized}
-	switch consolidation := pool.Spec.Disruption; {
-	case pool.Spec.Replicas != nil || consolidation.ConsolidateAfter == karpenterv1beta1.Never:
-		return reasons[:1]
-	case string(consolidation.ConsolidationPolicy) == string(karpv1.ConsolidationPolicyWhenEmpty):
-		return reasons[:2]
-	}
-	return reasons
 }

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/orders"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 )
 
@@ -17,9 +18,7 @@ const (
 	// userDataKey is the key of an order's own Secret, whatever the backend.
 	userDataKey = "userdata"
 
-	parameterSSHKey   = "sshPublicKey"
-	parameterSSHKeys  = "sshKeys"
-	parameterUserData = "userDataSecret"
+	parameterSSHKeys = "sshKeys"
 )
 
 // parameters are the inputs of a template.
@@ -42,7 +41,7 @@ type request struct {
 func (r request) text(secretName string) (string, error) {
 	all := maps.Clone(r.parameters)
 	if r.userData != nil {
-		if err := all.set(parameterUserData, secretName); err != nil {
+		if err := all.set(orders.ParameterUserData, secretName); err != nil {
 			return "", err
 		}
 	}
@@ -52,19 +51,11 @@ func (r request) text(secretName string) (string, error) {
 
 // validate checks an order, given the Secret that it names, or nil. No error quotes user data.
 func validate(o *order, on fulfillmentv1alpha1.Backend, userData *corev1.Secret) (r request, err error) {
-	if strings.TrimSpace(o.Spec.Tenant) == "" {
-		return r, errors.New("spec.tenant is empty")
+	if field, err := orders.Check(o.Spec); err != nil {
+		return r, fmt.Errorf("%s: %w", field, err)
 	}
-	r.parameters = parameters{}
-	if given := o.Spec.TemplateParameters; given != nil {
-		if err := json.Unmarshal(given.Raw, &r.parameters); err != nil {
-			return r, fmt.Errorf("spec.templateParameters: %w", err)
-		}
-	}
-	for _, key := range []string{parameterSSHKey, parameterUserData} {
-		if _, set := r.parameters[key]; set {
-			return r, fmt.Errorf("spec.templateParameters may not set %s: use spec.%s", key, key)
-		}
+	if r.parameters, err = orders.Parameters(o.Spec); err != nil {
+		return r, err
 	}
 	if o.Spec.SSHPublicKey != "" {
 		if err := r.addKey(strings.TrimSpace(o.Spec.SSHPublicKey), on); err != nil {
@@ -80,11 +71,8 @@ func validate(o *order, on fulfillmentv1alpha1.Backend, userData *corev1.Secret)
 }
 
 func (r request) addKey(key string, on fulfillmentv1alpha1.Backend) error {
-	if err := baremetal.CheckSSHKey(key); err != nil {
-		return err
-	}
 	if on != fulfillmentv1alpha1.BackendOpenStack {
-		return r.parameters.set(parameterSSHKey, key)
+		return r.parameters.set(orders.ParameterSSHKey, key)
 	}
 	if _, set := r.parameters[parameterSSHKeys]; set {
 		return fmt.Errorf("spec.templateParameters sets %s too: keep one", parameterSSHKeys)
