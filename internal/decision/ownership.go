@@ -82,3 +82,9 @@ func IsHosted(infrastructure *unstructured.Unstructured) (bool, error) {
 	topology, _, err := unstructured.NestedString(infrastructure.Object, "status", "controlPlaneTopology")
 	return topology == "External", err
 }
+
+// Releases says whether deleting a pool leaves its NodePool. A mistyped value must not cost the nodes.
+func Releases(pool metav1.Object) bool {
+	onDelete := pool.GetAnnotations()[karpenterv1beta1.AnnotationOnDelete]
+	return (onDelete != "" && onDelete != "delete") || slices.Contains(pool.GetFinalizers(), metav1.FinalizerOrphanDependents)
+}

@@ -54,7 +54,8 @@ func (p *planner) class(ctx context.Context, entry *Entry) error {
 	settings := entry.changed("spec")
 	annotations := entry.changed("metadata.annotations." + karpenterv1beta1.GroupName)
 	if entry.Action == ssa.Created {
-		annotations = []string{"metadata.annotations"}
+		// A pool that has waited for this class goes on, and its nodes were launched from another.
+		settings, annotations = []string{"spec"}, []string{"metadata.annotations"}
 	}
 	if len(settings)+len(annotations) == 0 {
 		return nil
@@ -81,6 +82,23 @@ func (p *planner) class(ctx context.Context, entry *Entry) error {
 			causes = append(causes, annotations...)
 		}
 		return causes, err
+	})
+}
+
+// replaceRedecided is for an object that a blocked pool may have been waiting for.
+func (p *planner) replaceRedecided(ctx context.Context, entry *Entry) error {
+	causes := entry.changed("spec")
+	if entry.Action == ssa.Created {
+		causes = []string{"spec"}
+	}
+	if len(causes) == 0 {
+		return nil
+	}
+	return p.replaceUsers(entry, func(u user) ([]string, error) {
+		if changes, err := p.getsNewTemplate(ctx, u); !changes {
+			return nil, err
+		}
+		return causes, nil
 	})
 }
 

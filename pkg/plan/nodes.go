@@ -4,23 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"math"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
-	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/utils/ptr"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/convert"
 	"github.com/ironpool-dev/ironpool/internal/decision"
-	"github.com/ironpool-dev/ironpool/internal/disruption"
 	"github.com/ironpool-dev/ironpool/internal/fielddiff"
-	"github.com/ironpool-dev/ironpool/internal/marks"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
@@ -50,7 +43,11 @@ func (p *planner) pool(ctx context.Context, entry *Entry, applied *unstructured.
 	if fault, isUsers := errors.AsType[*decision.Blocked](decided.Fault); isUsers {
 		entry.Errors = append(entry.Errors, fault.Error())
 	}
-	return p.compare(entry, live, decided.Next, decided.Why)
+	if asked := want.Spec.OSImageStream.Name; decided.Decider == decision.ClassDecides && asked != "" && asked != want.Status.OSImageStream.Name {
+		entry.note("its class decides what boots, so asking for %s changes no node, and the class may boot another stream", asked)
+	}
+	class := want.Spec.Template.Spec.NodeClassRef
+	return p.compare(ctx, entry, change{live: live, next: decided.Next, why: decided.Why, class: karpv1.NodeClassReference{Group: class.Group, Kind: class.Kind, Name: class.Name}})
 }
 
 // describeBlock returns one message for each thing that the user must mend.
@@ -78,20 +75,7 @@ func (p *planner) nodePool(ctx context.Context, entry *Entry, applied *unstructu
 	if err != nil {
 		return err
 	}
-	return p.compare(entry, live, next, decision.Edited)
-}
-
-// compare adds the effects of going from live, which may be nil, to next.
-func (p *planner) compare(entry *Entry, live, next *karpv1.NodePool, why decision.Why) error {
-	if live != nil {
-		claims, err := p.claims()
-		if err != nil {
-			return err
-		}
-		replace(entry, live, next, why, staying(claims[live.Name]))
-	}
-	scale(entry, live, next)
-	return nil
+	return p.compare(ctx, entry, change{live: live, next: next, why: decision.Edited, class: *next.Spec.Template.Spec.NodeClassRef})
 }
 
 // adopt makes the entry's changes those against the NodePool.
@@ -129,93 +113,4 @@ func respelled(pool *karpenterv1beta1.OpenshiftNodePool) (karpenterv1beta1.Opens
 	}
 	again.Spec.OSImageStream, again.Spec.Config = pool.Spec.OSImageStream, pool.Spec.Config
 	return again.Spec, nil
-}
-
-const requirementsField = "spec.template.spec.requirements"
-
-// hashCauses returns the fields that give the NodePool a new template.
-func hashCauses(entry *Entry, why decision.Why) []string {
-	changed := entry.changed("spec.template", "spec.osImageStream", "spec.config")
-	changed = slices.DeleteFunc(changed, func(field string) bool { return field == requirementsField })
-	if len(changed) > 0 {
-		return changed
-	}
-	// No field of the pool changed, so the cause is an object that it names, such as its class or a ConfigMap.
-	switch why {
-	case decision.NewConfig:
-		return []string{"spec.config"}
-	case decision.NewStream:
-		return []string{"spec.osImageStream"}
-	default:
-		return []string{"spec.template.spec.nodeClassRef"}
-	}
-}
-
-// replace adds the claims that next outdates and live does not.
-// Those that are outdated already count if only a budget of 0 has kept them until now.
-func replace(entry *Entry, live, next *karpv1.NodePool, why decision.Why, claims []*karpv1.NodeClaim) {
-	liveHash, nextHash, hashed := live.Hash(), next.Hash(), hashCauses(entry, why)
-	meetsLive, meetsNext := marks.MeetsRequirements(live), marks.MeetsRequirements(next)
-	pace := disruption.PaceOf(next.Spec.Disruption.Budgets, len(claims))
-	unblocks := !pace.Forever && disruption.PaceOf(live.Spec.Disruption.Budgets, len(claims)).Forever
-	var replaced []string
-	causes := sets.New[string]()
-	for _, claim := range claims {
-		hash := claim.Annotations[karpv1.NodePoolHashAnnotationKey]
-		if claim.Annotations[karpv1.NodePoolHashVersionAnnotationKey] != karpv1.NodePoolHashVersion {
-			hash = liveHash // it is by another release's formula, and Karpenter will renew it
-		}
-		var because []string
-		if hash != nextHash {
-			because = append(because, hashed...)
-		}
-		if !meetsNext(claim) {
-			because = append(because, requirementsField)
-		}
-		byClass := marks.DriftedByItsClass(claim)
-		outdatedNow, outdatedNext := byClass || hash != liveHash || !meetsLive(claim), byClass || len(because) > 0
-		if !outdatedNext || (outdatedNow && !unblocks) {
-			continue
-		}
-		if outdatedNow {
-			because = []string{"spec.disruption.budgets"}
-		}
-		replaced = append(replaced, claim.Name)
-		causes.Insert(because...)
-	}
-	count := min(len(replaced), int(ptr.Deref(next.Spec.Replicas, math.MaxInt32)))
-	if count > 0 {
-		entry.add(Detail{
-			Effect: ReplacesNodes, Count: count, NodeClaims: replaced, Fields: sets.List(causes),
-			Summary: fmt.Sprintf("replaces %d of %d nodes, %s", count, len(claims), pace.Text),
-		})
-	}
-}
-
-// scale is for static pools. How many nodes a dynamic one has is up to its pods.
-func scale(entry *Entry, live, next *karpv1.NodePool) {
-	if next.Spec.Replicas == nil {
-		return
-	}
-	var from int64
-	if live != nil {
-		from = ptr.Deref(live.Spec.Replicas, 0)
-	}
-	to, causes := *next.Spec.Replicas, []string{"spec.replicas"}
-	if limit, limited := next.Spec.Limits["nodes"]; limited && to > from {
-		to = max(from, min(to, limit.Value()))
-	}
-	switch {
-	case to < from:
-		entry.add(
-			Detail{
-				Effect:  RemovesNodes,
-				Count:   int(from - to),
-				Fields:  causes,
-				Summary: fmt.Sprintf("removes %d of %d nodes, whatever the budgets", from-to, from),
-			},
-		)
-	case to > from:
-		entry.add(Detail{Effect: AddsNodes, Count: int(to - from), Fields: causes, Summary: fmt.Sprintf("adds %d nodes", to-from)})
-	}
 }

@@ -2,8 +2,13 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
@@ -19,6 +24,37 @@ const (
 	ReprovisionsHost Effect = "ReprovisionsHost"
 	RestartsHost     Effect = "RestartsHost"
 	StopsHost        Effect = "StopsHost"
+	// RebootsNodes says that nodes restart into another OS, outside Karpenter and its budgets.
+	RebootsNodes Effect = "RebootsNodes"
+)
+
+// Deleted is the action of an object that is in Options.Base, and no longer among the objects.
+const Deleted ssa.Action = "deleted"
+
+// Options say who applies the objects, and what else the files hold.
+type Options struct {
+	// Apply is how ironpool would apply them.
+	Apply metav1.ApplyOptions
+	// Applier is who applies them.
+	Applier Applier
+	// Base are the objects as the files had them before. One that has left is planned as deleted.
+	Base []*unstructured.Unstructured
+	// Skipped are objects of the files that are not to be planned. A class among them counts as existing.
+	Skipped []*unstructured.Unstructured
+}
+
+// Applier is who applies the objects.
+type Applier int
+
+const (
+	// Anyone makes a dry run of Options.Apply. Where the stored object shows that another tool
+	// applies it, the changes and effects are those of that tool's apply. It needs the right to patch.
+	Anyone Applier = iota
+	// Ironpool plans Options.Apply alone.
+	Ironpool
+	// GitOps plans each object as its own tool would apply it, so that tool's fields are no conflict. It needs only
+	// get and list, since the dry run is made in this process. No admission webhook or policy sees it.
+	GitOps
 )
 
 // Entry is the plan for one object.
@@ -34,6 +70,10 @@ type Entry struct {
 	Effects []Effect     `json:"effects"`
 	// Details has one entry for each effect.
 	Details []Detail `json:"details,omitempty"`
+	// NotJudged says that the object could reach nodes or hosts in a way that a plan cannot tell.
+	NotJudged bool `json:"notJudged,omitempty"`
+	// Notes say what else a reader should know, such as what holds a change back.
+	Notes []string `json:"notes,omitempty"`
 	// Errors say why the object would be refused, or not be carried out.
 	Errors []string `json:"errors,omitempty"`
 }
@@ -42,7 +82,7 @@ type Entry struct {
 type Detail struct {
 	Effect Effect `json:"effect"`
 	Count  int    `json:"count"`
-	// NodeClaims are those that are replaced. Which ones a scale-down removes is Karpenter's choice.
+	// NodeClaims are those that are replaced, or go with their pool. Which ones a scale-down removes is Karpenter's choice.
 	NodeClaims []string `json:"nodeClaims,omitempty"`
 	Fields     []string `json:"fields"`
 	Summary    string   `json:"summary"`
@@ -54,7 +94,14 @@ func (e Entry) Disrupts() bool {
 }
 
 func (e *Entry) add(detail Detail) {
-	e.Effects, e.Details = append(e.Effects, detail.Effect), append(e.Details, detail)
+	i := slices.Index(e.Effects, detail.Effect)
+	if i < 0 {
+		e.Effects, e.Details = append(e.Effects, detail.Effect), append(e.Details, detail)
+		return
+	}
+	had := &e.Details[i]
+	had.Count, had.NodeClaims, had.Summary = had.Count+detail.Count, append(had.NodeClaims, detail.NodeClaims...), had.Summary+"; "+detail.Summary
+	had.Fields = sets.List(sets.New(had.Fields...).Insert(detail.Fields...))
 }
 
 // changed returns the changed fields that start with one of the prefixes.
@@ -72,4 +119,12 @@ func (e *Entry) fail(err error) {
 	if err != nil {
 		e.Errors = append(e.Errors, err.Error())
 	}
+}
+
+func (e *Entry) note(format string, args ...any) {
+	e.Notes = append(e.Notes, fmt.Sprintf(format, args...))
+}
+
+func newEntry(object *unstructured.Unstructured) Entry {
+	return Entry{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName(), Effects: []Effect{}}
 }

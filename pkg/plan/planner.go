@@ -3,15 +3,15 @@ package plan
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -19,11 +19,12 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/ironpool-dev/ironpool"
+	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	machineconfigurationv1 "github.com/ironpool-dev/ironpool/api/machineconfiguration/v1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/internal/marks"
-	"github.com/ironpool-dev/ironpool/internal/served"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
@@ -34,12 +35,17 @@ type planner struct {
 	kube      *kubernetes.Clientset
 	dynamic   dynamic.Interface
 	karpenter karpenter.Interface
-	options   metav1.ApplyOptions
-	// planned are the objects as they would be once applied. A pool's ConfigMap or class may be among them.
+	options   Options
+	replica   *replica
+	// base has Options.Base by name.
+	base map[string][]*unstructured.Unstructured
+	// planned are the objects as they would be once applied, and nil for those that would be deleted.
+	// A pool's ConfigMap or class may be among them.
 	planned map[objectKey]*unstructured.Unstructured
-	served  sets.Set[schema.GroupVersionKind]
+	served  map[schema.GroupVersionKind]*metav1.APIResource
 
 	// These are read once, and only if an object needs them.
+	mapper   func() (meta.RESTMapper, error)
 	settings func() (settings, error)
 	users    func() ([]user, error)
 	claims   func() (map[string][]*karpv1.NodeClaim, error)
@@ -65,29 +71,51 @@ var (
 	configMapKind   = schema.GroupKind{Kind: "ConfigMap"}
 	instanceKind    = schema.GroupKind{Group: osacv1alpha1.GroupName, Kind: "BareMetalInstance"}
 	hostPoolKind    = schema.GroupKind{Group: osacv1alpha1.GroupName, Kind: "BareMetalPool"}
+	orderKind       = schema.GroupKind{Group: fulfillmentv1alpha1.GroupName, Kind: "Order"}
+	streamsKind     = schema.GroupKind{Group: machineconfigurationv1.GroupName, Kind: "OSImageStream"}
+	configPoolKind  = schema.GroupKind{Group: machineconfigurationv1.GroupName, Kind: "MachineConfigPool"}
+	namespaceKind   = schema.GroupKind{Kind: "Namespace"}
+	definitionKind  = schema.GroupKind{Group: apiextensionsv1.GroupName, Kind: "CustomResourceDefinition"}
 )
 
-// Make returns an entry for each object, as if it were applied with options. What goes wrong with one
-// object is in its entry, and the rest go on.
+// Make is MakeWithOptions for objects that anyone may apply.
 func Make(ctx context.Context, config *rest.Config, objects []*unstructured.Unstructured, options metav1.ApplyOptions) ([]Entry, error) {
+	return MakeWithOptions(ctx, config, objects, Options{Apply: options})
+}
+
+// MakeWithOptions returns an entry for each object, in their order, and then one for each that is deleted.
+// What goes wrong with one object is in its entry, and the rest go on.
+func MakeWithOptions(ctx context.Context, config *rest.Config, objects []*unstructured.Unstructured, options Options) ([]Entry, error) {
 	p, err := newPlanner(ctx, config, options)
 	if err != nil {
 		return nil, err
 	}
+	defer p.replica.close()
 
 	// An object's effects may depend on a later one, so all are tried before any is judged.
 	entries, applied := make([]Entry, len(objects)), make([]*unstructured.Unstructured, len(objects))
 	for i, object := range objects {
-		entries[i] = Entry{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName(), Effects: []Effect{}}
+		entries[i] = newEntry(object)
 		applied[i], err = p.try(ctx, &entries[i], object)
 		entries[i].fail(err)
 		planned := cmp.Or(applied[i], object)
 		p.planned[keyOf(planned)] = planned
 	}
+	deleted, err := p.findDeleted(ctx, objects)
+	if err != nil {
+		return nil, err
+	}
+
 	for i := range entries {
 		if applied[i] != nil {
 			entries[i].fail(p.judge(ctx, &entries[i], applied[i]))
 		}
+	}
+	for _, stored := range deleted {
+		entry := newEntry(stored)
+		entry.Action = Deleted
+		entry.fail(p.judgeDeletion(ctx, &entry, stored))
+		entries = append(entries, entry)
 	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
@@ -95,17 +123,27 @@ func Make(ctx context.Context, config *rest.Config, objects []*unstructured.Unst
 	return entries, nil
 }
 
-func newPlanner(ctx context.Context, config *rest.Config, options metav1.ApplyOptions) (*planner, error) {
-	options.DryRun = []string{metav1.DryRunAll}
-	p := &planner{options: options, planned: map[objectKey]*unstructured.Unstructured{}, served: sets.New[schema.GroupVersionKind]()}
+func newPlanner(ctx context.Context, config *rest.Config, options Options) (*planner, error) {
+	options.Apply.DryRun = []string{metav1.DryRunAll}
+	p := &planner{
+		options: options,
+		planned: map[objectKey]*unstructured.Unstructured{},
+		served:  map[schema.GroupVersionKind]*metav1.APIResource{},
+	}
+	p.base = map[string][]*unstructured.Unstructured{}
+	for _, former := range options.Base {
+		p.base[former.GetName()] = append(p.base[former.GetName()], former)
+	}
 	var errs [5]error
 	p.applier, errs[0] = ssa.NewForConfig(config)
 	p.cs, errs[1] = ironpool.NewForConfig(config)
 	p.kube, errs[2] = kubernetes.NewForConfig(config)
 	p.dynamic, errs[3] = dynamic.NewForConfig(config)
 	p.karpenter, errs[4] = karpenter.NewForConfig(config)
+	p.replica = &replica{cluster: p.dynamic, schemas: map[schema.GroupResource]error{}}
 	p.settings = once(ctx, p.findSettings)
 	p.users = once(ctx, p.listUsers)
+	p.mapper = once(ctx, p.discover)
 	p.pools = once(ctx, p.listPools)
 	p.claims = once(ctx, p.listClaims)
 	p.nodes = once(ctx, p.listNodes)
@@ -114,20 +152,6 @@ func newPlanner(ctx context.Context, config *rest.Config, options metav1.ApplyOp
 
 func once[T any](ctx context.Context, read func(context.Context) (T, error)) func() (T, error) {
 	return sync.OnceValues(func() (T, error) { return read(ctx) })
-}
-
-// try returns an object as it would be stored, and notes in its entry what changes.
-func (p *planner) try(ctx context.Context, entry *Entry, object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	if err := p.checkServed(ctx, object.GroupVersionKind()); err != nil {
-		return nil, err
-	}
-	result, err := p.applier.ApplyObject(ctx, object, p.options)
-	if err != nil {
-		return nil, err
-	}
-	entry.Action, entry.Changes = result.Action, result.Changes
-	entry.Namespace = result.Object.GetNamespace() // Only the server knows whether another kind has one.
-	return result.Object, nil
 }
 
 // judge adds an object's effects to its entry.
@@ -145,22 +169,17 @@ func (p *planner) judge(ctx context.Context, entry *Entry, applied *unstructured
 		return p.class(ctx, entry)
 	case configMapKind:
 		return p.configMap(ctx, entry)
+	case orderKind:
+		return p.order(ctx, entry, applied)
+	case streamsKind:
+		return p.streams(ctx, entry, applied)
+	case configPoolKind:
+		entry.NotJudged = entry.Action == ssa.Created || len(entry.Changes) > 0
+		return p.replaceRedecided(ctx, entry)
 	default:
+		entry.NotJudged = MayReachMachines(applied) && (entry.Action == ssa.Created || len(entry.Changes) > 0)
 		return nil
 	}
-}
-
-// checkServed fails where an apply would wait for the CRD.
-func (p *planner) checkServed(ctx context.Context, kind schema.GroupVersionKind) error {
-	if p.served.Has(kind) {
-		return nil
-	}
-	resource, err := served.Kind(ctx, p.kube.DiscoveryClient, kind)
-	if err != nil || resource == nil {
-		return cmp.Or(err, fmt.Errorf("the cluster does not serve %s %s: install its CRD", kind.GroupVersion(), kind.Kind))
-	}
-	p.served.Insert(kind)
-	return nil
 }
 
 // orNil takes a missing object for none.

@@ -7,9 +7,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/restmapper"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
@@ -128,4 +130,10 @@ func (p *planner) listNodes(ctx context.Context) (map[string][]*corev1.Node, err
 // staying returns the claims that are not already going.
 func staying(claims []*karpv1.NodeClaim) []*karpv1.NodeClaim {
 	return slices.DeleteFunc(slices.Clone(claims), func(claim *karpv1.NodeClaim) bool { return claim.DeletionTimestamp != nil })
+}
+
+// discover finds the resource of a class, whose reference has no version.
+func (p *planner) discover(context.Context) (meta.RESTMapper, error) {
+	groups, err := restmapper.GetAPIGroupResources(p.kube.DiscoveryClient)
+	return restmapper.NewDiscoveryRESTMapper(groups), err
 }

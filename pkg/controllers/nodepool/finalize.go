@@ -23,12 +23,6 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/marks"
 )
 
-// releases says whether deleting a pool leaves its NodePool. A mistyped value must not cost the nodes.
-func releases(pool metav1.Object) bool {
-	onDelete := pool.GetAnnotations()[karpenterv1beta1.AnnotationOnDelete]
-	return (onDelete != "" && onDelete != "delete") || slices.Contains(pool.GetFinalizers(), metav1.FinalizerOrphanDependents)
-}
-
 // anchor makes the NodePool of a pool that releases it an owner of itself. A foreground deletion does
 // not wait for our finalizer, but the garbage collector deletes nothing that still has a living owner.
 func (r *reconciler) anchor(ctx context.Context, pool *karpenterv1beta1.OpenshiftNodePool, nodePool *karpv1.NodePool) error {
@@ -36,11 +30,11 @@ func (r *reconciler) anchor(ctx context.Context, pool *karpenterv1beta1.Openshif
 		return nil
 	}
 	isAnchor := func(owner metav1.OwnerReference) bool { return owner.UID == nodePool.UID }
-	if slices.ContainsFunc(nodePool.OwnerReferences, isAnchor) == releases(pool) {
+	if slices.ContainsFunc(nodePool.OwnerReferences, isAnchor) == decision.Releases(pool) {
 		return nil
 	}
 	owners := slices.DeleteFunc(slices.Clone(nodePool.OwnerReferences), isAnchor)
-	if releases(pool) {
+	if decision.Releases(pool) {
 		owners = append(
 			owners,
 			metav1.OwnerReference{APIVersion: karpenterAPI.String(), Kind: "NodePool", Name: nodePool.Name, UID: nodePool.UID},
@@ -66,12 +60,12 @@ func (r *reconciler) finalize(ctx context.Context, pool *karpenterv1beta1.Opensh
 	pending := false
 	live, err := r.metadata.Resource(nodePoolResource).Get(ctx, pool.Name, metav1.GetOptions{})
 	switch {
-	case apierrors.IsNotFound(err) && releases(pool):
+	case apierrors.IsNotFound(err) && decision.Releases(pool):
 		err = nil
 	case apierrors.IsNotFound(err):
 		pending, err = r.hasClaims(ctx, karpv1.NodePoolLabelKey, pool.Name)
 	case err != nil:
-	case metav1.IsControlledBy(live, pool) && !releases(pool):
+	case metav1.IsControlledBy(live, pool) && !decision.Releases(pool):
 		pending, err = true, r.deleteNodePool(ctx, pool, live)
 	case metav1.IsControlledBy(live, pool):
 		err = release(ctx, r.metadata, live)
@@ -110,7 +104,7 @@ func (r *reconciler) deleteNodePool(
 	}
 	// A second delete may have turned the first into an orphaning one.
 	fresh, err := r.metadata.Resource(poolResource).Get(ctx, pool.Name, metav1.GetOptions{})
-	if err != nil || releases(fresh) {
+	if err != nil || decision.Releases(fresh) {
 		return err
 	}
 	return r.metadata.Resource(nodePoolResource).Delete(ctx, live.Name, metav1.DeleteOptions{
