@@ -37,7 +37,7 @@ mkdir -p "$scratch/generators" "$scratch/tree"
 require "$scratch/generators" generators "$generators"
 go -C "$scratch/generators" build -mod=mod -o "$BIN/k8s-$minor/" k8s.io/code-generator/cmd/{applyconfiguration,client,lister,informer}-gen
 
-git archive HEAD LICENSE doc.go client.go api internal/{attachments,await,configversion,convert,fastcodec,fastjson,fielddiff,kinds,served,threeway,uncached,yamldoc} \
+git archive HEAD LICENSE doc.go client.go api internal/{attachments,await,configversion,convert,fastcodec,fastjson,fielddiff,kinds,restarted,served,threeway,uncached,yamldoc} \
   pkg/{baremetal,fastclient,lossless,manifest,nodepool,osstream,ownwrite,ssa} | tar -x -C "$scratch/tree" --exclude '*_test.go'
 go run ./hack/openapi >"$scratch/openapi.json"
 cd "$scratch/tree"

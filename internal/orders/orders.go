@@ -11,6 +11,9 @@ import (
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 )
 
+// Controller is the name of the fulfilment controller's Lease, and its field manager.
+const Controller = "ironpool-baremetal"
+
 // ErrHeld begins the message about an edit that waits for spec.provisionTrigger.
 var ErrHeld = errors.New("an edit is held")
 

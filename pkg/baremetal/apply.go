@@ -26,6 +26,7 @@ import (
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/configversion"
 	"github.com/ironpool-dev/ironpool/internal/convert"
+	"github.com/ironpool-dev/ironpool/internal/restarted"
 )
 
 // ErrOperatorField is wrapped when an apply asks to change externalHostID, externalHostName or hostClass.
@@ -182,7 +183,7 @@ func prepare(
 	}
 	// A manifest that was exported may have old ones.
 	delete(safe.Annotations, configversion.Annotation)
-	delete(safe.Annotations, annotationRestarted)
+	delete(safe.Annotations, restarted.Annotation)
 	safe.Spec = cmp.Or(safe.Spec, osacac.BareMetalInstanceSpec())
 	spec, owned := safe.Spec, cmp.Or(own.Spec, osacac.BareMetalInstanceSpec())
 

@@ -11,6 +11,7 @@ import (
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/restarted"
 	"github.com/ironpool-dev/ironpool/internal/uncached"
 )
 
@@ -42,7 +43,7 @@ func isKnownToBeOn(instance *osacv1alpha1.BareMetalInstance) bool {
 // triggerToSend returns the restartTrigger that is safe to write, for a spec that asks for one and for a run strategy.
 func triggerToSend(live *osacv1alpha1.BareMetalInstance, asked int64, strategy osacv1alpha1.RunStrategy) int64 {
 	stored := live.Spec.RestartTrigger
-	if asked == triggerBeforeRestarts(live) {
+	if asked == restarted.TriggerBefore(live) {
 		return stored // To go back would restart the host again.
 	}
 	// Another value for a restart that is pending already does no more harm.
@@ -86,7 +87,7 @@ func Restart(
 		// A value that the status already has would look like a finished restart.
 		trigger := max(live.Spec.RestartTrigger, live.Status.RestartTrigger) + 1
 		instance, err = patch(ctx, instances, name, new(osacac.BareMetalInstanceApplyConfiguration).
-			WithAnnotations(map[string]string{annotationRestarted: fmt.Sprint(triggerBeforeRestarts(live), " ", trigger)}).
+			WithAnnotations(map[string]string{restarted.Annotation: fmt.Sprint(restarted.TriggerBefore(live), " ", trigger)}).
 			WithResourceVersion(live.ResourceVersion).WithSpec(osacac.BareMetalInstanceSpec().WithRestartTrigger(trigger)), options)
 		return err
 	})
@@ -94,17 +95,4 @@ func Restart(
 		return nil, fmt.Errorf("restart BareMetalInstance %q: %w", name, err)
 	}
 	return instance, nil
-}
-
-// annotationRestarted holds the restartTrigger from before Restart was called, and the one that it set.
-const annotationRestarted = "ironpool.dev/restarted"
-
-// triggerBeforeRestarts returns the restartTrigger that the instance's manifest has, if Restart has since changed it.
-func triggerBeforeRestarts(instance *osacv1alpha1.BareMetalInstance) int64 {
-	var before, after int64
-	_, unset := fmt.Sscan(instance.Annotations[annotationRestarted], &before, &after)
-	if unset != nil || after != instance.Spec.RestartTrigger {
-		return instance.Spec.RestartTrigger
-	}
-	return before
 }

@@ -12,10 +12,11 @@ import (
 	"k8s.io/client-go/transport"
 
 	"github.com/ironpool-dev/ironpool/internal/controller"
+	"github.com/ironpool-dev/ironpool/internal/orders"
 )
 
 // name is the controller's field manager, Lease and Event source.
-const name = "ironpool-baremetal"
+const name = orders.Controller
 
 // Options tune the controller. The zero value works.
 type Options struct {
