@@ -65,3 +65,16 @@ func (l *Limit) split(in io.Reader) (chunks []*chunk, fault *Error) {
 	}
 	return chunks, nil
 }
+
+// Check reads a stream that another library will parse, and fails only if it is past a limit. Any other fault is that library's to find.
+func (l *Limit) Check(in io.Reader) error {
+	_, faults := l.Read(in)
+	for _, fault := range faults {
+		for _, limit := range []error{errInputTooLarge, errTooLarge, errTooMany, errTooDeep, errTooManyAliases} {
+			if errors.Is(fault, limit) {
+				return fault
+			}
+		}
+	}
+	return nil
+}

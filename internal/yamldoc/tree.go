@@ -20,8 +20,9 @@ const (
 )
 
 var (
-	errTooMany = fmt.Errorf("the document has over %d values", maxValues)
-	errTooDeep = fmt.Errorf("the document is nested over %d deep, or an alias refers to itself", maxDepth)
+	errTooMany        = fmt.Errorf("the document has over %d values", maxValues)
+	errTooManyAliases = errors.New("the document is too large once its aliases are expanded")
+	errTooDeep        = fmt.Errorf("the document is nested over %d deep, or an alias refers to itself", maxDepth)
 )
 
 // parse returns a document's tree, with lines counted from its start, or nil if it is empty.
@@ -125,7 +126,7 @@ func (c *checker) walk(node *yaml.Node) error {
 	case len(c.path) > maxDepth:
 		return errTooDeep
 	case c.values > 2*maxValues || c.bytes > maxBytes:
-		return errors.New("the document is too large once its aliases are expanded")
+		return errTooManyAliases
 	case node.Kind == yaml.AliasNode:
 		return c.descend("", node.Alias)
 	}
@@ -161,12 +162,4 @@ func resolve(node *yaml.Node) *yaml.Node {
 		node = node.Alias
 	}
 	return node
-}
-
-// marks counts the signs that a value starts after. That bounds a tree before it is built.
-func marks(text []byte) (count int) {
-	for _, mark := range []string{",", "[", "{", ":", "- ", "-\n", "?"} {
-		count += bytes.Count(text, []byte(mark))
-	}
-	return count
 }
