@@ -17,6 +17,17 @@ import (
 	"github.com/ironpool-dev/ironpool/pkg/nodepool"
 )
 
+func (c *Client) addPools(ctx context.Context, overview *Overview, selection Selection) ([]string, error) {
+	list, err := c.cs.KarpenterV1beta1().OpenshiftNodePools().List(ctx, metav1.ListOptions{LabelSelector: selection.LabelSelector})
+	if err != nil {
+		return nil, err
+	}
+	pools, found := keep(list.Items, selection.Pools)
+	described, err := c.pools(ctx, pools)
+	overview.Pools = append(overview.Pools, described...)
+	return found, err
+}
+
 func (c *Client) pools(ctx context.Context, pools []*karpenterv1beta1.OpenshiftNodePool) ([]Pool, error) {
 	described, nodePools, claims := []Pool{}, map[string]*karpv1.NodePool{}, map[string][]karpv1.NodeClaim{}
 	if len(pools) == 0 {
@@ -80,14 +91,27 @@ func (c *Client) describePool(
 	case len(claims) != described.Nodes:
 		described.Cause = fmt.Sprintf("%d of %d NodeClaims are up", described.Nodes, len(claims))
 	default:
-		described.Done = true
+		described.Verdict = c.fromClass(ctx, pool, nodePool, claims)
 		return described
 	}
-	if obstacle, forever := disruption.Obstacle(ctx, c.core, nodePool, claims); obstacle != "" {
+	if obstacle, forever := disruption.Obstacle(ctx, c.kube.CoreV1(), nodePool, claims); obstacle != "" {
 		described.Cause += "; " + obstacle
 		described.Failed = described.Failed || (forever && nodepool.IsReady(pool))
 	}
 	return described
+}
+
+// fromClass is the last word on a pool against which nothing else speaks.
+func (c *Client) fromClass(ctx context.Context, pool *karpenterv1beta1.OpenshiftNodePool, nodePool *karpv1.NodePool, claims []karpv1.NodeClaim) Verdict {
+	lag, err := c.classLag(ctx, pool, nodePool, claims)
+	switch {
+	case apierrors.IsForbidden(err):
+		return Verdict{Done: true} // A role from an earlier release may not read classes.
+	case err != nil:
+		return Verdict{Cause: "its class cannot be read: " + err.Error()}
+	default:
+		return Verdict{Done: lag == "", Cause: lag}
+	}
 }
 
 // lasting are the reasons that only a change by the user ends.
@@ -102,7 +126,7 @@ func fromConditions(pool *karpenterv1beta1.OpenshiftNodePool) Verdict {
 	inEffect := meta.FindStatusCondition(pool.Status.Conditions, karpenterv1beta1.ConditionMachineConfigInEffect)
 	switch {
 	case pool.DeletionTimestamp != nil:
-		return Verdict{Cause: "it is being deleted", Failed: true}
+		return Verdict{Cause: beingDeleted, Failed: true}
 	case ready == nil || ready.ObservedGeneration != pool.Generation:
 		return Verdict{Cause: "no verdict on the current spec (is the node pool controller running?)"}
 	case ready.Status == metav1.ConditionUnknown:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,10 +23,11 @@ func (c *Client) Wait(ctx context.Context, selection Selection, progress func(wa
 			return err
 		}
 		if err == nil && ctx.Err() == nil {
-			pending, err := overview.pending()
+			pending, err := overview.pending(selection)
 			if err != nil || pending == "" {
 				return err
 			}
+			pending = strings.Join(append([]string{pending}, overview.Notes...), "; ")
 			if pending != last && progress != nil {
 				progress(pending)
 			}
@@ -39,8 +41,8 @@ func (c *Client) Wait(ctx context.Context, selection Selection, progress func(wa
 	}
 }
 
-func (o Overview) pending() (string, error) {
-	if len(o.Pools)+len(o.Instances) == 0 {
+func (o Overview) pending(selection Selection) (string, error) {
+	if len(o.Pools)+len(o.Instances)+len(o.HostPools)+len(o.Orders)+len(selection.Objects) == 0 {
 		return "", errors.New("no pool or instance matches")
 	}
 	var waiting, failed []string
@@ -56,6 +58,19 @@ func (o Overview) pending() (string, error) {
 	}
 	for _, instance := range o.Instances {
 		note("BareMetalInstance/"+instance.Namespace+"/"+instance.Name, instance.Verdict)
+	}
+	for _, pool := range o.HostPools {
+		note("BareMetalPool/"+pool.Namespace+"/"+pool.Name, pool.Verdict)
+	}
+	for _, order := range o.Orders {
+		note("Order/"+order.Namespace+"/"+order.Name, order.Verdict)
+	}
+	for _, name := range o.Unapplied {
+		note(name, Verdict{Cause: "the cluster does not have it as the file does yet"})
+	}
+	// What is yet to be applied may mend a failure.
+	if len(o.Unapplied) > 0 {
+		return strings.Join(slices.Concat(waiting, failed), "; "), nil
 	}
 	if len(failed) > 0 {
 		return "", errors.New(strings.Join(failed, "; "))
