@@ -12,9 +12,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/dynamic"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
@@ -22,6 +24,7 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/convert"
 	"github.com/ironpool-dev/ironpool/internal/marks"
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
+	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
@@ -71,7 +74,10 @@ var edits = []func(*pool){
 // story is what happens to one pool. The plan is made before its last step.
 type story struct {
 	adopted bool
-	// first is the pool as it starts. midway has an edit that a budget of 0 holds up, and one more node, or is nil.
+	// tool applies the pool's file. removed says that the last step deletes that file.
+	tool    fixture.Tool
+	removed bool
+	// first is the pool as it starts. midway, if set, has an edit that a budget of 0 or a limit holds up.
 	first, midway, last *pool
 }
 
@@ -86,6 +92,8 @@ func newStory(seed int) story {
 	s := story{adopted: random.IntN(2) == 0, first: kinds[seed%len(kinds)]}
 	s.first.Spec.OSImageStream.Name = "rhel-9"
 	s.first.Annotations = map[string]string{karpenterv1beta1.AnnotationAdopt: "true"}
+	s.tool = []fixture.Tool{fixture.Flux, fixture.ArgoCD, fixture.Helm3()}[random.IntN(3)]
+	s.removed = random.IntN(10) == 0
 	s.last = s.first.DeepCopy()
 	if random.IntN(3) > 0 {
 		s.midway = s.first.DeepCopy()
@@ -95,7 +103,12 @@ func newStory(seed int) story {
 			s.last = s.midway.DeepCopy()
 		}
 		s.last.Spec.Replicas = new(int64(3))
-		s.midway.Spec.Disruption.Budgets[0].Nodes = "0"
+		if random.IntN(2) == 0 {
+			s.midway.Spec.Disruption.Budgets[0].Nodes = "0"
+		} else {
+			// The pool is at its limit, and does not grow: its third place would first serve a replacement.
+			s.midway.Spec.Replicas, s.midway.Spec.Limits = new(int64(2)), corev1.ResourceList{"nodes": resource.MustParse("2")}
+		}
 	}
 	for range random.IntN(3) {
 		edits[random.IntN(len(edits))](s.last)
@@ -110,23 +123,52 @@ func TestPlanPredictsWhichNodesKarpenterReplaces(t *testing.T) {
 	require.NoError(t, plane.Apply(ctx, `{apiVersion: v1, kind: ConfigMap, metadata: {name: tuning, namespace: default},
 		data: {config: "{apiVersion: machineconfiguration.openshift.io/v1, kind: KubeletConfig}"}}`))
 
-	var first, midway, last []*unstructured.Unstructured
+	var all []story
 	for seed := range *stories {
-		s := newStory(seed)
-		if s.adopted {
-			runAsNodePool(t, plane, s.first)
+		if all = append(all, newStory(seed)); all[seed].adopted {
+			runAsNodePool(t, plane, all[seed].first)
 		}
-		first = append(first, testenv.Must(convert.Unstructured(s.first))(t))
-		midway = append(midway, testenv.Must(convert.Unstructured(cmp.Or(s.midway, s.first)))(t))
-		last = append(last, testenv.Must(convert.Unstructured(s.last))(t))
 	}
 	awaitNodes(t, plane)
-	settle(t, plane, first)
-	old := settle(t, plane, midway)
+	cluster := dynamic.NewForConfigOrDie(plane.Config)
+	play := func(step func(story) *pool) (files []*unstructured.Unstructured) {
+		for _, s := range all {
+			if step(s) != nil {
+				files = append(files, fileOf(t, step(s)))
+				require.NoError(t, s.tool.Apply(ctx, cluster, files[len(files)-1]))
+			}
+		}
+		return files
+	}
+	play(func(s story) *pool { return s.first })
+	settle(t, plane, nil)
+	base := play(func(s story) *pool { return cmp.Or(s.midway, s.first) })
+	old := settle(t, plane, nil)
 
-	predicted := predict(t, plane, last)
-	require.Equal(t, sets.List(old.Difference(settle(t, plane, last))), sets.List(predicted))
+	var last []*unstructured.Unstructured
+	for _, s := range all {
+		if !s.removed {
+			last = append(last, fileOf(t, s.last))
+		}
+	}
+	predicted := predictWith(t, plane, last, plan.Options{Apply: asTest, Applier: plan.GitOps, Base: base})
+	require.Equal(t, sets.List(predicted), sets.List(predictWith(t, plane, last, plan.Options{Apply: asTest, Base: base})), "the flag changes no effect")
+
+	pools := versioned.NewForConfigOrDie(plane.Config).KarpenterV1beta1().OpenshiftNodePools()
+	for i, s := range all {
+		if s.removed {
+			all[i].last = nil
+			require.NoError(t, pools.Delete(ctx, s.first.Name, metav1.DeleteOptions{}))
+			testenv.Eventually(t, func() error { return testenv.Gone(pools.Get(ctx, s.first.Name, metav1.GetOptions{})) })
+		}
+	}
+	play(func(s story) *pool { return s.last })
+	require.Equal(t, sets.List(old.Difference(settle(t, plane, nil))), sets.List(predicted))
 	require.InDelta(t, old.Len()/2, predicted.Len(), float64(old.Len()/2-4), "both outcomes must be common")
+}
+
+func fileOf(t *testing.T, p *pool) *unstructured.Unstructured {
+	return testenv.Must(convert.Unstructured(p))(t)
 }
 
 // runAsNodePool creates the NodePool that a pool is to adopt.
@@ -159,7 +201,7 @@ func awaitNodes(t *testing.T, plane *controlplane.Plane) (names sets.Set[string]
 }
 
 func isAtRest(nodePool *karpv1.NodePool, claims []karpv1.NodeClaim) error {
-	isHeldUp := nodePool.Spec.Disruption.Budgets[0].Nodes == "0"
+	isHeldUp := nodePool.Spec.Disruption.Budgets[0].Nodes == "0" || len(nodePool.Spec.Limits) > 0
 	for _, claim := range claims {
 		differs := claim.Annotations[karpv1.NodePoolHashAnnotationKey] != nodePool.Hash() || !marks.MeetsRequirements(nodePool)(&claim)
 		if claim.DeletionTimestamp != nil || !claim.StatusConditions().IsTrue(karpv1.ConditionTypeInitialized) {
@@ -191,8 +233,13 @@ func settle(t *testing.T, plane *controlplane.Plane, objects []*unstructured.Uns
 // predict returns the names of the claims that the plan says are replaced.
 func predict(t *testing.T, plane *controlplane.Plane, objects []*unstructured.Unstructured) sets.Set[string] {
 	t.Helper()
+	return predictWith(t, plane, objects, plan.Options{Apply: asTest})
+}
+
+func predictWith(t *testing.T, plane *controlplane.Plane, objects []*unstructured.Unstructured, options plan.Options) sets.Set[string] {
+	t.Helper()
 	predicted := sets.New[string]()
-	for _, entry := range testenv.Must(plan.Make(t.Context(), plane.Config, objects, asTest))(t) {
+	for _, entry := range testenv.Must(plan.MakeWithOptions(t.Context(), plane.Config, objects, options))(t) {
 		require.Empty(t, entry.Errors, entry.Name)
 		for _, detail := range entry.Details {
 			require.NotEmpty(t, detail.Fields, entry.Name)

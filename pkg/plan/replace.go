@@ -43,6 +43,10 @@ func (p *planner) compare(ctx context.Context, entry *Entry, c change) (err erro
 	}
 	c.claims, c.nodes = staying(claims[c.next.Name]), nodes[c.next.Name]
 	if c.isClassMissing, err = p.isClassMissing(ctx, c.class); c.isClassMissing {
+		// A class that was rendered or derived from it may have outlived it, and Karpenter reads that one.
+		c.isClassMissing, err = p.isClassMissing(ctx, *c.next.Spec.Template.Spec.NodeClassRef)
+	}
+	if c.isClassMissing {
 		entry.note("there is no %s %q on the cluster or in the files, so the pool will get no node", c.class.Kind, c.class.Name)
 	}
 	for _, hold := range []string{disruption.Shortfall(c.next), disruption.LaunchFailure(c.claims)} {
