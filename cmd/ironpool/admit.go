@@ -35,28 +35,33 @@ func (o *otherKinds) Set(value string) error {
 	return nil
 }
 
-// admit returns the objects that are fit to apply, and the faults of the rest.
-func (a *app) admit(
-	ctx context.Context,
-	in *input,
-	others otherKinds,
-) (objects []*unstructured.Unstructured, faults manifest.Errors, err error) {
+// admitted is the input of apply and plan, sorted by what is to be done with it.
+type admitted struct {
+	// objects are fit to apply.
+	objects []*unstructured.Unstructured
+	// faulty are those that faults are about, and skipped those of other kinds that are left out.
+	faulty, skipped []*unstructured.Unstructured
+	faults          manifest.Errors
+}
+
+func (a *app) admit(ctx context.Context, in *input, others otherKinds) (result admitted, err error) {
 	in.linted = true
 	documents, faults, err := a.read(ctx, in)
 	if err != nil {
-		return nil, nil, err
+		return admitted{}, err
 	}
 	var taken []manifest.Document
 	for _, document := range documents {
 		if !isOurs(document.Object) && others == "skip" {
 			a.skip(document)
+			result.skipped = append(result.skipped, document.Object)
 			continue
 		}
 		taken, faults = append(taken, document), append(faults, a.prepare(document, others)...)
 	}
 	report, err := a.lint(ctx, taken)
 	if err != nil {
-		return nil, nil, err
+		return admitted{}, err
 	}
 	for _, warning := range report.Warnings {
 		if warning.Field == "spec.templateParameters" {
@@ -65,11 +70,9 @@ func (a *app) admit(
 			a.warn(manifest.Errors{warning})
 		}
 	}
-	faults = inOrder(append(faults, report.Errors...))
-	objects = withoutFaults(taken, faults)
-	if len(objects)+len(faults) == 0 {
-		return nil, nil, errNoneOfOurs
-	}
+	result.faults = inOrder(append(faults, report.Errors...))
+	result.objects, result.faulty = splitByFaults(taken, result.faults)
+
 	// A pool needs its class and its ConfigMaps, and those their namespace.
 	rank := func(object *unstructured.Unstructured) int {
 		if object.GetKind() == "Namespace" || object.GetKind() == "CustomResourceDefinition" {
@@ -79,9 +82,11 @@ func (a *app) admit(
 		}
 		return 2
 	}
-	slices.SortStableFunc(objects, func(x, y *unstructured.Unstructured) int { return rank(x) - rank(y) })
-	return objects, faults, nil
+	slices.SortStableFunc(result.objects, func(x, y *unstructured.Unstructured) int { return rank(x) - rank(y) })
+	return result, nil
 }
+
+func (r admitted) isEmpty() bool { return len(r.objects)+len(r.faults) == 0 }
 
 // lint judges documents by this build's schemas. If those refuse an object of another project's kind,
 // the cluster may be newer than this build, so its CRDs have the last word.
@@ -130,8 +135,8 @@ func (a *app) prepare(document manifest.Document, others otherKinds) (faults man
 	return faults
 }
 
-// withoutFaults returns the objects that have no fault. A fault belongs to the document whose lines include its own.
-func withoutFaults(documents []manifest.Document, faults manifest.Errors) (objects []*unstructured.Unstructured) {
+// splitByFaults tells the objects that have a fault from the rest. A fault belongs to the document whose lines include its own.
+func splitByFaults(documents []manifest.Document, faults manifest.Errors) (sound, unsound []*unstructured.Unstructured) {
 	lines := map[string][]int{}
 	for _, fault := range faults {
 		lines[fault.File] = append(lines[fault.File], fault.Line)
@@ -143,10 +148,12 @@ func withoutFaults(documents []manifest.Document, faults manifest.Errors) (objec
 		}
 		faulty := lines[document.File]
 		if next, _ := slices.BinarySearch(faulty, document.Line); next == len(faulty) || faulty[next] >= end {
-			objects = append(objects, document.Object)
+			sound = append(sound, document.Object)
+		} else {
+			unsound = append(unsound, document.Object)
 		}
 	}
-	return objects
+	return sound, unsound
 }
 
 func (a *app) placeInNamespace(object *unstructured.Unstructured) error {

@@ -13,7 +13,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/await"
+	"github.com/ironpool-dev/ironpool/internal/convert"
+	"github.com/ironpool-dev/ironpool/internal/restarted"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
@@ -45,7 +48,7 @@ func (a *app) applyCommand() *cobra.Command {
 	}
 	f := &applyFlags{in: addInput(command), others: addOtherKinds(command), output: addFormat(command, "")}
 	command.Flags().BoolFunc("dry-run", "store nothing, and show the fields that would change", f.setDryRun)
-	command.Flags().BoolVar(&f.wait, "wait", false, "wait until pools are Ready and instances are in their run strategy")
+	command.Flags().BoolVar(&f.wait, "wait", false, "wait until pools are Ready, and instances, host pools and orders are as they ask")
 	addApplyOptions(command, &f.options)
 	command.Flags().StringArrayVar(&f.takeOver, "take-over", nil,
 		"first take every field of this manager, such as "+clientSideApply+", so that those left out are removed")
@@ -84,10 +87,14 @@ func (f *applyFlags) setDryRun(value string) error {
 }
 
 func (a *app) apply(ctx context.Context, f *applyFlags) error {
-	objects, faults, err := a.admit(ctx, f.in, *f.others)
+	input, err := a.admit(ctx, f.in, *f.others)
 	if err != nil {
 		return err
 	}
+	if input.isEmpty() {
+		return errNoneOfOurs
+	}
+	objects, faults := input.objects, input.faults
 	if len(faults) > 0 {
 		a.notice("nothing was applied:")
 		return faults
@@ -135,7 +142,36 @@ func (a *app) apply(ctx context.Context, f *applyFlags) error {
 		err = cmp.Or(err, a.print(*f.output, results))
 	}
 	if err == nil && f.wait {
-		err = a.wait(ctx, config, outcomes)
+		err = a.waitForApplied(ctx, config, outcomes)
+	}
+	if err == nil && !f.dryRun {
+		err = a.noticeHeldRestarts(objects, outcomes, f.wait)
+	}
+	return err
+}
+
+// noticeHeldRestarts names each instance whose restartTrigger was not written, since its host was not known to be on.
+// With --wait that is a failure, as the hub would not have rebooted the host.
+func (a *app) noticeHeldRestarts(objects []*unstructured.Unstructured, outcomes []ssa.Result, fails bool) (err error) {
+	for i, outcome := range outcomes {
+		if outcome.Object.GetKind() != kindInstance {
+			continue
+		}
+		given, givenErr := convert.To[osacv1alpha1.BareMetalInstance](objects[i])
+		applied, appliedErr := convert.To[osacv1alpha1.BareMetalInstance](outcome.Object)
+		if err := cmp.Or(givenErr, appliedErr); err != nil {
+			return err
+		}
+		if !restarted.IsUnsent(applied, given.Spec.RestartTrigger) {
+			continue
+		}
+		held := fmt.Errorf("%s: spec.restartTrigger was held back, since the host was not on and %w: apply again once it is Running",
+			describe(objects[i]), baremetal.ErrNoReboot)
+		if fails {
+			err = errors.Join(err, held)
+		} else {
+			a.notice("warning: %s", held)
+		}
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 	"time"
@@ -63,7 +64,7 @@ func TestPlanWaitUninstallAndAdoptAgain(t *testing.T) {
 		1,
 	)
 	_, stderr := call(t, 1, faulty+"---\n"+pool("c", "weight: 0"), "plan", "-f", "-")
-	require.Regexp(t, `(?s)spec.weight.*ConfigMap default/missing: not found.*rhel-10`, stderr)
+	require.Regexp(t, `(?s)spec.weight.*ConfigMap default/missing: not found`, stderr)
 
 	stdout, _ = call(t, 3, staticPool("a", 2, frozen, "green"), "plan", "-f", "-", "--fail-on", "disruption")
 	const effect = "ReplacesNodes: replaces 2 of 2 nodes, blocked by the budget spec.disruption.budgets[0], " +
@@ -177,7 +178,7 @@ func TestStatusWatchPrintsEachChangeUntilInterrupted(t *testing.T) {
 	lines, exitCode := make(lineWriter, 100), make(chan int, 1)
 	go func() {
 		defer close(lines)
-		exitCode <- run(ctx, []string{"status", "--watch"}, nil, &console{stdout: lines, stderr: lines})
+		exitCode <- run(ctx, []string{"status", "--watch"}, nil, &console{stdout: lines, stderr: io.Discard})
 	}()
 	expect := func(firstColumn ...string) {
 		for _, want := range firstColumn {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +19,7 @@ import (
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/convert"
+	"github.com/ironpool-dev/ironpool/internal/gitops"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 	"github.com/ironpool-dev/ironpool/pkg/lint"
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
@@ -55,7 +55,7 @@ func (a *app) importPools(ctx context.Context, in *input, names []string, select
 	if err != nil {
 		return err
 	}
-	missing := sets.New(names...)
+	missing, seen := sets.New(names...), map[string]manifest.Document{}
 	var pools []*unstructured.Unstructured
 	for _, document := range documents {
 		if kind := document.Object.GroupVersionKind(); kind.Group != nodePools.Group || kind.Kind != "NodePool" {
@@ -67,6 +67,11 @@ func (a *app) importPools(ctx context.Context, in *input, names []string, select
 			continue
 		}
 		missing.Delete(name)
+		if first, twice := seen[name]; twice && name != "" {
+			faults = append(faults, document.ErrorAt("metadata.name", fmt.Errorf("NodePool/%s is also at %s:%d: import one of them", name, first.File, first.Line)))
+			continue
+		}
+		seen[name] = document
 		pool, errs := a.importPool(ctx, document)
 		pools, faults = append(pools, pool), append(faults, errs...)
 	}
@@ -89,12 +94,15 @@ func (a *app) importPool(ctx context.Context, document manifest.Document) (*unst
 		return nil, manifest.Errors{document.ErrorAt("apiVersion", fmt.Errorf("only %s can be imported", nodePools.GroupVersion()))}
 	}
 	if document.Object.GetName() == "" {
-		return nil, manifest.Errors{
-			document.ErrorAt("metadata.name", errors.New("a pool adopts its NodePool by name, so generateName will not do")),
+		cause := errors.New("is missing: a pool adopts the NodePool of its own name")
+		if document.Object.GetGenerateName() != "" {
+			cause = errors.New("a pool adopts its NodePool by name, so generateName will not do")
 		}
+		return nil, manifest.Errors{document.ErrorAt("metadata.name", cause)}
 	}
 	a.dropBlanks(document, "", document.Object.Object)
 	a.dropTracking(document.Object)
+	a.dropKeepers(document.Object)
 	// The fields have the same paths in both kinds, so checking it as ours gives each fault its line.
 	asOurs := document.Object.DeepCopy()
 	asOurs.SetGroupVersionKind(karpenterv1beta1.SchemeGroupVersion.WithKind(kindPool))
@@ -139,12 +147,6 @@ func (a *app) dropBlanks(document manifest.Document, path string, object map[str
 	}
 }
 
-// tracking matches the keys by which Argo CD, Flux and Helm know an object as theirs.
-var tracking = regexp.MustCompile(
-	`^(argocd\.argoproj\.io/(instance|tracking-id|installation-id)|(kustomize|helm)\.toolkit\.fluxcd\.io/(name|namespace|checksum)|` +
-		`meta\.helm\.sh/.*|helm\.sh/chart|app\.kubernetes\.io/(instance|managed-by))$`,
-)
-
 // dropTracking keeps such a tool from taking the pool for one of its own, and pruning it. The template's metadata
 // stays, since a change of that replaces the nodes.
 func (a *app) dropTracking(nodePool *unstructured.Unstructured) {
@@ -153,7 +155,7 @@ func (a *app) dropTracking(nodePool *unstructured.Unstructured) {
 		entries, _, _ := unstructured.NestedFieldNoCopy(nodePool.Object, "metadata", part) // a wrong shape is reported later
 		keys, _ := entries.(map[string]any)
 		for _, key := range slices.Sorted(maps.Keys(keys)) {
-			if tracking.MatchString(key) {
+			if gitops.IsTracking(key) {
 				delete(keys, key)
 				dropped = append(dropped, key)
 			}
@@ -165,6 +167,22 @@ func (a *app) dropTracking(nodePool *unstructured.Unstructured) {
 			describe(nodePool),
 			strings.Join(dropped, ", "),
 		)
+	}
+}
+
+// dropKeepers leaves out what keeps a tool from pruning the NodePool. On the pool it would keep a revert in git from deleting it.
+func (a *app) dropKeepers(nodePool *unstructured.Unstructured) {
+	annotations := nodePool.GetAnnotations()
+	for _, keeper := range gitops.Keepers() {
+		rest, had := keeper.RemoveFrom(annotations[keeper.Annotation])
+		if !had {
+			continue
+		}
+		if annotations[keeper.Annotation] = rest; rest == "" {
+			delete(annotations, keeper.Annotation)
+		}
+		nodePool.SetAnnotations(annotations)
+		a.notice("note: %s: leaving out %s: %s, so that a revert deletes the pool, which releases the NodePool", describe(nodePool), keeper.Annotation, keeper.Entry)
 	}
 }
 

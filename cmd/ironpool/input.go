@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,8 +8,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"sigs.k8s.io/kustomize/api/krusty"
-	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
 )
@@ -75,20 +72,7 @@ func (a *app) readAll(in *input) (documents []manifest.Document, faults manifest
 	reader := manifest.Reader{Stdin: a.stdin, Exclude: in.exclude, Skipped: skipped, KeepUnknownFields: in.linted}
 	collect(reader.Read(in.files...))
 	for _, folder := range in.kustomizations {
-		name := "<kustomize " + folder + ">"
-		if built, err := kustomize(folder); err != nil {
-			faults = append(faults, &manifest.Error{File: name, Err: err})
-		} else {
-			collect(reader.ReadStream(name, bytes.NewReader(built)))
-		}
+		collect(readKustomization(reader, folder))
 	}
 	return documents, faults
-}
-
-func kustomize(folder string) ([]byte, error) {
-	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), folder)
-	if err != nil {
-		return nil, err
-	}
-	return resources.AsYaml()
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"os/signal"
 	"regexp"
@@ -41,6 +42,8 @@ func main() {
 		}
 	}, funcr.Options{}))
 	debug.SetMemoryLimit(softMemoryLimit)
+	// kustomize fetches remote files through this transport, and takes no other.
+	http.DefaultTransport.(*http.Transport).ResponseHeaderTimeout = maxRemoteSilence
 	code := run(ctx, os.Args[1:], os.Stdin, notices)
 	stop()
 	os.Exit(code)

@@ -222,6 +222,7 @@ func TestUpstreamPoolsImportValidateAndApply(t *testing.T) {
 		imported, _ := call(t, 0, "", "import", "-f", file)
 		call(t, 0, imported, "validate", "-f", "-")
 		call(t, 0, imported, "apply", "-f", "-")
+		call(t, 0, imported, "apply", "-f", "-") // The server stores the default status with a pool's first update.
 		before := testenv.Must(pools.List(t.Context(), metav1.ListOptions{}))(t).Items
 		stdout, _ := call(t, 0, imported, "apply", "-f", "-")
 		require.Equal(t, len(before), strings.Count(stdout, " unchanged\n"))

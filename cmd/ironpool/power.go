@@ -21,6 +21,7 @@ func (a *app) powerCommand() *cobra.Command {
 		Short:   "Switch a bare metal host on or off, or restart it",
 		Example: "  ironpool power restart database --wait",
 	}
+	command.ValidArgsFunction = a.completePower
 	wait := command.Flags().Bool("wait", false, "wait until the hub has done it")
 	command.Args = func(_ *cobra.Command, args []string) error {
 		if len(args) != 2 || !slices.Contains([]string{"on", "off", "restart"}, args[0]) {

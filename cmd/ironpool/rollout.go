@@ -45,6 +45,7 @@ func (a *app) rolloutCommand() *cobra.Command {
 		}
 		return nil
 	})
+	command.ValidArgsFunction = a.completePool
 	command.RunE = withinTimeout(
 		addTimeout(command, time.Hour),
 		func(ctx context.Context, args []string) error { return a.rollout(ctx, args[0], options, *output) },

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -19,7 +18,7 @@ import (
 	"github.com/ironpool-dev/ironpool/pkg/fleet"
 )
 
-// selector is the flags and arguments that choose pools and instances.
+// selector is the flags and arguments that choose objects.
 type selector struct {
 	fleet.Selection
 	allNamespaces bool
@@ -28,11 +27,11 @@ type selector struct {
 func addSelector(command *cobra.Command) *selector {
 	s := &selector{}
 	command.Flags().StringVarP(&s.LabelSelector, "selector", "l", "", "choose by label")
-	command.Flags().BoolVarP(&s.allNamespaces, "all-namespaces", "A", false, "look for instances in every namespace")
+	command.Flags().BoolVarP(&s.allNamespaces, "all-namespaces", "A", false, "look for instances, host pools and orders in every namespace")
 	return s
 }
 
-// parse takes NAME or pool/NAME for a pool, and instance/NAME for an instance.
+// parse takes NAME or pool/NAME for a pool, and instance/NAME, hostpool/NAME or order/NAME.
 func (s *selector) parse(_ *cobra.Command, args []string) error {
 	for _, arg := range args {
 		switch kind, name, hasKind := strings.Cut(arg, "/"); {
@@ -42,8 +41,12 @@ func (s *selector) parse(_ *cobra.Command, args []string) error {
 			s.Pools = append(s.Pools, name)
 		case slices.Contains([]string{"instance", "bmi", "baremetalinstance"}, strings.ToLower(kind)):
 			s.Instances = append(s.Instances, name)
+		case slices.Contains([]string{"hostpool", "bmp", "bmpool", "baremetalpool"}, strings.ToLower(kind)):
+			s.HostPools = append(s.HostPools, name)
+		case strings.EqualFold(kind, "order"):
+			s.Orders = append(s.Orders, name)
 		default:
-			return fmt.Errorf("%q is not pool/NAME or instance/NAME", arg)
+			return fmt.Errorf("%q is not pool/NAME, instance/NAME, hostpool/NAME or order/NAME", arg)
 		}
 	}
 	_, err := labels.Parse(s.LabelSelector)
@@ -61,43 +64,15 @@ func (a *app) fleet(s *selector) (*fleet.Client, error) {
 	return fleet.NewForConfig(config)
 }
 
-func (a *app) waitCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use:   "wait (pool/NAME | instance/NAME)... | -l SELECTOR | --all",
-		Short: "Wait until pools and instances are ready, current and at their replicas",
-		Example: `  ironpool apply -f pools/ && ironpool wait --all
-  ironpool wait pool/general instance/database --timeout 2h`,
-	}
-	s, all := addSelector(command), command.Flags().Bool("all", false, "wait for every pool, and every instance of the namespace")
-	command.Args = cobra.MatchAll(s.parse, func(_ *cobra.Command, args []string) error {
-		if *all == (len(args) > 0 || s.LabelSelector != "") {
-			return errors.New("give names or -l, or else --all")
-		}
-		return nil
-	})
-	command.RunE = withinTimeout(addTimeout(command, time.Hour), func(ctx context.Context, _ []string) error {
-		client, err := a.fleet(s)
-		if err != nil {
-			return err
-		}
-		if err := client.Wait(ctx, s.Selection, func(waitingFor string) { a.progress("waiting for %s", waitingFor) }); err != nil {
-			return err
-		}
-		a.result("ready")
-		return nil
-	})
-	return command
-}
-
 func (a *app) statusCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "status [pool/NAME | instance/NAME]...",
-		Short:   "Show how far pools and instances are, and what blocks them",
+		Use:     "status [pool/NAME | instance/NAME | hostpool/NAME | order/NAME]...",
+		Short:   "Show how far pools, instances and orders are, and what blocks them",
 		Example: "  ironpool status -A\n  ironpool status general --watch",
 	}
 	s, output := addSelector(command), addFormat(command, "")
 	watch := command.Flags().BoolP("watch", "w", false, "print again whenever it changes, until interrupted")
-	command.Args = s.parse
+	command.Args, command.ValidArgsFunction = s.parse, a.completeNames
 	command.RunE = withinTimeout(addTimeout(command, 0), func(ctx context.Context, _ []string) error {
 		client, err := a.fleet(s)
 		if err != nil {
@@ -125,6 +100,9 @@ func (a *app) statusCommand() *cobra.Command {
 }
 
 func (a *app) showOverview(overview fleet.Overview, output format) error {
+	for _, note := range overview.Notes {
+		a.notice("warning: %s", note)
+	}
 	if output != "" {
 		return a.print(output, overview)
 	}
@@ -136,9 +114,17 @@ func (a *app) showOverview(overview fleet.Overview, output format) error {
 		}
 		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
+	hasRows := false
+	heading := func(cells ...string) {
+		if hasRows {
+			fmt.Fprintln(table)
+		}
+		hasRows = true
+		row(cells...)
+	}
 	for i, pool := range overview.Pools {
 		if i == 0 {
-			row("POOL", "NODES", "OUTDATED", "ASKED", "RUNNING", "RELEASE", "WAITING FOR")
+			heading("POOL", "NODES", "OUTDATED", "ASKED", "RUNNING", "RELEASE", "WAITING FOR")
 		}
 		nodes := strconv.Itoa(pool.Nodes)
 		if pool.Replicas != nil {
@@ -147,13 +133,22 @@ func (a *app) showOverview(overview fleet.Overview, output format) error {
 		row(pool.Name, nodes, strconv.Itoa(pool.Outdated), pool.StreamAsked, pool.StreamRunning, pool.Release, pool.Cause)
 	}
 	for i, instance := range overview.Instances {
-		if i == 0 && len(overview.Pools) > 0 {
-			fmt.Fprintln(table)
-		}
 		if i == 0 {
-			row("INSTANCE", "STATE", "HOST", "CAUSE")
+			heading("INSTANCE", "STATE", "HOST", "CAUSE")
 		}
 		row(instance.Namespace+"/"+instance.Name, string(instance.State), instance.Host, instance.Cause)
+	}
+	for i, pool := range overview.HostPools {
+		if i == 0 {
+			heading("HOST POOL", "HOSTS", "CAUSE")
+		}
+		row(pool.Namespace+"/"+pool.Name, fmt.Sprint(pool.Hosts, "/", pool.Replicas), pool.Cause)
+	}
+	for i, order := range overview.Orders {
+		if i == 0 {
+			heading("ORDER", "STATE", "HUB", "CAUSE")
+		}
+		row(order.Namespace+"/"+order.Name, string(order.State), order.Hub, order.Cause)
 	}
 	if err := table.Flush(); err != nil {
 		return err

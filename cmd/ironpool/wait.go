@@ -2,91 +2,115 @@ package main
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"slices"
+	"strings"
+	"time"
 
-	"k8s.io/client-go/rest"
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/ironpool-dev/ironpool"
-	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
-	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
-	"github.com/ironpool-dev/ironpool/internal/await"
-	"github.com/ironpool-dev/ironpool/internal/configversion"
-	"github.com/ironpool-dev/ironpool/internal/convert"
-	"github.com/ironpool-dev/ironpool/pkg/baremetal"
-	"github.com/ironpool-dev/ironpool/pkg/nodepool"
-	"github.com/ironpool-dev/ironpool/pkg/ssa"
+	"github.com/ironpool-dev/ironpool/pkg/fleet"
 )
 
-func (a *app) wait(ctx context.Context, config *rest.Config, results []ssa.Result) error {
-	cs, err := ironpool.NewForConfig(config)
-	if err != nil {
-		return err
+type waitFlags struct {
+	*selector
+	in  *input
+	all bool
+}
+
+func (a *app) waitCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "wait -f PATH | (pool/NAME | instance/NAME | hostpool/NAME | order/NAME)... | -l SELECTOR | --all",
+		Short: "Wait until pools, instances and orders are ready, current and at their replicas",
+		Example: `  ironpool wait -f pools/    # after a merge
+  ironpool wait pool/general instance/database --timeout 2h`,
+		ValidArgsFunction: a.completeNames,
 	}
-	for _, result := range results {
-		object := result.Object
-		var wait func() error
-		switch object.GetKind() {
-		case kindPool:
-			wait = func() error {
-				_, err := nodepool.WaitReady(ctx, cs.KarpenterV1beta1().OpenshiftNodePools(), object.GetName())
-				return err
-			}
-		case kindInstance:
-			wait = func() error {
-				return waitForInstance(ctx, cs.OsacV1alpha1().BareMetalInstances(object.GetNamespace()), result)
-			}
-		default:
-			a.notice("%s has no readiness to wait for", describe(object))
-			continue
+	f := &waitFlags{selector: addSelector(command), in: addInput(command)}
+	command.Flags().BoolVar(&f.all, "all", false, "wait for every pool, and every instance, host pool and order of the namespace")
+	command.Args = cobra.MatchAll(f.parse, func(_ *cobra.Command, args []string) error {
+		ways := []bool{f.all, len(args) > 0 || f.LabelSelector != "", !f.in.isEmpty()}
+		if len(slices.DeleteFunc(ways, func(isGiven bool) bool { return !isGiven })) != 1 {
+			return errors.New("give -f, or names or -l, or else --all")
 		}
-		a.progress("waiting for %s", describe(object))
-		err = wait()
-		if err != nil {
+		return nil
+	})
+	command.RunE = withinTimeout(addTimeout(command, time.Hour), func(ctx context.Context, _ []string) error { return a.wait(ctx, f) })
+	return command
+}
+
+func (a *app) wait(ctx context.Context, f *waitFlags) (err error) {
+	if !f.in.isEmpty() {
+		if f.Objects, err = a.objectsToWaitFor(ctx, f.in); err != nil {
 			return err
 		}
-		a.notice("%s is ready", describe(object))
 	}
-	return nil
-}
-
-// waitForInstance waits for the power only if the spec manages it.
-func waitForInstance(ctx context.Context, instances osacclient.BareMetalInstanceInterface, result ssa.Result) error {
-	applied, err := convert.To[osacv1alpha1.BareMetalInstance](result.Object)
+	client, err := a.fleet(f.selector)
 	if err != nil {
 		return err
 	}
-	restarts := applied.Spec.RestartTrigger != applied.Status.RestartTrigger &&
-		slices.ContainsFunc(result.Changes, func(change ssa.Change) bool { return change.Field == "spec.restartTrigger" })
-	if restarts {
-		err = baremetal.CheckRestart(applied)
-	}
-	switch {
-	case err != nil:
-	case applied.Spec.RunStrategy == osacv1alpha1.RunStrategyHalted:
-		_, err = baremetal.WaitState(ctx, instances, applied.Name, baremetal.StateStopped)
+	if err := client.Wait(ctx, f.Selection, a.waitingFor); err != nil {
 		return err
-	case applied.Spec.RunStrategy == osacv1alpha1.RunStrategyAlways:
-		_, err = baremetal.WaitState(ctx, instances, applied.Name, baremetal.StateRunning)
-		return err
-	default:
-		_, err = await.Object(ctx, instances, applied.Name, unmanagedPending)
 	}
+	overview, err := client.Look(ctx, f.Selection)
 	if err != nil {
-		return fmt.Errorf("wait for %s %q: %w", kindInstance, applied.Name, err)
+		return err
 	}
+	for _, note := range overview.Notes {
+		a.notice("warning: %s", note)
+	}
+	if f.all && !f.allNamespaces {
+		a.noticeOtherNamespaces(ctx, client, f.Namespace)
+	}
+	a.result("ready")
 	return nil
 }
 
-// unmanagedPending is for an instance with no runStrategy, on whose power the hub need not report.
-func unmanagedPending(instance *osacv1alpha1.BareMetalInstance) (string, error) {
-	switch {
-	case configversion.Superseded(instance):
-		return "the status from before the change", nil
-	case baremetal.Failure(instance) != nil:
-		return baremetal.Failure(instance).Error(), nil //nolint:nilerr // the hub may yet succeed, so this is what is waited for
-	case !baremetal.IsReady(instance):
-		return fmt.Sprintf("phase %q, %s", instance.Status.Phase, baremetal.StateOf(instance)), nil
+func (a *app) waitingFor(what string) { a.progress("waiting for %s", what) }
+
+// objectsToWaitFor returns those of the files that have a readiness, and the classes.
+func (a *app) objectsToWaitFor(ctx context.Context, in *input) (objects []*unstructured.Unstructured, err error) {
+	in.linted = true // A field that this build does not know is the cluster's to judge.
+	documents, faults, err := a.read(ctx, in)
+	if err != nil {
+		return nil, err
 	}
-	return "", nil
+	for _, document := range documents {
+		if !isOurs(document.Object) && !strings.HasSuffix(document.Object.GetKind(), "NodeClass") {
+			a.skip(document)
+			continue
+		}
+		objects, faults = append(objects, document.Object), append(faults, a.prepare(document, "apply")...)
+	}
+	if len(faults) > 0 {
+		return nil, inOrder(faults)
+	}
+	if len(objects) == 0 {
+		return nil, errNoneOfOurs
+	}
+	return objects, nil
+}
+
+// noticeOtherNamespaces says what --all has left out.
+func (a *app) noticeOtherNamespaces(ctx context.Context, client *fleet.Client, namespace string) {
+	everywhere, err := client.Look(ctx, fleet.Selection{})
+	if err != nil {
+		a.notice("note: namespaces other than %s are left out, and cannot be read: %s", namespace, err)
+		return
+	}
+	others := sets.New[string]()
+	for _, instance := range everywhere.Instances {
+		others.Insert(instance.Namespace)
+	}
+	for _, pool := range everywhere.HostPools {
+		others.Insert(pool.Namespace)
+	}
+	for _, order := range everywhere.Orders {
+		others.Insert(order.Namespace)
+	}
+	if others.Delete(namespace).Len() > 0 {
+		a.notice("warning: this left out the hosts in other namespaces: %s. To wait for those too, use -f or -A", strings.Join(sets.List(others), ", "))
+	}
 }

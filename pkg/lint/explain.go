@@ -90,6 +90,11 @@ func reword(sent *unstructured.Unstructured, err *field.Error, at string) string
 	if _, isFraction := value.(float64); isFraction && strings.HasPrefix(at, "spec.limits") {
 		return fmt.Sprintf(`a fraction needs quotes: write "%v"`, value)
 	}
+	if text, isText := value.(string); isText && strings.Contains(detail, "must be of type integer") {
+		if _, err := strconv.Atoi(text); err == nil {
+			return "a number takes no quotes: write " + text
+		}
+	}
 	for _, known := range advice {
 		if strings.Contains(detail, " should match '") && known.at.MatchString(at) {
 			detail = known.text

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+)
+
+func TestAKustomizationHasTheLimitsOfAFile(t *testing.T) {
+	nested := "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
+	for i := 1; i < 10; i++ {
+		nested += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9))
+	}
+	const listed = "resources: [object.yaml]\n"
+	for cause, c := range map[string]struct{ kustomization, object string }{
+		"alias refers to itself":      {listed, pool("a", "limits: &self {cpu: *self}")},
+		"aliases are expanded":        {listed, nested + pool("a", "")},
+		"crashed":                     {listed + "replacements: [{source: {kind: OpenshiftNodePool}, targets: [null]}]", pool("a", "")},
+		"> OpenshiftNodePool/second:": {listed, pool("first", "") + pool("second", "weight: 0")},
+	} {
+		folder := t.TempDir()
+		require.NoError(t, os.WriteFile(filepath.Join(folder, "kustomization.yaml"), []byte(c.kustomization), 0o600))
+		require.NoError(t, os.WriteFile(filepath.Join(folder, "object.yaml"), []byte(c.object), 0o600))
+		_, stderr := call(t, 1, "", "validate", "-k", folder)
+		require.Contains(t, stderr, cause)
+	}
+}
+
+func TestALongStringIsOneValue(t *testing.T) {
+	text := strings.Repeat("1,", 160_000)
+	for _, manifest := range []string{
+		`{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"c"},"data":{"a":"` + text + `"}}`,
+		"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\ndata:\n  a: '" + text + "'\n",
+		"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\ndata:\n  a: |\n    " + text + "\n",
+	} {
+		call(t, 0, pool("a", "")+manifest, "validate", "-f", "-")
+	}
+	_, stderr := call(t, 1, pool("a", "config: ["+text+"]"), "validate", "-f", "-")
+	require.Contains(t, stderr, "150000 values")
+}
+
+func TestYAMLOutputEscapesADirectionOverride(t *testing.T) {
+	stdout, _ := call(t, 0, strings.Replace(pool("a", ""), "{name: a}", `{name: a, annotations: {k: "x\u202ey"}}`, 1), "validate", "-f", "-", "-o", "yaml")
+	require.NotContains(t, stdout, "\u202e")
+	require.Equal(t, "x\u202ey", testenv.Decode[unstructured.Unstructured](t, stdout).GetAnnotations()["k"])
+}
+
+func TestImportSaysWhatIsWrong(t *testing.T) {
+	nodePool := func(metadata, spec string) string {
+		return fmt.Sprintf("{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {%s}, spec: {%s template: {spec: "+
+			"{requirements: [], nodeClassRef: {group: g, kind: K, name: c}}}}}\n---\n", metadata, spec)
+	}
+	for cause, manifest := range map[string]string{
+		"NodePool/a is also at":     nodePool("name: a", "") + nodePool("name: a", ""),
+		"metadata.name: is missing": nodePool("", ""),
+		"takes no quotes: write 1":  nodePool("name: a", `replicas: "1",`),
+	} {
+		_, stderr := call(t, 1, manifest, "import", "-f", "-")
+		require.Contains(t, stderr, cause)
+	}
+	kept := nodePool(`name: a, annotations: {helm.sh/resource-policy: keep, argocd.argoproj.io/sync-options: "Prune=false,ServerSideApply=true"}`, "")
+	stdout, stderr := call(t, 0, kept, "import", "-f", "-")
+	require.NotRegexp(t, "resource-policy|Prune", stdout)
+	require.Contains(t, stdout, "ServerSideApply=true")
+	require.Contains(t, stderr, "leaving out helm.sh/resource-policy")
+}
