@@ -17,7 +17,7 @@ CONCURRENT := ./pkg/strictfake/... ./pkg/fakecluster/... ./pkg/fastclient/... ./
 # The race detector makes the controllers' tests several times slower, so it gets those that have the most going on at once.
 RACY_CONTROLLERS := -run 'TestFulfilment/ours|TestAdoption|TestDerivedClasses|TestWithRealKarpenter|TestOneControllerWorksOnACluster' ./pkg/controllers/...
 
-.PHONY: help assets demo demo-baremetal test-quick test test-race test-random test-suites test-examples test-outside test-minor bench dist image generate verify lint
+.PHONY: help assets demo demo-baremetal test-quick test test-race test-random test-suites test-examples test-gitops test-outside test-minor bench dist image generate verify lint
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -53,6 +53,10 @@ test-suites: ## Run controller-runtime's and Karpenter's own envtest suites agai
 
 test-examples: ## Copy each example into a module of its own, and test it there
 	@hack/examples.sh
+
+test-gitops: ## Test the alert rules and the health checks of examples/gitops (needs promtool and lua)
+	promtool test rules hack/testdata/gitops/alerts_test.yaml
+	lua hack/testdata/gitops/health_test.lua
 
 test-outside: assets dist ## Use the SDK from a new module, by replace, by git URL and by module zip
 	@hack/outside.sh

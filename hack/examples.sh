@@ -9,7 +9,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 unset KUBEBUILDER_ASSETS
 
-for example in examples/*/; do
+for example in $(go list -f '{{.Dir}}' ./examples/...); do
   name=$(basename "$example")
   lines=$(find "$example" -name '*.go' ! -name '*_test.go' -exec cat {} + | wc -l)
   if ((lines > 250)) || [[ ! -f $example/README.md ]]; then

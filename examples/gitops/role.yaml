@@ -1,0 +1,24 @@
+# All that a pull request's job needs. It can change nothing, and reads no Secret.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: ironpool-gate}
+rules:
+  - apiGroups: [karpenter.hypershift.openshift.io, karpenter.sh, karpenter.k8s.aws, osac.openshift.io, fulfillment.ironpool.dev]
+    resources: ["*"]
+    verbs: [get, list]
+  - {apiGroups: [machineconfiguration.openshift.io], resources: [osimagestreams, machineconfigpools], verbs: [get, list]}
+  - {apiGroups: [config.openshift.io], resources: [clusterversions, infrastructures], verbs: [get]}
+  - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [list]}
+  - {apiGroups: [""], resources: [nodes, events], verbs: [list]}
+  - {apiGroups: [""], resources: [configmaps, namespaces], verbs: [get]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: ironpool-gate}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: ironpool-gate}
+subjects: [{kind: ServiceAccount, name: ironpool-gate, namespace: default}]
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: ironpool-gate, namespace: default}
