@@ -1,16 +1,17 @@
 package ec2
 
 import (
-	"crypto/sha256"
 	_ "embed"
-	"encoding/json"
 	"fmt"
+	"strconv"
 
 	"github.com/awslabs/operatorpkg/status"
+	"github.com/mitchellh/hashstructure/v2"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes/scheme"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"sigs.k8s.io/yaml"
 )
 
@@ -29,12 +30,6 @@ var Kind = schema.GroupVersionKind{Group: "karpenter.k8s.aws", Version: "v1", Ki
 //go:embed karpenter.k8s.aws_ec2nodeclasses.yaml
 var definition []byte
 
-// Karpenter looks for the kind of a class in client-go's global scheme, and nowhere else.
-func init() {
-	scheme.Scheme.AddKnownTypes(Kind.GroupVersion(), &EC2NodeClass{}, &EC2NodeClassList{})
-	metav1.AddToGroupVersion(scheme.Scheme, Kind.GroupVersion())
-}
-
 // CRD returns a definition that stores any class which the provider's accepts.
 func CRD() *apiextensionsv1.CustomResourceDefinition {
 	crd := &apiextensionsv1.CustomResourceDefinition{}
@@ -44,21 +39,58 @@ func CRD() *apiextensionsv1.CustomResourceDefinition {
 	return crd
 }
 
-// Hash covers the settings but not the selectors, as the provider's does.
-func (c *EC2NodeClass) Hash() (string, error) {
-	settings := c.Spec
-	settings.AMISelectorTerms = nil
-	text, err := json.Marshal(settings)
-	return fmt.Sprintf("%.8x", sha256.Sum256(text)), err
+// Object is a class in the form that Karpenter takes. Karpenter looks for the kind of a typed class in client-go's
+// global scheme, where the provider's own type may be. An unstructured one needs no entry there.
+//
+// +kubebuilder:object:generate=false
+type Object struct{ unstructured.Unstructured }
+
+// NewObject returns an empty class.
+func NewObject() *Object {
+	object := &Object{}
+	object.SetGroupVersionKind(Kind)
+	return object
+}
+
+// DeepCopyObject is part of runtime.Object.
+func (o *Object) DeepCopyObject() runtime.Object { return &Object{*o.DeepCopy()} }
+
+// Typed returns the fields that a simulated machine reads.
+func (o *Object) Typed() (*EC2NodeClass, error) {
+	class := &EC2NodeClass{}
+	return class, runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, class)
+}
+
+// Hash covers what the provider's does: all of the spec but the selectors and ipPrefixCount, whatever the order of a list.
+func (o *Object) Hash() (string, error) {
+	settings, _, err := unstructured.NestedMap(o.Object, "spec")
+	if err != nil {
+		return "", err
+	}
+	for _, field := range []string{
+		"amiSelectorTerms", "subnetSelectorTerms", "securityGroupSelectorTerms", "capacityReservationSelectorTerms", "ipPrefixCount",
+	} {
+		delete(settings, field)
+	}
+	hash, err := hashstructure.Hash(settings, hashstructure.FormatV2, &hashstructure.HashOptions{SlicesAsSets: true})
+	return strconv.FormatUint(hash, 10), err
 }
 
 // StatusConditions is how Karpenter reads and sets a class's readiness.
-func (c *EC2NodeClass) StatusConditions(options ...status.ForOption) status.ConditionSet {
-	return status.NewReadyConditions(ConditionAMIsReady).For(c, options...)
+func (o *Object) StatusConditions(options ...status.ForOption) status.ConditionSet {
+	return status.NewReadyConditions(ConditionAMIsReady).For(o, options...)
 }
 
 // GetConditions is part of status.Object.
-func (c *EC2NodeClass) GetConditions() []status.Condition { return c.Status.Conditions }
+func (o *Object) GetConditions() []status.Condition {
+	class, err := o.Typed()
+	utilruntime.Must(err) // The server has held the class to its schema.
+	return class.Status.Conditions
+}
 
 // SetConditions is part of status.Object.
-func (c *EC2NodeClass) SetConditions(conditions []status.Condition) { c.Status.Conditions = conditions }
+func (o *Object) SetConditions(conditions []status.Condition) {
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&Status{Conditions: conditions})
+	utilruntime.Must(err)
+	utilruntime.Must(unstructured.SetNestedField(o.Object, content["conditions"], "status", "conditions"))
+}

@@ -1,6 +1,7 @@
 package ec2_test
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -19,6 +20,8 @@ func TestEveryFieldIsTheProviders(t *testing.T) {
 	require.Equal(t, theirs.Spec.Versions[0].Subresources, ours.Spec.Versions[0].Subresources)
 
 	types := slices.DeleteFunc(testenv.SchemaFacts(ours), func(fact string) bool { return !strings.Contains(fact, " type: ") })
+	// Subnets and security groups share their types here, though not in the provider.
+	types = slices.DeleteFunc(types, regexp.MustCompile(`(subnetSelectorTerms|subnets)\W+name |securityGroups\W+zone `).MatchString)
 	require.Contains(t, types, `.spec.userData type: "string"`)
 	require.Subset(t, testenv.SchemaFacts(theirs), types)
 }

@@ -63,6 +63,38 @@ spec:
                 x-kubernetes-preserve-unknown-fields: true
               role:
                 type: string
+              securityGroupSelectorTerms:
+                items:
+                  description: SelectorTerm selects subnets or security groups.
+                  properties:
+                    id:
+                      type: string
+                    name:
+                      description: name is for security groups alone.
+                      type: string
+                    tags:
+                      additionalProperties:
+                        type: string
+                      type: object
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                type: array
+              subnetSelectorTerms:
+                items:
+                  description: SelectorTerm selects subnets or security groups.
+                  properties:
+                    id:
+                      type: string
+                    name:
+                      description: name is for security groups alone.
+                      type: string
+                    tags:
+                      additionalProperties:
+                        type: string
+                      type: object
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                type: array
               tags:
                 additionalProperties:
                   type: string
@@ -171,6 +203,38 @@ spec:
                   - status
                   - type
                   type: object
+                type: array
+              securityGroups:
+                items:
+                  description: Resource is a subnet or a security group.
+                  properties:
+                    id:
+                      type: string
+                    name:
+                      type: string
+                    zone:
+                      description: zone is a subnet's, and name a security group's.
+                      type: string
+                  required:
+                  - id
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                type: array
+              subnets:
+                items:
+                  description: Resource is a subnet or a security group.
+                  properties:
+                    id:
+                      type: string
+                    name:
+                      type: string
+                    zone:
+                      description: zone is a subnet's, and name a security group's.
+                      type: string
+                  required:
+                  - id
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 type: array
             type: object
             x-kubernetes-preserve-unknown-fields: true

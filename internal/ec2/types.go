@@ -43,14 +43,16 @@ type EC2NodeClassList struct {
 	Items []EC2NodeClass `json:"items"`
 }
 
-// Spec has the selectors of images, and the settings whose change drifts a node.
+// Spec has the selectors, and the commonest settings.
 type Spec struct {
-	AMISelectorTerms []AMISelectorTerm `json:"amiSelectorTerms,omitempty"`
-	AMIFamily        string            `json:"amiFamily,omitempty"`
-	UserData         string            `json:"userData,omitempty"`
-	Role             string            `json:"role,omitempty"`
-	InstanceProfile  string            `json:"instanceProfile,omitempty"`
-	Tags             map[string]string `json:"tags,omitempty"`
+	AMISelectorTerms           []AMISelectorTerm `json:"amiSelectorTerms,omitempty"`
+	SubnetSelectorTerms        []SelectorTerm    `json:"subnetSelectorTerms,omitempty"`
+	SecurityGroupSelectorTerms []SelectorTerm    `json:"securityGroupSelectorTerms,omitempty"`
+	AMIFamily                  string            `json:"amiFamily,omitempty"`
+	UserData                   string            `json:"userData,omitempty"`
+	Role                       string            `json:"role,omitempty"`
+	InstanceProfile            string            `json:"instanceProfile,omitempty"`
+	Tags                       map[string]string `json:"tags,omitempty"`
 
 	BlockDeviceMappings []runtime.RawExtension `json:"blockDeviceMappings,omitempty"`
 	Kubelet             *runtime.RawExtension  `json:"kubelet,omitempty"`
@@ -63,10 +65,32 @@ type AMISelectorTerm struct {
 	ID string `json:"id,omitempty"`
 }
 
+// SelectorTerm selects subnets or security groups.
+//
+// +kubebuilder:pruning:PreserveUnknownFields
+type SelectorTerm struct {
+	ID string `json:"id,omitempty"`
+	// name is for security groups alone.
+	Name string            `json:"name,omitempty"`
+	Tags map[string]string `json:"tags,omitempty"`
+}
+
+// Resource is a subnet or a security group.
+//
+// +kubebuilder:pruning:PreserveUnknownFields
+type Resource struct {
+	ID string `json:"id"`
+	// zone is a subnet's, and name a security group's.
+	Zone string `json:"zone,omitempty"`
+	Name string `json:"name,omitempty"`
+}
+
 // Status is what the provider has found for the selectors.
 type Status struct {
-	AMIs       []AMI              `json:"amis,omitempty"`
-	Conditions []status.Condition `json:"conditions,omitempty"`
+	AMIs           []AMI              `json:"amis,omitempty"`
+	Subnets        []Resource         `json:"subnets,omitempty"`
+	SecurityGroups []Resource         `json:"securityGroups,omitempty"`
+	Conditions     []status.Condition `json:"conditions,omitempty"`
 }
 
 // AMI is an image, and the machines that it fits.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -47,26 +48,51 @@ func IgnitionStub(machineConfigPool string) string {
 	return fmt.Sprintf(`{"ignition":{"version":"3.4.0","config":{"merge":[{"source":%q}]}}}`, source)
 }
 
-type image struct{ stream, architecture string }
+// Image is what an AMI boots.
+type Image struct {
+	// Stream is rhel-9, rhel-10 or centos-10.
+	Stream string
+	// Architecture is amd64, which is the default, or arm64.
+	Architecture string
+}
+
+// images are the user's own, by ID.
+type images map[string]Image
 
 var imageID = regexp.MustCompile(`^ami-(rhel|centos)(9|10)(amd64|arm64)build\d+$`)
 
-func imageByID(id string) (image, bool) {
+// find also knows every ID that AMI returns.
+func (own images) find(id string) (Image, bool) {
+	if image, exists := own[id]; exists {
+		return Image{Stream: image.Stream, Architecture: cmp.Or(image.Architecture, "amd64")}, true
+	}
 	match := imageID.FindStringSubmatch(id)
 	if match == nil {
-		return image{}, false
+		return Image{}, false
 	}
-	return image{stream: match[1] + "-" + match[2], architecture: match[3]}, true
+	return Image{Stream: match[1] + "-" + match[2], Architecture: match[3]}, true
+}
+
+func (own images) check() error {
+	for id, image := range own {
+		if _, err := osImageOf(image.Stream); err != nil {
+			return fmt.Errorf("image %q: %w", id, err)
+		}
+		if !slices.Contains([]string{"", "amd64", "arm64"}, image.Architecture) {
+			return fmt.Errorf("image %q: the architecture %q is not simulated; use amd64 or arm64", id, image.Architecture)
+		}
+	}
+	return nil
 }
 
 // firstBoot returns the OS that a machine ends up on. With the stub of a MachineConfigPool it moves
 // to that pool's stream, whatever its image.
-func firstBoot(ctx context.Context, server client.Reader, id, userData string) (string, error) {
-	booted, exists := imageByID(id)
+func (own images) firstBoot(ctx context.Context, server client.Reader, id, userData string) (string, error) {
+	booted, exists := own.find(id)
 	if !exists {
 		return "", fmt.Errorf("no image %q fits this machine", id)
 	}
-	stream := booted.stream
+	stream := booted.Stream
 	if pool := poolOfStub(userData); pool != "" {
 		served, err := servedStream(ctx, server, pool)
 		if err != nil {
@@ -74,6 +100,10 @@ func firstBoot(ctx context.Context, server client.Reader, id, userData string) (
 		}
 		stream = cmp.Or(served, stream)
 	}
+	return osImageOf(stream)
+}
+
+func osImageOf(stream string) (string, error) {
 	switch stream {
 	case "rhel-9":
 		return OSImageRHEL9, nil
@@ -82,7 +112,7 @@ func firstBoot(ctx context.Context, server client.Reader, id, userData string) (
 	case "centos-10":
 		return OSImageCentOS10, nil
 	}
-	return "", fmt.Errorf("the stream %q is not simulated", stream)
+	return "", fmt.Errorf("the stream %q is not simulated; use rhel-9, rhel-10 or centos-10", stream)
 }
 
 // poolOfStub returns "" for any other user data, such as HyperShift's or a shell script.

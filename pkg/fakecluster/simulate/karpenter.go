@@ -14,8 +14,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -44,6 +46,8 @@ type KarpenterOptions struct {
 	// NoCertificateApprover makes the machines that boot from a MachineConfigPool's stub launch and never register,
 	// as on a real OpenShift, which approves no certificate of a node that has no Machine. By default none is needed.
 	NoCertificateApprover bool
+	// Images are your own AMIs, by ID, so that your classes boot as they are. The IDs from AMI need no entry.
+	Images map[string]Image
 	// PollPeriod is how often Karpenter looks for nodes to replace. The default, and the most, is its own 10 seconds.
 	PollPeriod time.Duration
 }
@@ -57,13 +61,14 @@ func KarpenterCRDs() []*apiextensionsv1.CustomResourceDefinition {
 	return definitions
 }
 
-// RunKarpenter runs Karpenter's controllers on simulated machines until ctx ends. It opens no port,
-// and logs to the logger of ctx if there is one.
+// RunKarpenter runs Karpenter's controllers on simulated machines until ctx ends. It also renders each
+// OpenshiftEC2NodeClass, as HyperShift does. It opens no port, and logs to the logger of ctx if there is one.
 func RunKarpenter(ctx context.Context, restConfig *rest.Config, options KarpenterOptions) error {
 	logger := logr.FromContextOrDiscard(ctx)
 	ctx = withKarpenterOptions(logr.NewContext(ctx, logger), options)
 	mgr, err := manager.New(restConfig, manager.Options{
 		Logger:      logger,
+		Cache:       cache.Options{DefaultTransform: asClass},
 		Metrics:     metricsserver.Options{BindAddress: "0"},
 		BaseContext: func() context.Context { return context.WithoutCancel(ctx) },
 		Controller:  config.Controller{SkipNameValidation: new(true)}, // a process may run several
@@ -75,6 +80,14 @@ func RunKarpenter(ctx context.Context, restConfig *rest.Config, options Karpente
 		return fmt.Errorf("start Karpenter: %w", err)
 	}
 	return mgr.Start(ctx)
+}
+
+// asClass gives Karpenter's event handlers the type that they expect of a class.
+func asClass(object any) (any, error) {
+	if class, ok := object.(*unstructured.Unstructured); ok && class.GroupVersionKind() == ec2.Kind {
+		return &ec2.Object{Unstructured: *class}, nil
+	}
+	return object, nil
 }
 
 // withKarpenterOptions gives Karpenter its defaults. Its own parser would read the process's environment.
@@ -100,7 +113,7 @@ func register(ctx context.Context, mgr manager.Manager, options KarpenterOptions
 	if err != nil {
 		return err
 	}
-	errs := []error{addIndexes(ctx, mgr.GetFieldIndexer()), registerClasses(mgr), registerKubelets(mgr, cloud)}
+	errs := []error{addIndexes(ctx, mgr.GetFieldIndexer()), registerClasses(mgr, options.Images), registerHostedClasses(mgr), registerKubelets(mgr, cloud)}
 	recorder := events.NewRecorder(mgr.GetEventRecorderFor("karpenter")) //nolint:staticcheck // Karpenter takes no other kind
 	cluster := state.NewCluster(realClock, kube, cloud)
 	for _, c := range controllers.NewControllers(ctx, mgr, realClock, kube, recorder, cloud, cloud, cluster, nodeoverlay.NewInstanceTypeStore()) {

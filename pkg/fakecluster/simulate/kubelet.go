@@ -29,7 +29,7 @@ func registerKubelets(mgr manager.Manager, cloud *provider) error {
 
 // Reconcile writes by Update, whose resourceVersion keeps it from undoing Karpenter's edits of the taints.
 func (k kubelets) Reconcile(ctx context.Context, node *corev1.Node) (reconcile.Result, error) {
-	launched, simulated := k.cloud.machine(node)
+	launched, simulated := k.cloud.machine(node.Spec.ProviderID)
 	if !simulated || node.DeletionTimestamp != nil {
 		return reconcile.Result{}, nil
 	}

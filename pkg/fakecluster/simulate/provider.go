@@ -3,13 +3,13 @@ package simulate
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"sync"
 
 	"github.com/awslabs/operatorpkg/status"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	kwokv1alpha1 "sigs.k8s.io/karpenter/kwok/apis/v1alpha1"
 	kwok "sigs.k8s.io/karpenter/kwok/cloudprovider"
@@ -28,6 +28,7 @@ type provider struct {
 	server     client.Reader
 	bootKWOK   func(*karpv1.NodeClaim) string
 	noApprover bool
+	images     images
 
 	mu       sync.Mutex
 	machines map[string]machine // by provider ID
@@ -37,6 +38,9 @@ type provider struct {
 type machine struct {
 	claim   string
 	osImage string
+	// subnet is "" if the class selects none.
+	subnet         string
+	securityGroups sets.Set[string]
 }
 
 // These are made before any goroutine runs, since making them writes to a map of Karpenter's that every check of a label reads.
@@ -46,12 +50,16 @@ func newProvider(ctx context.Context, kube client.Client, server client.Reader, 
 	if errInstanceTypes != nil {
 		return nil, errInstanceTypes
 	}
+	if err := images(options.Images).check(); err != nil {
+		return nil, err
+	}
 	p := &provider{
 		CloudProvider: kwok.NewCloudProvider(ctx, kube, instanceTypes),
 		kube:          kube,
 		server:        server,
 		bootKWOK:      options.BootKWOK,
 		noApprover:    options.NoCertificateApprover,
+		images:        options.Images,
 		machines:      map[string]machine{},
 	}
 	if p.bootKWOK == nil {
@@ -61,7 +69,7 @@ func newProvider(ctx context.Context, kube client.Client, server client.Reader, 
 }
 
 func (p *provider) GetSupportedNodeClasses() []status.Object {
-	return append(p.CloudProvider.GetSupportedNodeClasses(), &ec2.EC2NodeClass{})
+	return append(p.CloudProvider.GetSupportedNodeClasses(), ec2.NewObject())
 }
 
 func (p *provider) Create(ctx context.Context, claim *karpv1.NodeClaim) (*karpv1.NodeClaim, error) {
@@ -72,25 +80,29 @@ func (p *provider) Create(ctx context.Context, claim *karpv1.NodeClaim) (*karpv1
 	if err != nil {
 		return nil, err
 	}
-	return launched, p.start(ctx, node, machine{claim.Name, p.bootKWOK(claim)})
+	return launched, p.start(ctx, node, machine{claim: claim.Name, osImage: p.bootKWOK(claim)})
 }
 
 func (p *provider) createEC2(ctx context.Context, claim *karpv1.NodeClaim) (*karpv1.NodeClaim, error) {
-	class := &ec2.EC2NodeClass{}
-	err := p.kube.Get(ctx, client.ObjectKey{Name: claim.Spec.NodeClassRef.Name}, class)
+	stored := ec2.NewObject()
+	err := p.kube.Get(ctx, client.ObjectKey{Name: claim.Spec.NodeClassRef.Name}, stored)
 	if apierrors.IsNotFound(err) {
 		return nil, cloudprovider.NewInsufficientCapacityError(err)
 	}
 	if err != nil {
 		return nil, err
 	}
-	switch ready := class.StatusConditions().Root(); {
+	class, err := stored.Typed()
+	if err != nil {
+		return nil, err
+	}
+	switch ready := stored.StatusConditions().Root(); {
 	case ready.IsUnknown():
 		return nil, errors.New("the class has not been resolved yet")
 	case ready.IsFalse() || ready.ObservedGeneration != class.Generation:
 		return nil, cloudprovider.NewNodeClassNotReadyError(errors.New("the class is not Ready for its current spec"))
 	}
-	hash, err := class.Hash()
+	hash, err := stored.Hash()
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +111,7 @@ func (p *provider) createEC2(ctx context.Context, claim *karpv1.NodeClaim) (*kar
 		return nil, err
 	}
 	launched.Status.ImageID = firstFitting(class, launched)
-	osImage, err := firstBoot(ctx, p.server, launched.Status.ImageID, class.Spec.UserData)
+	osImage, err := p.images.firstBoot(ctx, p.server, launched.Status.ImageID, class.Spec.UserData)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +119,11 @@ func (p *provider) createEC2(ctx context.Context, claim *karpv1.NodeClaim) (*kar
 	if p.noApprover && poolOfStub(class.Spec.UserData) != "" {
 		return launched, nil // Its kubelet has no certificate with which to create the Node.
 	}
-	return launched, p.start(ctx, node, machine{claim.Name, osImage})
+	started := machine{claim: claim.Name, osImage: osImage, securityGroups: idsOf(class.Status.SecurityGroups)}
+	if len(class.Status.Subnets) > 0 {
+		started.subnet = class.Status.Subnets[0].ID
+	}
+	return launched, p.start(ctx, node, started)
 }
 
 // launch lets kwok choose a machine, and returns the Node that kwok would have created.
@@ -150,46 +166,11 @@ func (p *provider) start(ctx context.Context, node *corev1.Node, started machine
 	return p.kube.Create(ctx, node)
 }
 
-func (p *provider) machine(node *corev1.Node) (machine, bool) {
+func (p *provider) machine(providerID string) (machine, bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	found, ok := p.machines[node.Spec.ProviderID]
+	found, ok := p.machines[providerID]
 	return found, ok
-}
-
-// IsDrifted has the AWS provider's two rules. Like that one, it looks at the class that the pool names now.
-func (p *provider) IsDrifted(ctx context.Context, claim *karpv1.NodeClaim) (cloudprovider.DriftReason, error) {
-	if claim.Spec.NodeClassRef.GroupKind() != ec2.Kind.GroupKind() {
-		return "", nil
-	}
-	pool, class := &karpv1.NodePool{}, &ec2.EC2NodeClass{}
-	err := p.kube.Get(ctx, client.ObjectKey{Name: claim.Labels[karpv1.NodePoolLabelKey]}, pool)
-	if err == nil {
-		err = p.kube.Get(ctx, client.ObjectKey{Name: pool.Spec.Template.Spec.NodeClassRef.Name}, class)
-	}
-	if err != nil {
-		return "", client.IgnoreNotFound(err)
-	}
-	sameVersion := class.Annotations[ec2.AnnotationHashVersion] == claim.Annotations[ec2.AnnotationHashVersion]
-	switch {
-	case sameVersion && class.Annotations[ec2.AnnotationHash] != claim.Annotations[ec2.AnnotationHash]:
-		return "NodeClassDrift", nil
-	case len(class.Status.AMIs) == 0:
-		return "", fmt.Errorf("EC2NodeClass %q has no image", class.Name)
-	case claim.Status.ImageID != firstFitting(class, claim):
-		return "AMIDrift", nil
-	}
-	return "", nil
-}
-
-func firstFitting(class *ec2.EC2NodeClass, claim *karpv1.NodeClaim) string {
-	labels := scheduling.NewLabelRequirements(claim.Labels)
-	for _, ami := range class.Status.AMIs {
-		if labels.IsCompatible(scheduling.NewNodeSelectorRequirements(ami.Requirements...)) {
-			return ami.ID
-		}
-	}
-	return ""
 }
 
 // launchPad is the client that kwok gets for one launch. It catches the Node, and answers for the
