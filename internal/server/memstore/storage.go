@@ -111,7 +111,7 @@ func (st *Storage) Create(ctx context.Context, key string, object, out runtime.O
 	if err != nil {
 		return err
 	}
-	revision, created := s.swapAt(key, nil, record)
+	revision, created := s.write(ctx, key, nil, record)
 	if !created {
 		return storage.NewKeyExistsError(key, 0)
 	}
@@ -165,7 +165,7 @@ func (st *Storage) GuaranteedUpdate(ctx context.Context, key string, out runtime
 		if old != nil && old.sameContent(record) {
 			return st.readInto(out, old, old.Revision)
 		}
-		if revision, swapped := s.swapAt(key, old, record); swapped {
+		if revision, swapped := s.write(ctx, key, old, record); swapped {
 			return st.readInto(out, record, revision)
 		}
 	}
@@ -191,7 +191,7 @@ func (st *Storage) Delete(ctx context.Context, key string, out runtime.Object, p
 		if err := validate(ctx, out); err != nil {
 			return err
 		}
-		if revision, swapped := s.swapAt(key, old, nil); swapped {
+		if revision, swapped := s.write(ctx, key, old, nil); swapped {
 			return st.Versioner().UpdateObject(out, uint64(revision))
 		}
 	}
