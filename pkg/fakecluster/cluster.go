@@ -2,8 +2,8 @@
 // opens no socket, and works in a testing/synctest bubble. Any client runs on its Config.
 //
 // Requests go through the real server's libraries, so custom resources get its schemas, CEL, defaults,
-// server-side apply and errors. Built-in kinds get the same machinery, but only their most used defaults
-// and checks. There is no RBAC and no webhook, and no controller runs but those that Options name.
+// server-side apply and errors. The built-in kinds that operators make get their defaults and everyday
+// rules. RBAC, webhooks and the garbage collector are [Options]. No other controller runs.
 //
 // Where it differs from the server, moving closer to the server is not a breaking change.
 package fakecluster
@@ -11,6 +11,7 @@ package fakecluster
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"testing"
 
@@ -20,6 +21,7 @@ import (
 
 	"github.com/ironpool-dev/ironpool/internal/server/collector"
 	"github.com/ironpool-dev/ironpool/internal/server/memserver"
+	"github.com/ironpool-dev/ironpool/internal/server/webhooks"
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
 )
 
@@ -36,6 +38,9 @@ type Options struct {
 	// An invalid one is an error. They may be lists.
 	Objects []runtime.Object
 
+	// ObjectPaths are files or folders of more objects, such as a kubebuilder project's config/rbac and config/webhook.
+	// An object with no namespace goes to the one that the others of its path have, or else to "default".
+	ObjectPaths []string
 	// GarbageCollection deletes or orphans objects with their owners, in the background as on a real cluster.
 	GarbageCollection bool
 	// NamespaceDeletion empties and removes a deleted namespace, which otherwise stays Terminating.
@@ -43,6 +48,13 @@ type Options struct {
 	// AdmissionPolicies enforces ValidatingAdmissionPolicies. Those in Objects hold at once, and later
 	// ones within a second. Requests come from the user "admin", unless the client impersonates another.
 	AdmissionPolicies bool
+	// Webhooks calls mutating, validating and conversion webhooks, each at its URL. One that names a service
+	// fails as an unreachable one does. Admission webhooks are not called for Objects.
+	Webhooks bool
+	// WebhookHandler answers for every webhook, by its path, with no socket or certificate. It implies Webhooks.
+	WebhookHandler http.Handler
+	// RBAC holds every user but "admin" to their roles. See [Cluster.ConfigFor] and [Cluster.DeniedRights].
+	RBAC bool
 	// NoRequestLog leaves Requests empty, so that a cluster which runs for long does not grow.
 	NoRequestLog bool
 }
@@ -78,12 +90,16 @@ func New(options Options) (*Cluster, error) {
 		}
 		given = append(given, crd.Name)
 	}
-	server := memserver.New(memserver.Options{History: history, Without: given})
+	serverOptions := memserver.Options{History: history, Without: given}
+	if options.Webhooks = options.Webhooks || options.WebhookHandler != nil; options.Webhooks {
+		serverOptions.Webhooks = &webhooks.Route{Handler: options.WebhookHandler}
+	}
+	server := memserver.New(serverOptions)
 	if err := prepare(server, options); err != nil {
 		server.Close()
 		return nil, fmt.Errorf("fakecluster: %w", err)
 	}
-	return &Cluster{server, &traffic{next: server, keepsLog: !options.NoRequestLog}}, nil
+	return &Cluster{server, newTraffic(server, !options.NoRequestLog)}, nil
 }
 
 // prepare starts the loops last, so that the order of the seeds does not matter to them.
@@ -92,8 +108,18 @@ func prepare(server *memserver.Server, options Options) error {
 	if err := server.Install(ctx, options.CRDs...); err != nil {
 		return err
 	}
-	if err := seed(ctx, server, options.Objects); err != nil {
+	if err := seed(ctx, server, options); err != nil {
 		return err
+	}
+	if options.RBAC {
+		if err := server.EnforceRBAC(ctx); err != nil {
+			return err
+		}
+	}
+	if options.Webhooks {
+		if err := server.CallWebhooks(); err != nil {
+			return err
+		}
 	}
 	if options.AdmissionPolicies {
 		if err := server.EnforcePolicies(); err != nil {

@@ -25,6 +25,7 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/server/builtin"
 	"github.com/ironpool-dev/ironpool/internal/server/memserver"
 	"github.com/ironpool-dev/ironpool/internal/server/memstore"
+	"github.com/ironpool-dev/ironpool/pkg/manifest"
 )
 
 // seeder creates a cluster's first objects, through the API.
@@ -34,8 +35,8 @@ type seeder struct {
 	mapper meta.RESTMapper
 }
 
-func seed(ctx context.Context, server *memserver.Server, objects []runtime.Object) (err error) {
-	if len(objects) == 0 {
+func seed(ctx context.Context, server *memserver.Server, options Options) (err error) {
+	if len(options.Objects)+len(options.ObjectPaths) == 0 {
 		return nil
 	}
 	s := seeder{server: server}
@@ -45,9 +46,16 @@ func seed(ctx context.Context, server *memserver.Server, objects []runtime.Objec
 	if s.mapper, err = server.Mapper(); err != nil {
 		return err
 	}
-	seeds, err := s.flatten(objects)
+	seeds, err := s.flatten(options.Objects)
 	if err != nil {
 		return err
+	}
+	for _, path := range options.ObjectPaths {
+		more, err := s.read(path)
+		if err != nil {
+			return err
+		}
+		seeds = append(seeds, more...)
 	}
 	for _, object := range withNamespaces(seeds, server.Store()) {
 		if err := s.create(ctx, object); err != nil {
@@ -55,6 +63,29 @@ func seed(ctx context.Context, server *memserver.Server, objects []runtime.Objec
 		}
 	}
 	return nil
+}
+
+// read gives a path's objects the namespace that they share, as the kustomization above a kubebuilder folder does.
+func (s seeder) read(path string) (objects []*unstructured.Unstructured, err error) {
+	documents, err := manifest.Reader{}.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	named := sets.New[string]()
+	for _, document := range documents {
+		objects = append(objects, document.Object)
+		named.Insert(document.Object.GetNamespace())
+	}
+	if named.Delete("").Len() != 1 {
+		return objects, nil
+	}
+	for _, object := range objects {
+		// A kind that is not served is reported when the object is created.
+		if mapping, err := s.mapper.RESTMapping(object.GroupVersionKind().GroupKind()); err == nil && mapping.Scope.Name() == meta.RESTScopeNameNamespace {
+			object.SetNamespace(sets.List(named)[0])
+		}
+	}
+	return objects, nil
 }
 
 // flatten returns copies of objects and of the items of lists, each with its kind.

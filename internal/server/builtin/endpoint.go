@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"net/http"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -14,10 +15,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/apiserver/pkg/admission"
-	"k8s.io/apiserver/pkg/authorization/authorizerfactory"
 	"k8s.io/apiserver/pkg/endpoints/handlers"
 	"k8s.io/apiserver/pkg/registry/rest"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/ironpool-dev/ironpool/internal/server/access"
 )
 
 // The real server's defaults.
@@ -98,11 +100,11 @@ func (r *Resource) newEndpoint(f family, subresource string, storage rest.Storag
 		Serializer:               f.codecs,
 		ParameterCodec:           metav1.ParameterCodec,
 		Creater:                  f.scheme,
-		Convertor:                f.scheme,
+		Convertor:                copyingConvertor{f.scheme},
 		Defaulter:                f.scheme,
 		Typer:                    f.scheme,
 		UnsafeConvertor:          runtime.UnsafeObjectConvertor(f.scheme),
-		Authorizer:               authorizerfactory.NewAlwaysAllowAuthorizer(),
+		Authorizer:               access.OfRequest,
 		EquivalentResourceMapper: equivalents,
 		TableConvertor:           tables,
 		Resource:                 resource,
@@ -138,4 +140,16 @@ func (r *Resource) newEndpoint(f family, subresource string, storage rest.Storag
 		return &scope, err
 	})
 	return e
+}
+
+// copyingConvertor also converts a type to itself, as the server does with what a mutating webhook returns.
+// The real server converts to an internal type there, which these kinds do not have.
+type copyingConvertor struct{ *runtime.Scheme }
+
+func (c copyingConvertor) Convert(in, out, context any) error {
+	if reflect.TypeOf(in) != reflect.TypeOf(out) {
+		return c.Scheme.Convert(in, out, context)
+	}
+	reflect.ValueOf(out).Elem().Set(reflect.ValueOf(in.(runtime.Object).DeepCopyObject()).Elem())
+	return nil
 }

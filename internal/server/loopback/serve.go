@@ -18,6 +18,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/util/cert"
 
+	"github.com/ironpool-dev/ironpool/internal/server/access"
 	"github.com/ironpool-dev/ironpool/internal/server/memserver"
 )
 
@@ -71,11 +72,13 @@ func proxyTo(cluster http.RoundTripper) http.Handler {
 	}
 }
 
+// requireToken lets the kubeconfig's token in as the admin. The cluster refuses any other but a service account's.
 func requireToken(token string, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+token)) != 1 {
-			memserver.Fail(w, r, apierrors.NewUnauthorized("Unauthorized"))
-			return
+		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+token)) == 1 {
+			r.Header.Del("Authorization")
+		} else {
+			r = r.WithContext(access.FromStranger(r.Context()))
 		}
 		next.ServeHTTP(w, r)
 	})

@@ -7,12 +7,10 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
 	"k8s.io/apiserver/pkg/endpoints/request"
@@ -20,7 +18,9 @@ import (
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/ironpool-dev/ironpool/internal/minor"
 	"github.com/ironpool-dev/ironpool/internal/server/memstore"
+	"github.com/ironpool-dev/ironpool/internal/server/webhooks"
 )
 
 // admitter is the admission of whichever server a request is for. Handlers are shared, so they cannot hold one.
@@ -29,31 +29,54 @@ type admitter struct{}
 func (admitter) Handles(admission.Operation) bool { return true }
 
 // Admit implements admission.MutationInterface, which is where the real server checks the namespace.
-func (admitter) Admit(ctx context.Context, attributes admission.Attributes, _ admission.ObjectInterfaces) error {
-	if ctx.Value(serverKey{}).(*Server).bare {
+func (admitter) Admit(ctx context.Context, attributes admission.Attributes, objects admission.ObjectInterfaces) error {
+	server := ctx.Value(serverKey{}).(*Server)
+	if server.bare {
 		return nil
 	}
-	return checkNamespace(memstore.From(ctx), attributes)
+	if err := checkNamespace(memstore.From(ctx), attributes); err != nil {
+		return err
+	}
+	if hooks := server.webhooks.Load(); hooks != nil {
+		return hooks.Admit(ctx, attributes, objects)
+	}
+	return nil
 }
 
 // Validate implements admission.ValidationInterface.
 func (admitter) Validate(ctx context.Context, attributes admission.Attributes, objects admission.ObjectInterfaces) error {
-	if crd, isCRD := attributes.GetObject().(*apiextensions.CustomResourceDefinition); isCRD {
-		if conversion := crd.Spec.Conversion; conversion != nil && conversion.Strategy == apiextensions.WebhookConverter {
-			return apierrors.NewInvalid(attributes.GetKind().GroupKind(), crd.Name, field.ErrorList{field.Forbidden(
-				field.NewPath("spec", "conversion", "strategy"), "a fake cluster calls no conversion webhook: use None, or test on a real server")})
+	server := ctx.Value(serverKey{}).(*Server)
+	if err := server.sayWhatIsNotActedOn(ctx, attributes); err != nil {
+		return err
+	}
+	if err := server.access.CheckEscalation(attributes); err != nil {
+		return err
+	}
+	if policies := server.policies.Load(); policies != nil {
+		if err := policies.Validate(ctx, attributes, objects); err != nil {
+			return err
 		}
 	}
-	if policies := ctx.Value(serverKey{}).(*Server).policies.Load(); policies != nil {
-		return policies.Validate(ctx, attributes, objects)
+	if hooks := server.webhooks.Load(); hooks != nil {
+		return hooks.Validate(ctx, attributes, objects)
 	}
+	return nil
+}
+
+// CallWebhooks starts calling the admission webhooks that are stored, now or later.
+func (s *Server) CallWebhooks() error {
+	client, err := kubernetes.NewForConfig(s.loopback())
+	if err != nil {
+		return err
+	}
+	s.webhooks.Store(webhooks.NewAdmission(s.store, *s.route, client, s.access.Ask()))
 	return nil
 }
 
 // mayRefuse says whether admitter could have anything against a request for a custom resource.
 func mayRefuse(ctx context.Context) bool {
 	server := ctx.Value(serverKey{}).(*Server)
-	if server.policies.Load() != nil {
+	if server.policies.Load() != nil || server.webhooks.Load() != nil {
 		return true
 	}
 	info, _ := request.RequestInfoFrom(ctx)
@@ -115,7 +138,7 @@ func (s *Server) EnforcePolicies() error {
 	plugin.SetExternalKubeClientSet(client)
 	plugin.SetDynamicClient(dynamicClient)
 	plugin.SetRESTMapper(mapper{server: s})
-	plugin.SetUnconditionalAuthorizer(allowAll)
+	minor.SetAuthorizer(plugin, s.access.Ask())
 	plugin.SetDrainedNotification(s.open.Done())
 	if err := plugin.ValidateInitialization(); err != nil {
 		return fmt.Errorf("start the admission policy plugin: %w", err)

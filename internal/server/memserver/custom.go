@@ -1,6 +1,7 @@
 package memserver
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -21,11 +22,14 @@ import (
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/registry/generic"
+	webhookutil "k8s.io/apiserver/pkg/util/webhook"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 	"k8s.io/utils/lru"
 
+	"github.com/ironpool-dev/ironpool/internal/server/access"
 	"github.com/ironpool-dev/ironpool/internal/server/builtin"
 	"github.com/ironpool-dev/ironpool/internal/server/memstore"
+	"github.com/ironpool-dev/ironpool/internal/server/webhooks"
 )
 
 const (
@@ -50,7 +54,7 @@ type customHandler interface {
 var compiledByContent = lru.New(keptCompiled)
 
 // compile returns what serves a CRD. The schemas are compiled at the first request.
-func compile(stored *apiextensionsv1.CustomResourceDefinition) (*compiled, error) {
+func compile(stored *apiextensionsv1.CustomResourceDefinition, route *webhooks.Route) (*compiled, error) {
 	crd := &apiextensionsv1.CustomResourceDefinition{
 		ObjectMeta: metav1.ObjectMeta{Name: stored.Name, UID: types.UID(stored.Name)},
 		Spec:       stored.Spec,
@@ -66,6 +70,10 @@ func compile(stored *apiextensionsv1.CustomResourceDefinition) (*compiled, error
 		crd.Status.Conditions = append(crd.Status.Conditions,
 			apiextensionsv1.CustomResourceDefinitionCondition{Type: apiextensionsv1.Terminating, Status: apiextensionsv1.ConditionTrue})
 	}
+	if conversion := crd.Spec.Conversion; conversion != nil && conversion.Strategy == apiextensionsv1.WebhookConverter {
+		// The route is one cluster's, so no other can share this.
+		return newCompiled(crd, route.Wrap)
+	}
 	content, err := json.Marshal(crd)
 	if err != nil {
 		return nil, err
@@ -75,24 +83,31 @@ func compile(stored *apiextensionsv1.CustomResourceDefinition) (*compiled, error
 		return known.(*compiled), nil
 	}
 
-	c := &compiled{crd: crd}
-	if c.admitting, err = newCustomHandler(crd, admitter{}); err != nil {
-		return nil, err
-	}
-	if c.direct, err = newCustomHandler(crd, nil); err != nil {
+	c, err := newCompiled(crd, nil)
+	if err != nil {
 		return nil, err
 	}
 	compiledByContent.Add(key, c)
 	return c, nil
 }
 
-func newCustomHandler(crd *apiextensionsv1.CustomResourceDefinition, admit admission.Interface) (customHandler, error) {
+func newCompiled(crd *apiextensionsv1.CustomResourceDefinition, route webhookutil.AuthenticationInfoResolverWrapper) (*compiled, error) {
+	admitting, admittingErr := newCustomHandler(crd, admitter{}, route)
+	direct, directErr := newCustomHandler(crd, nil, route)
+	return &compiled{crd: crd, admitting: admitting, direct: direct}, cmp.Or(admittingErr, directErr)
+}
+
+func newCustomHandler(
+	crd *apiextensionsv1.CustomResourceDefinition,
+	admit admission.Interface,
+	route webhookutil.AuthenticationInfoResolverWrapper,
+) (customHandler, error) {
 	informer := crdinformers.NewSharedInformerFactory(nil, 0).Apiextensions().V1().CustomResourceDefinitions() // never started
 	if err := informer.Informer().GetStore().Add(crd); err != nil {
 		return nil, err
 	}
 	handler, err := crdserver.NewCustomResourceDefinitionHandler(nil, nil, informer, http.HandlerFunc(notFound), storageOptions{}, admit,
-		nil, nil, nil, 1, allowAll, requestTimeout, builtin.MinWatchTimeout, map[string]*spec.Schema{}, builtin.MaxBodyBytes)
+		nil, webhookutil.NewDefaultServiceResolver(), route, 1, access.OfRequest, requestTimeout, builtin.MinWatchTimeout, map[string]*spec.Schema{}, builtin.MaxBodyBytes)
 	if err != nil {
 		return nil, fmt.Errorf("build the handler of %s: %w", crd.Name, err)
 	}
@@ -111,7 +126,7 @@ func (c *compiled) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // comes, and to use one WaitGroup on both sides of a testing/synctest bubble is fatal.
 //
 // The handler looks up the RequestInfo to route the request, and a second time to learn whether it
-// is a watch, which is not counted. The second answer is always a watch.
+// is a watch, which is not counted. The second answer is always a watch. A test fails if the library's order changes.
 type uncounted struct {
 	context.Context //nolint:containedctx // it is one
 	lookups         atomic.Int32

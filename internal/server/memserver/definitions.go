@@ -66,7 +66,7 @@ var ours = sync.OnceValue(func() (all []preinstalled) {
 		}
 		data, err := json.Marshal(crd)
 		utilruntime.Must(err) // these are constants
-		c, err := compile(crd)
+		c, err := compile(crd, nil)
 		utilruntime.Must(err)
 		all = append(all, preinstalled{memstore.NewRecord(builtin.Definitions, crd, data), c})
 	}
@@ -92,7 +92,7 @@ func (d *definitions) get(name string) (*compiled, error) {
 	if record != nil && record.Revision == known.revision {
 		return known.compiled, nil
 	}
-	current, err := decodeDefinition(record)
+	current, err := d.decode(record)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +105,7 @@ func (d *definitions) get(name string) (*compiled, error) {
 	return current.compiled, nil
 }
 
-func decodeDefinition(record *memstore.Record) (decoded definition, err error) {
+func (d *definitions) decode(record *memstore.Record) (decoded definition, err error) {
 	if record == nil {
 		return decoded, nil
 	}
@@ -114,7 +114,7 @@ func decodeDefinition(record *memstore.Record) (decoded definition, err error) {
 	if err := json.Unmarshal(record.Data, crd); err != nil || !apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established) {
 		return decoded, err
 	}
-	decoded.compiled, err = compile(crd)
+	decoded.compiled, err = compile(crd, d.server.route)
 	return decoded, err
 }
 
@@ -222,10 +222,10 @@ func (w statusWriter) UpdateStatus(
 }
 
 // GetCustomResourceListerCollectionDeleter implements finalizer.CRClientGetter.
-func (*definitions) GetCustomResourceListerCollectionDeleter(
+func (d *definitions) GetCustomResourceListerCollectionDeleter(
 	crd *apiextensionsv1.CustomResourceDefinition,
 ) (finalizer.ListerCollectionDeleter, error) {
-	c, err := compile(crd)
+	c, err := compile(crd, d.server.route)
 	if err != nil {
 		return nil, err
 	}

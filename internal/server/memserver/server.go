@@ -3,6 +3,7 @@
 package memserver
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -11,13 +12,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
 	"k8s.io/apiserver/pkg/audit"
-	"k8s.io/apiserver/pkg/authentication/user"
-	"k8s.io/apiserver/pkg/authorization/authorizerfactory"
 	"k8s.io/apiserver/pkg/endpoints/filters"
 	"k8s.io/apiserver/pkg/endpoints/filters/impersonation"
 	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
@@ -25,8 +25,10 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 
+	"github.com/ironpool-dev/ironpool/internal/server/access"
 	"github.com/ironpool-dev/ironpool/internal/server/builtin"
 	"github.com/ironpool-dev/ironpool/internal/server/memstore"
+	"github.com/ironpool-dev/ironpool/internal/server/webhooks"
 )
 
 // Options say what a Server is.
@@ -39,6 +41,8 @@ type Options struct {
 	Bare bool
 	// Without names CRDs of ironpool's to leave out.
 	Without []string
+	// Webhooks, if set, reaches conversion webhooks from the start, and admission webhooks after CallWebhooks.
+	Webhooks *webhooks.Route
 }
 
 // Server is one cluster. It runs no goroutine between requests until a CRD is written or Go is called.
@@ -47,7 +51,10 @@ type Server struct {
 	bare        bool
 	handler     http.Handler
 	definitions *definitions
+	access      *access.Control
+	route       *webhooks.Route
 	policies    atomic.Pointer[validating.Plugin]
+	webhooks    atomic.Pointer[webhooks.Admission]
 
 	// open ends when the server closes.
 	open    context.Context
@@ -61,17 +68,33 @@ type Server struct {
 func New(options Options) *Server {
 	ctx, cancel := context.WithCancel(context.Background())
 	s := &Server{store: memstore.New(options.Clock, options.History), bare: options.Bare, open: ctx, cancel: cancel}
+	s.access, s.route = access.New(s.store), options.Webhooks
 	s.definitions = newDefinitions(s, options.Without)
 	if !options.Bare {
 		for _, record := range builtin.Initial() {
 			s.store.Plant(record)
 		}
 	}
-	s.handler = filters.WithWarningRecorder(impersonation.WithImpersonation(http.HandlerFunc(s.route), allowAll, builtin.Codecs()))
+	s.handler = filters.WithWarningRecorder(impersonation.WithImpersonation(s.authorized(http.HandlerFunc(s.dispatch)), access.OfRequest, builtin.Codecs()))
 	return s
 }
 
-var allowAll = authorizerfactory.NewAlwaysAllowAuthorizer()
+// authorized spares a server with no RBAC the cost of the filter.
+func (s *Server) authorized(next http.Handler) http.Handler {
+	filtered := filters.WithAuthorization(next, access.OfRequest, builtin.Codecs())
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if s.access.Enforces() {
+			filtered.ServeHTTP(w, r)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// The real server sets this limit of the library's as it starts. With none, a few copies in a JSON patch fill the memory.
+func init() {
+	jsonpatch.AccumulatedCopySizeLimit = cmp.Or(jsonpatch.AccumulatedCopySizeLimit, builtin.MaxBodyBytes)
+}
 
 // Store returns the server's objects.
 func (s *Server) Store() *memstore.Store { return s.store }
@@ -99,9 +122,6 @@ func Parse(r *http.Request) (*request.RequestInfo, error) { return parser.NewReq
 
 var parser = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
 
-// Admin is who makes a request that impersonates nobody.
-const Admin = "admin"
-
 type serverKey struct{}
 
 // ServeHTTP implements http.Handler. A store in the request's context is used in place of the server's.
@@ -111,7 +131,12 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		Fail(w, r, apierrors.NewBadRequest(err.Error()))
 		return
 	}
-	ctx := context.WithValue(audit.WithAuditContext(r.Context()), serverKey{}, s)
+	who := s.access.Authenticate(r)
+	if who == nil {
+		Fail(w, r, apierrors.NewUnauthorized("Unauthorized"))
+		return
+	}
+	ctx := access.With(context.WithValue(audit.WithAuditContext(r.Context()), serverKey{}, s), s.access)
 	if info.Verb != "watch" {
 		// It takes a moment at most. Cut short, the server's code would log that and sleep, which a synctest bubble does not survive.
 		ctx = context.WithoutCancel(ctx)
@@ -123,12 +148,12 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		ctx = memstore.Unpaged(ctx)
 	}
 	ctx = request.WithRequestInfo(ctx, info)
-	ctx = request.WithUser(ctx, &user.DefaultInfo{Name: Admin, Groups: []string{user.SystemPrivilegedGroup, user.AllAuthenticated}})
+	ctx = request.WithUser(ctx, who)
 	ctx = request.WithReceivedTimestamp(ctx, time.Now())
 	s.handler.ServeHTTP(w, r.WithContext(ctx))
 }
 
-func (s *Server) route(w http.ResponseWriter, r *http.Request) {
+func (s *Server) dispatch(w http.ResponseWriter, r *http.Request) {
 	info, _ := request.RequestInfoFrom(r.Context())
 	if !info.IsResourceRequest {
 		s.describe(w, r)
@@ -160,10 +185,15 @@ func (s *Server) handlerFor(info *request.RequestInfo) (http.Handler, error) {
 		return nil, nil
 	}
 	handler, err := resource.Handler(info.Subresource, info.Verb, admitter{})
-	if handler != nil && resource.GroupResource() == builtin.Definitions && !acrossNamespaces && info.Verb != "get" {
+	switch {
+	case handler == nil || acrossNamespaces || info.Verb == "get":
+		return handler, err
+	case resource.GroupResource() == builtin.Definitions:
 		return s.definitions.afterWrite(handler), nil
+	case resource.Kind.Kind == "ClusterRole" && s.access.Enforces():
+		return s.thenAggregate(handler), nil
 	}
-	return handler, err
+	return handler, nil
 }
 
 // Fail answers with an error, as a Status.

@@ -1,0 +1,11 @@
+package minor
+
+import (
+	"k8s.io/apiserver/pkg/admission/initializer"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
+)
+
+// SetAuthorizer gives an admission plugin the authorizer that its expressions ask.
+func SetAuthorizer(plugin initializer.WantsUnconditionalAuthorizer, authorize authorizer.AuthorizerFunc) {
+	plugin.SetUnconditionalAuthorizer(authorize)
+}
