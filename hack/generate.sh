@@ -10,6 +10,8 @@ echo "generating deep copies and CRDs"
 rm -f api/crds/*.yaml
 "$BIN/controller-gen" object paths=./api/...
 "$BIN/crdgen" api/crds ./api/*/v[0-9]*
+go -C hack/tools run ./apifacts "$(go list -m -f '{{.Dir}}' k8s.io/api)" apps batch core networking policy rbac storage \
+  >internal/server/rules/zz_generated.facts.go
 "$BIN/controller-gen" object paths=./internal/ec2
 "$BIN/crdgen" internal/ec2 ./internal/ec2
 

@@ -9,3 +9,6 @@ import (
 func SetAuthorizer(plugin initializer.WantsUnconditionalAuthorizer, authorize authorizer.AuthorizerFunc) {
 	plugin.SetUnconditionalAuthorizer(authorize)
 }
+
+// HasStatefulSetMaxUnavailable says whether the server keeps that field of a rolling update, and gives it a default.
+const HasStatefulSetMaxUnavailable = true

@@ -182,7 +182,8 @@ func (s seeder) create(ctx context.Context, given *unstructured.Unstructured) er
 		return errors.New("it has a deletionTimestamp and no finalizer, so it would be gone")
 	}
 	given.SetResourceVersion("")
-	created, err := client.Create(memstore.WithSeed(ctx, func(stored metav1.Object) { restore(given, stored) }), given, metav1.CreateOptions{})
+	ctx = memstore.WithSeed(ctx, func(stored metav1.Object) { restore(given, stored) })
+	created, err := client.Create(ctx, given, metav1.CreateOptions{})
 	if apierrors.IsAlreadyExists(err) && given.GetKind() == "Namespace" {
 		created, err = client.Update(ctx, given, metav1.UpdateOptions{}) // such as default
 	}

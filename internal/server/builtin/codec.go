@@ -4,6 +4,7 @@ import (
 	"io"
 	"reflect"
 
+	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -34,8 +35,14 @@ func (r *Resource) storedAs() (schema.GroupResource, runtime.Codec) {
 		return r.GroupResource(), converting[autoscalingv2.HorizontalPodAutoscaler](autoscalerToV2, autoscalerFromV2)
 	}
 	return r.GroupResource(), storageCodec{
-		marshal:   func(object runtime.Object) ([]byte, error) { return object.(protobuf).Marshal() },
-		unmarshal: func(data []byte, into runtime.Object) error { return into.(protobuf).Unmarshal(data) },
+		marshal: func(object runtime.Object) ([]byte, error) { return object.(protobuf).Marshal() },
+		unmarshal: func(data []byte, into runtime.Object) error {
+			err := into.(protobuf).Unmarshal(data)
+			if set, isSet := into.(*appsv1.StatefulSet); isSet {
+				defaultStatefulSet(set) // Protobuf keeps no kind, which the claim templates must have.
+			}
+			return err
+		},
 	}
 }
 

@@ -7,12 +7,13 @@ import (
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
 // or sets a field that is unset.
@@ -32,6 +33,9 @@ func addDefault[T runtime.Object](scheme *runtime.Scheme, example T, set func(T)
 func addDefaults(scheme *runtime.Scheme) {
 	addCoreDefaults(scheme)
 	addWorkloadDefaults(scheme)
+	addDefault(scheme, &networkingv1.NetworkPolicy{}, defaultNetworkPolicy)
+	addDefault(scheme, &admissionregistrationv1.MutatingWebhookConfiguration{}, defaultMutatingWebhooks)
+	addDefault(scheme, &admissionregistrationv1.ValidatingWebhookConfiguration{}, defaultValidatingWebhooks)
 	addDefault(scheme, &rbacv1.RoleBinding{}, func(b *rbacv1.RoleBinding) { defaultBinding(&b.RoleRef, b.Subjects) })
 	addDefault(scheme, &rbacv1.ClusterRoleBinding{}, func(b *rbacv1.ClusterRoleBinding) { defaultBinding(&b.RoleRef, b.Subjects) })
 	addDefault(scheme, &admissionregistrationv1.ValidatingAdmissionPolicy{}, func(p *admissionregistrationv1.ValidatingAdmissionPolicy) {
@@ -47,6 +51,7 @@ func addDefaults(scheme *runtime.Scheme) {
 	)
 	addDefault(scheme, &storagev1.StorageClass{}, func(c *storagev1.StorageClass) {
 		orNew(&c.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete)
+		or(c.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete)
 		orNew(&c.VolumeBindingMode, storagev1.VolumeBindingImmediate)
 	})
 	addDefault(
@@ -79,27 +84,87 @@ func addCoreDefaults(scheme *runtime.Scheme) {
 			n.Status.Allocatable = n.Status.Capacity.DeepCopy()
 		}
 	})
-	addDefault(
-		scheme,
-		&corev1.PersistentVolumeClaim{},
-		func(c *corev1.PersistentVolumeClaim) { orNew(&c.Spec.VolumeMode, corev1.PersistentVolumeFilesystem) },
-	)
+	addDefault(scheme, &corev1.PersistentVolumeClaim{}, defaultClaim)
 	addDefault(scheme, &corev1.PersistentVolume{}, func(v *corev1.PersistentVolume) {
 		orNew(&v.Spec.VolumeMode, corev1.PersistentVolumeFilesystem)
 		or(&v.Spec.PersistentVolumeReclaimPolicy, corev1.PersistentVolumeReclaimRetain)
 	})
-	addDefault(scheme, &corev1.Service{}, func(s *corev1.Service) {
-		or(&s.Spec.Type, corev1.ServiceTypeClusterIP)
-		or(&s.Spec.SessionAffinity, corev1.ServiceAffinityNone)
-		if s.Spec.Type != corev1.ServiceTypeExternalName {
-			orNew(&s.Spec.InternalTrafficPolicy, corev1.ServiceInternalTrafficPolicyCluster)
+	addDefault(scheme, &corev1.Service{}, defaultService)
+}
+
+func defaultClaim(claim *corev1.PersistentVolumeClaim) {
+	defaultClaimSpec(&claim.Spec)
+	or(&claim.Status.Phase, corev1.ClaimPending)
+}
+
+func defaultClaimSpec(claim *corev1.PersistentVolumeClaimSpec) {
+	orNew(&claim.VolumeMode, corev1.PersistentVolumeFilesystem)
+	roundUp(claim.Resources.Limits, claim.Resources.Requests)
+}
+
+// roundUp leaves no amount that is finer than a thousandth.
+func roundUp(lists ...corev1.ResourceList) {
+	for _, list := range lists {
+		for name, amount := range list {
+			amount.RoundUp(resource.Milli)
+			list[name] = amount
 		}
-		for i := range s.Spec.Ports {
-			port := &s.Spec.Ports[i]
-			or(&port.Protocol, corev1.ProtocolTCP)
-			or(&port.TargetPort, intstr.FromInt32(port.Port))
+	}
+}
+
+func defaultNetworkPolicy(policy *networkingv1.NetworkPolicy) {
+	s := &policy.Spec
+	if len(s.PolicyTypes) == 0 {
+		s.PolicyTypes = []networkingv1.PolicyType{networkingv1.PolicyTypeIngress}
+		if len(s.Egress) > 0 {
+			s.PolicyTypes = append(s.PolicyTypes, networkingv1.PolicyTypeEgress)
 		}
-	})
+	}
+	defaultPorts := func(ports []networkingv1.NetworkPolicyPort) {
+		for i := range ports {
+			orNew(&ports[i].Protocol, corev1.ProtocolTCP)
+		}
+	}
+	for _, rule := range s.Ingress {
+		defaultPorts(rule.Ports)
+	}
+	for _, rule := range s.Egress {
+		defaultPorts(rule.Ports)
+	}
+}
+
+func defaultMutatingWebhooks(configuration *admissionregistrationv1.MutatingWebhookConfiguration) {
+	for i := range configuration.Webhooks {
+		hook := &configuration.Webhooks[i]
+		orNew(&hook.FailurePolicy, admissionregistrationv1.Fail)
+		orNew(&hook.MatchPolicy, admissionregistrationv1.Equivalent)
+		orNew(&hook.NamespaceSelector, metav1.LabelSelector{})
+		orNew(&hook.ObjectSelector, metav1.LabelSelector{})
+		orNew(&hook.TimeoutSeconds, 10)
+		orNew(&hook.ReinvocationPolicy, admissionregistrationv1.NeverReinvocationPolicy)
+		defaultWebhookTarget(hook.ClientConfig.Service, hook.Rules)
+	}
+}
+
+func defaultValidatingWebhooks(configuration *admissionregistrationv1.ValidatingWebhookConfiguration) {
+	for i := range configuration.Webhooks {
+		hook := &configuration.Webhooks[i]
+		orNew(&hook.FailurePolicy, admissionregistrationv1.Fail)
+		orNew(&hook.MatchPolicy, admissionregistrationv1.Equivalent)
+		orNew(&hook.NamespaceSelector, metav1.LabelSelector{})
+		orNew(&hook.ObjectSelector, metav1.LabelSelector{})
+		orNew(&hook.TimeoutSeconds, 10)
+		defaultWebhookTarget(hook.ClientConfig.Service, hook.Rules)
+	}
+}
+
+func defaultWebhookTarget(service *admissionregistrationv1.ServiceReference, rules []admissionregistrationv1.RuleWithOperations) {
+	if service != nil {
+		orNew(&service.Port, 443)
+	}
+	for i := range rules {
+		orNew(&rules[i].Scope, admissionregistrationv1.AllScopes)
+	}
 }
 
 func defaultBinding(role *rbacv1.RoleRef, subjects []rbacv1.Subject) {

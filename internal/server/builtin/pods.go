@@ -28,6 +28,23 @@ import (
 // preparePod also plays the admission plugins Priority and DefaultTolerationSeconds.
 func preparePod(ctx context.Context, pod *corev1.Pod) {
 	pod.Status = corev1.PodStatus{Phase: corev1.PodPending, QOSClass: qosClass(pod)}
+	if len(pod.Spec.SchedulingGates) > 0 {
+		pod.Status.Conditions = []corev1.PodCondition{{
+			Type: corev1.PodScheduled, Status: corev1.ConditionFalse, LastTransitionTime: metav1.Now(),
+			Reason: corev1.PodReasonSchedulingGated, Message: "Scheduling is blocked due to non-empty scheduling gates",
+		}}
+	}
+	tolerateOutages(pod)
+	var class schedulingv1.PriorityClass
+	classes := schedulingv1.SchemeGroupVersion.WithResource("priorityclasses").GroupResource()
+	if record := memstore.From(ctx).Get(memstore.Key(classes, "", pod.Spec.PriorityClassName)); record != nil {
+		utilruntime.Must(Decode(record, &class)) // it was encoded from this type
+	}
+	orNew(&pod.Spec.Priority, class.Value)
+	orNew(&pod.Spec.PreemptionPolicy, ptr.Deref(class.PreemptionPolicy, corev1.PreemptLowerPriority))
+}
+
+func tolerateOutages(pod *corev1.Pod) {
 	for _, key := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
 		if !slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
 			return (t.Key == key || t.Key == "") && (t.Effect == corev1.TaintEffectNoExecute || t.Effect == "")
@@ -37,13 +54,6 @@ func preparePod(ctx context.Context, pod *corev1.Pod) {
 			})
 		}
 	}
-	var class schedulingv1.PriorityClass
-	classes := schedulingv1.SchemeGroupVersion.WithResource("priorityclasses").GroupResource()
-	if record := memstore.From(ctx).Get(memstore.Key(classes, "", pod.Spec.PriorityClassName)); record != nil {
-		utilruntime.Must(Decode(record, &class)) // it was encoded from this type
-	}
-	orNew(&pod.Spec.Priority, class.Value)
-	orNew(&pod.Spec.PreemptionPolicy, ptr.Deref(class.PreemptionPolicy, corev1.PreemptLowerPriority))
 }
 
 func qosClass(pod *corev1.Pod) corev1.PodQOSClass {

@@ -18,6 +18,9 @@ import (
 	"k8s.io/apiserver/pkg/registry/rest"
 	"k8s.io/apiserver/pkg/storage/names"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/ironpool-dev/ironpool/internal/server/memstore"
+	"github.com/ironpool-dev/ironpool/internal/server/rules"
 )
 
 // strategy is what the registry does to an object of any kind before it stores it.
@@ -143,18 +146,21 @@ func startsAGeneration(object, old runtime.Object) bool {
 	return false
 }
 
-func (s strategy) Validate(_ context.Context, object runtime.Object) field.ErrorList {
+func (s strategy) Validate(ctx context.Context, object runtime.Object) field.ErrorList {
 	name := s.traits.name
 	if name == nil {
 		name = apivalidation.NameIsDNSSubdomain
 	}
 	errs := apivalidation.ValidateObjectMetaAccessor(object.(metav1.Object), s.resource.Namespaced, name, field.NewPath("metadata"))
-	return slices.Concat(errs, checkFinalizers(object.(metav1.Object)), check(object))
+	return slices.Concat(errs, rules.Check(object), rules.CheckNew(object), checkAllocations(ctx, object, nil))
 }
 
-func (s strategy) ValidateUpdate(_ context.Context, object, old runtime.Object) field.ErrorList {
-	if s.subresource != "" && s.subresource != "scale" {
-		return nil
+func (s strategy) ValidateUpdate(ctx context.Context, object, old runtime.Object) field.ErrorList {
+	switch {
+	case s.subresource == "status" && !memstore.IsSeeding(ctx):
+		return rules.CheckStatus(object, old)
+	case s.subresource == "" || s.subresource == "scale":
+		return slices.Concat(rules.CheckChange(object, old), rules.Check(object), checkAllocations(ctx, object, old))
 	}
-	return slices.Concat(checkFinalizers(object.(metav1.Object)), checkChange(object, old), check(object))
+	return nil
 }

@@ -2,13 +2,16 @@ package builtin
 
 import (
 	"maps"
-	"strings"
+	"math"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/ironpool-dev/ironpool/internal/minor"
 )
 
 func addWorkloadDefaults(scheme *runtime.Scheme) {
@@ -49,105 +52,78 @@ func addWorkloadDefaults(scheme *runtime.Scheme) {
 		}
 		defaultPodSpec(&d.Spec.Template.Spec)
 	})
-	addDefault(scheme, &appsv1.StatefulSet{}, func(s *appsv1.StatefulSet) {
-		orNew(&s.Spec.Replicas, 1)
-		orNew(&s.Spec.RevisionHistoryLimit, 10)
-		or(&s.Spec.PodManagementPolicy, appsv1.OrderedReadyPodManagement)
-		if strategy := &s.Spec.UpdateStrategy; strategy.Type == "" {
-			strategy.Type = appsv1.RollingUpdateStatefulSetStrategyType
-			orNew(&strategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{})
-			orNew(&strategy.RollingUpdate.Partition, 0)
-		}
-		defaultPodSpec(&s.Spec.Template.Spec)
-	})
-	addDefault(scheme, &batchv1.Job{}, func(j *batchv1.Job) {
-		if j.Spec.Parallelism == nil {
-			orNew(&j.Spec.Completions, 1)
-		}
-		orNew(&j.Spec.Parallelism, 1)
-		orNew(&j.Spec.BackoffLimit, 6)
-		orNew(&j.Spec.CompletionMode, batchv1.NonIndexedCompletion)
-		orNew(&j.Spec.Suspend, false)
-		defaultPodSpec(&j.Spec.Template.Spec)
-	})
+	addDefault(scheme, &appsv1.StatefulSet{}, defaultStatefulSet)
+	addDefault(scheme, &batchv1.Job{}, defaultJob)
 	addDefault(scheme, &batchv1.CronJob{}, func(j *batchv1.CronJob) {
 		or(&j.Spec.ConcurrencyPolicy, batchv1.AllowConcurrent)
 		orNew(&j.Spec.Suspend, false)
 		orNew(&j.Spec.SuccessfulJobsHistoryLimit, 3)
 		orNew(&j.Spec.FailedJobsHistoryLimit, 1)
-		defaultPodSpec(&j.Spec.JobTemplate.Spec.Template.Spec)
+		defaultJobSpec(&j.Spec.JobTemplate.Spec)
 	})
 }
 
-func defaultPod(pod *corev1.Pod) {
-	defaultPodSpec(&pod.Spec)
-	orNew(&pod.Spec.EnableServiceLinks, corev1.DefaultEnableServiceLinks)
-	eachContainer(&pod.Spec, func(container *corev1.Container) {
-		resources := &container.Resources
-		for name, limit := range resources.Limits {
-			if resources.Requests == nil {
-				resources.Requests = corev1.ResourceList{}
+func defaultStatefulSet(set *appsv1.StatefulSet) {
+	s := &set.Spec
+	orNew(&s.Replicas, 1)
+	orNew(&s.RevisionHistoryLimit, 10)
+	or(&s.PodManagementPolicy, appsv1.OrderedReadyPodManagement)
+
+	strategy := &s.UpdateStrategy
+	if strategy.Type == "" {
+		strategy.Type = appsv1.RollingUpdateStatefulSetStrategyType
+		orNew(&strategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{})
+	}
+	if rolling := strategy.RollingUpdate; rolling != nil && strategy.Type == appsv1.RollingUpdateStatefulSetStrategyType {
+		orNew(&rolling.Partition, 0)
+		orNew(&rolling.MaxUnavailable, intstr.FromInt32(1))
+	}
+	if strategy.RollingUpdate != nil && !minor.HasStatefulSetMaxUnavailable {
+		strategy.RollingUpdate.MaxUnavailable = nil
+	}
+
+	orNew(&s.PersistentVolumeClaimRetentionPolicy, appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{})
+	or(&s.PersistentVolumeClaimRetentionPolicy.WhenDeleted, appsv1.RetainPersistentVolumeClaimRetentionPolicyType)
+	or(&s.PersistentVolumeClaimRetentionPolicy.WhenScaled, appsv1.RetainPersistentVolumeClaimRetentionPolicyType)
+	for i := range s.VolumeClaimTemplates {
+		s.VolumeClaimTemplates[i].TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "PersistentVolumeClaim"}
+		defaultClaim(&s.VolumeClaimTemplates[i])
+	}
+	defaultPodSpec(&s.Template.Spec)
+}
+
+func defaultJob(job *batchv1.Job) {
+	s := &job.Spec
+	if s.Parallelism == nil {
+		orNew(&s.Completions, 1)
+	}
+	orNew(&s.Parallelism, 1)
+	if s.BackoffLimitPerIndex != nil {
+		orNew(&s.BackoffLimit, math.MaxInt32)
+	}
+	orNew(&s.BackoffLimit, 6)
+	if s.PodFailurePolicy != nil {
+		orNew(&s.PodReplacementPolicy, batchv1.Failed)
+	}
+	orNew(&s.PodReplacementPolicy, batchv1.TerminatingOrFailed)
+	orNew(&s.CompletionMode, batchv1.NonIndexedCompletion)
+	orNew(&s.Suspend, false)
+	orNew(&s.ManualSelector, false)
+	if len(job.Labels) == 0 {
+		// As on the server they share one map, so the labels that a new Job's template gets are the Job's too.
+		job.Labels = s.Template.Labels
+	}
+	defaultJobSpec(s)
+}
+
+// defaultJobSpec has what a CronJob's template gets too.
+func defaultJobSpec(s *batchv1.JobSpec) {
+	if s.PodFailurePolicy != nil {
+		for _, rule := range s.PodFailurePolicy.Rules {
+			for i := range rule.OnPodConditions {
+				or(&rule.OnPodConditions[i].Status, corev1.ConditionTrue)
 			}
-			if _, requested := resources.Requests[name]; !requested {
-				resources.Requests[name] = limit.DeepCopy()
-			}
-		}
-	})
-}
-
-func eachContainer(spec *corev1.PodSpec, visit func(*corev1.Container)) {
-	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
-		for i := range containers {
-			visit(&containers[i])
 		}
 	}
-}
-
-func defaultPodSpec(spec *corev1.PodSpec) {
-	or(&spec.RestartPolicy, corev1.RestartPolicyAlways)
-	or(&spec.DNSPolicy, corev1.DNSClusterFirst)
-	or(&spec.SchedulerName, corev1.DefaultSchedulerName)
-	orNew(&spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
-	orNew(&spec.SecurityContext, corev1.PodSecurityContext{})
-	eachContainer(spec, defaultContainer)
-	for _, volume := range spec.Volumes {
-		if volume.ConfigMap != nil {
-			orNew(&volume.ConfigMap.DefaultMode, corev1.ConfigMapVolumeSourceDefaultMode)
-		}
-		if volume.Secret != nil {
-			orNew(&volume.Secret.DefaultMode, corev1.SecretVolumeSourceDefaultMode)
-		}
-	}
-}
-
-func defaultContainer(container *corev1.Container) {
-	or(&container.TerminationMessagePath, corev1.TerminationMessagePathDefault)
-	or(&container.TerminationMessagePolicy, corev1.TerminationMessageReadFile)
-	name, _, hasDigest := strings.Cut(container.Image, "@")
-	_, tag, _ := strings.Cut(name[strings.LastIndex(name, "/")+1:], ":")
-	if tag == "latest" || (tag == "" && !hasDigest && name != "") {
-		or(&container.ImagePullPolicy, corev1.PullAlways)
-	}
-	or(&container.ImagePullPolicy, corev1.PullIfNotPresent)
-	for i := range container.Ports {
-		or(&container.Ports[i].Protocol, corev1.ProtocolTCP)
-	}
-	for _, variable := range container.Env {
-		if variable.ValueFrom != nil && variable.ValueFrom.FieldRef != nil {
-			or(&variable.ValueFrom.FieldRef.APIVersion, "v1")
-		}
-	}
-	for _, probe := range []*corev1.Probe{container.LivenessProbe, container.ReadinessProbe, container.StartupProbe} {
-		if probe == nil {
-			continue
-		}
-		or(&probe.TimeoutSeconds, 1)
-		or(&probe.PeriodSeconds, 10)
-		or(&probe.SuccessThreshold, 1)
-		or(&probe.FailureThreshold, 3)
-		if probe.HTTPGet != nil {
-			or(&probe.HTTPGet.Path, "/")
-			or(&probe.HTTPGet.Scheme, corev1.URISchemeHTTP)
-		}
-	}
+	defaultPodSpec(&s.Template.Spec)
 }

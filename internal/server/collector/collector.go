@@ -12,11 +12,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/klog/v2"
 
+	"github.com/ironpool-dev/ironpool/internal/server/builtin"
 	"github.com/ironpool-dev/ironpool/internal/server/memserver"
 	"github.com/ironpool-dev/ironpool/internal/server/memstore"
 )
@@ -45,6 +47,7 @@ func Start(server *memserver.Server, options Options) (err error) {
 	config := server.Config(server)
 	config.UserAgent = "kube-controller-manager"
 	config.Impersonate.UserName = "system:serviceaccount:kube-system:generic-garbage-collector"
+	config.Impersonate.Groups = []string{user.SystemPrivilegedGroup}
 	if c.metadata, err = metadata.NewForConfig(config); err != nil {
 		return err
 	}
@@ -89,6 +92,8 @@ func (c *collector) sync(ctx context.Context, uid types.UID) error {
 		}
 	}
 	switch {
+	case object.Deleting && slices.Contains(object.Finalizers, builtin.ClaimProtection):
+		return c.releaseClaim(ctx, object)
 	case !c.Garbage:
 		return nil
 	case !object.Deleting:

@@ -49,6 +49,9 @@ func WithSeed(ctx context.Context, restore func(metav1.Object)) context.Context 
 	return context.WithValue(ctx, seedKey{}, restore)
 }
 
+// IsSeeding says whether a request stores a seed.
+func IsSeeding(ctx context.Context) bool { return ctx.Value(seedKey{}) != nil }
+
 // peek returns a record's object, which is shared and has no resourceVersion.
 func (st *Storage) peek(record *Record) (runtime.Object, error) {
 	if cached := record.decoded.Load(); cached != nil && (cached.by == st || cached.by == nil) {
