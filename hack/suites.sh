@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Runs other projects' envtest suites, unchanged and from their own modules, against `ironpool fake-cluster`.
-# Each argument is MODULE:PACKAGE. It fails if under 97% of a suite's specs pass.
+# Each argument is MODULE:PACKAGE. It fails if any spec does.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 suites=("$@")
 if [ ${#suites[@]} -eq 0 ]; then
-  suites=(sigs.k8s.io/controller-runtime:pkg/client sigs.k8s.io/controller-runtime:pkg/cache sigs.k8s.io/karpenter:pkg/apis/v1)
+  suites=(sigs.k8s.io/controller-runtime:pkg/{client,cache,webhook,metrics/filters} sigs.k8s.io/karpenter:pkg/apis/v1)
 fi
 
 work=$(mktemp -d)
@@ -23,13 +23,13 @@ for suite in "${suites[@]}"; do
   go test -modfile "$work/suites.mod" -mod=mod -vet=off -c -o "$work/suite.test" "$module/$package"
   folder=$(go list -modfile "$work/suites.mod" -f '{{.Dir}}' "$module/$package")
 
-  "$work/ironpool" fake-cluster --kubeconfig-out "$work/kubeconfig" 2>"$work/server.log" &
+  "$work/ironpool" fake-cluster --webhooks --rbac --kubeconfig-out "$work/kubeconfig" 2>"$work/server.log" &
   server=$!
   until [ -e "$work/kubeconfig" ]; do
     kill -0 "$server" || { cat "$work/server.log"; exit 1; }
     sleep 0.1
   done
-  # The count below is the verdict, since a suite fails on a single spec.
+  # The count below is the verdict, so that the other suites still run.
   (cd "$folder" && USE_EXISTING_CLUSTER=true KUBECONFIG="$work/kubeconfig" "$work/suite.test" -ginkgo.no-color) >"$work/log" 2>&1 || true
   kill "$server"
   wait "$server"
@@ -38,7 +38,7 @@ for suite in "${suites[@]}"; do
   echo "$module/$package: $passed of $((passed + failures)) specs pass"
   grep -E '^ *\[(FAIL|PANICKED!)\]' "$work/log" || true
   if [ -n "${SUITE_LOGS:-}" ]; then cp "$work/log" "$SUITE_LOGS/${package//\//-}.log"; fi
-  if [ "$passed" -eq 0 ] || [ $((passed * 100)) -lt $(((passed + failures) * 97)) ]; then
+  if [ "$passed" -eq 0 ] || [ "$failures" -gt 0 ]; then
     tail -n 40 "$work/log"
     failed=1
   fi

@@ -1,0 +1,3 @@
+resources:
+- account.yaml
+- leader.yaml

@@ -1,0 +1,4 @@
+resources:
+- manifests.yaml
+configurations:
+- kustomizeconfig.yaml

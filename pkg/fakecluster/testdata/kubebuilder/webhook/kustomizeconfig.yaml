@@ -1,0 +1,6 @@
+nameReference:
+- kind: Service
+  version: v1
+  fieldSpecs:
+  - kind: ValidatingWebhookConfiguration
+    path: webhooks/clientConfig/service/name
