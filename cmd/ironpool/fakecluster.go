@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -33,10 +34,18 @@ func (a *app) fakeClusterCommand() *cobra.Command {
 	flags.BoolVar(&options.GarbageCollection, "garbage-collection", false, "delete or orphan objects with their owners")
 	flags.BoolVar(&options.NamespaceDeletion, "namespace-deletion", false, "empty and remove deleted namespaces")
 	flags.BoolVar(&options.AdmissionPolicies, "admission-policies", false, "enforce ValidatingAdmissionPolicies")
-	withKarpenter := flags.Bool("karpenter", false, "run Karpenter on simulated machines, with the EC2NodeClass 'default' and garbage collection")
+	flags.BoolVar(&options.Webhooks, "webhooks", false, "call mutating, validating and conversion webhooks at their URLs")
+	flags.BoolVar(&options.RBAC, "rbac", false, "hold service accounts and impersonated users to their roles")
+	var with standIns
+	flags.BoolVar(&with.karpenter, "karpenter", false, "run Karpenter on simulated machines, with the EC2NodeClass 'default' and garbage collection")
+	flags.StringToStringVar(&with.images, "ami", nil, "with --karpenter, what an AMI of yours boots, as ID=STREAM or ID=STREAM/arm64; may be repeated")
+	flags.BoolVar(&with.hub, "hub", false, "play OSAC's operator, which gives each BareMetalInstance a host")
 	command.Args = func(_ *cobra.Command, args []string) error {
 		if len(args) > 0 || *kubeconfig == "" {
 			return errors.New("name the kubeconfig to write with --kubeconfig-out")
+		}
+		if len(with.images) > 0 && !with.karpenter {
+			return errors.New("--ami needs --karpenter")
 		}
 		return nil
 	}
@@ -51,13 +60,28 @@ func (a *app) fakeClusterCommand() *cobra.Command {
 		for _, document := range documents {
 			options.Objects = append(options.Objects, document.Object)
 		}
-		return a.serveFakeCluster(ctx, options, *withKarpenter, *kubeconfig)
+		return a.serveFakeCluster(ctx, options, with, *kubeconfig)
 	})
 	return command
 }
 
-func (a *app) serveFakeCluster(ctx context.Context, options fakecluster.Options, withKarpenter bool, kubeconfig string) error {
-	if withKarpenter {
+// standIns are what runs beside the fake cluster.
+type standIns struct {
+	karpenter, hub bool
+	images         map[string]string
+}
+
+func (s standIns) karpenterOptions() simulate.KarpenterOptions {
+	options := simulate.KarpenterOptions{Images: map[string]simulate.Image{}}
+	for id, boots := range s.images {
+		stream, architecture, _ := strings.Cut(boots, "/")
+		options.Images[id] = simulate.Image{Stream: stream, Architecture: architecture}
+	}
+	return options
+}
+
+func (a *app) serveFakeCluster(ctx context.Context, options fakecluster.Options, with standIns, kubeconfig string) error {
+	if with.karpenter {
 		options.CRDs, options.GarbageCollection = simulate.KarpenterCRDs(), true
 		if !slices.ContainsFunc(options.Objects, isDefaultClass) {
 			options.Objects = append(options.Objects, simulate.NodeClass(defaultClass, "rhel-9"))
@@ -69,9 +93,16 @@ func (a *app) serveFakeCluster(ctx context.Context, options fakecluster.Options,
 	}
 	defer cluster.Close()
 	running, ctx := errgroup.WithContext(ctx)
-	if withKarpenter {
+	if with.karpenter {
 		log.SetLogger(logr.Discard()) // or controller-runtime prints a stack trace that asks for one
-		running.Go(func() error { return simulate.RunKarpenter(ctx, cluster.Config(), simulate.KarpenterOptions{}) })
+		running.Go(func() error { return simulate.RunKarpenter(ctx, cluster.Config(), with.karpenterOptions()) })
+	}
+	if with.hub {
+		hub, err := simulate.NewHub(cluster.Config(), simulate.HubOptions{})
+		if err != nil {
+			return err
+		}
+		running.Go(func() error { return hub.Run(ctx) })
 	}
 	running.Go(func() error {
 		return loopback.Serve(ctx, cluster.Config().Transport, kubeconfig, func(address string) {
