@@ -58,7 +58,7 @@ func (r *reconciler) place(ctx context.Context, o *order) error {
 		r.waiting[o.Name] = time.Now()
 	}
 	seen := best.probe.last()
-	if !seen.asked.After(r.waiting[o.Name]) {
+	if seen.asked.Before(r.waiting[o.Name]) {
 		best.probe.poke()
 		return nil
 	}
