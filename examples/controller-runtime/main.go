@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	metav1ac "k8s.io/client-go/applyconfigurations/meta/v1"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -23,6 +24,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/ironpool-dev/ironpool/api"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
@@ -109,42 +111,46 @@ func teamOf(_ context.Context, pool client.Object) []ctrl.Request {
 	return []ctrl.Request{{NamespacedName: key}}
 }
 
-func newScheme() (*runtime.Scheme, error) {
+func newScheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()
 	scheme.AddKnownTypes(groupVersion, &Team{}, &TeamList{})
 	metav1.AddToGroupVersion(scheme, groupVersion)
-	return scheme, api.AddToScheme(scheme)
+	utilruntime.Must(api.AddToScheme(scheme))
+	return scheme
 }
 
-func run(ctx context.Context, restConfig *rest.Config) error {
-	scheme, err := newScheme()
-	if err != nil {
-		return err
-	}
+// newManager returns a manager that has the controller.
+func newManager(restConfig *rest.Config) (ctrl.Manager, error) {
 	manager, err := ctrl.NewManager(lossless.Config(restConfig), ctrl.Options{
-		Scheme:     scheme,
+		Scheme:     newScheme(),
 		NewCache:   slimcache.New(fastclient.Options{}),
 		Metrics:    server.Options{BindAddress: "0"},
 		Controller: config.Controller{SkipNameValidation: new(true)}, // so that each test can run one
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	err = ctrl.NewControllerManagedBy(manager).
+	return manager, ctrl.NewControllerManagedBy(manager).
 		For(&Team{}).
 		Owns(&osacv1alpha1.BareMetalInstance{}).
 		Watches(&karpenterv1beta1.OpenshiftNodePool{}, handler.EnqueueRequestsFromMapFunc(teamOf)).
 		Complete(reconcile.AsReconciler(manager.GetClient(), reconciler{manager.GetClient()}))
-	if err != nil {
-		return err
-	}
-	return manager.Start(ctx)
 }
 
 func main() {
+	certificates := flag.String("webhook-cert-dir", "", "a folder with tls.crt and tls.key; without it the webhook is not served")
 	flag.Parse() // controller-runtime defines -kubeconfig
 	ctrl.SetLogger(logr.FromSlogHandler(slog.Default().Handler()))
-	if err := run(ctrl.SetupSignalHandler(), ctrl.GetConfigOrDie()); err != nil {
+	manager, err := newManager(ctrl.GetConfigOrDie())
+	if err != nil {
+		log.Fatal(err)
+	}
+	if *certificates != "" {
+		hooks := webhook.NewServer(webhook.Options{CertDir: *certificates})
+		hooks.Register("/", webhooks())
+		utilruntime.Must(manager.Add(hooks))
+	}
+	if err := manager.Start(ctrl.SetupSignalHandler()); err != nil {
 		log.Fatal(err)
 	}
 }

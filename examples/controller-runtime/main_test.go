@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"testing"
 	"testing/synctest"
@@ -9,14 +10,42 @@ import (
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster/shake"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 )
+
+const operator = "system:serviceaccount:default:team-operator"
+
+// asDeployed is a cluster that calls the operator's webhook, and holds it to its role.
+func asDeployed() fakecluster.Options {
+	return fakecluster.Options{
+		CRDPaths:          []string{"crd.yaml"},
+		ObjectPaths:       []string{"deploy.yaml"},
+		WebhookHandler:    webhooks(),
+		RBAC:              true,
+		GarbageCollection: true,
+	}
+}
+
+func run(ctx context.Context, config *rest.Config) error {
+	manager, err := newManager(config)
+	if err != nil {
+		return err
+	}
+	return manager.Start(ctx)
+}
+
+func payments() *Team {
+	return &Team{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "payments"}, Spec: TeamSpec{CPUs: 8, HostType: "small"}}
+}
 
 // The test runs in a synctest bubble, where this minute passes as soon as the operator is idle.
 func settle() { time.Sleep(time.Minute) }
@@ -24,19 +53,18 @@ func settle() { time.Sleep(time.Minute) }
 func TestTeamGetsAPoolAndAHostUntilItIsDeleted(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx := t.Context()
-		cluster := fakecluster.Start(t, fakecluster.Options{CRDPaths: []string{"crd.yaml"}, GarbageCollection: true})
+		cluster := fakecluster.Start(t, asDeployed())
+		cluster.LogOnFailure(t)
 		hub, err := simulate.NewHub(cluster.Config(), simulate.HubOptions{Step: time.Second})
 		require.NoError(t, err)
 		stopped := make(chan error)
-		go func() { stopped <- run(ctx, cluster.Config()) }()
+		go func() { stopped <- run(ctx, cluster.ConfigFor(operator)) }()
 		go func() { stopped <- hub.Run(ctx) }()
 		t.Cleanup(func() { require.NoError(t, errors.Join(<-stopped, <-stopped)) })
-		types, err := newScheme()
-		require.NoError(t, err)
-		c, err := client.New(cluster.Config(), client.Options{Scheme: types})
+		c, err := client.New(cluster.Config(), client.Options{Scheme: newScheme()})
 		require.NoError(t, err)
 
-		team := &Team{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "payments"}, Spec: TeamSpec{CPUs: 8, HostType: "small"}}
+		team := payments()
 		require.NoError(t, c.Create(ctx, team))
 		settle()
 		pool := &karpenterv1beta1.OpenshiftNodePool{}
@@ -49,10 +77,42 @@ func TestTeamGetsAPoolAndAHostUntilItIsDeleted(t *testing.T) {
 		require.True(t, baremetal.IsReady(host))
 		require.Equal(t, 1, hub.Host(host.UID).Provisions)
 
+		protect := func(value string) client.Patch {
+			return client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"annotations":{"example.com/protected":"`+value+`"}}}`))
+		}
+		require.NoError(t, c.Patch(ctx, team, protect("true")))
+		require.ErrorContains(t, c.Delete(ctx, team), "this Team is protected")
+		require.NoError(t, c.Patch(ctx, team, protect("false")))
+
 		require.NoError(t, c.Delete(ctx, team))
 		settle()
 		for _, object := range []client.Object{team, pool, host} {
 			require.True(t, apierrors.IsNotFound(c.Get(ctx, client.ObjectKeyFromObject(object), object)), "%T is left", object)
 		}
+		require.Empty(t, cluster.DeniedRights())
+		require.Empty(t, cluster.UnusedRights())
 	})
+}
+
+// shake runs these steps again under each crash, refused write, lost reply and stale cache.
+func TestNoDisturbanceChangesTheOutcome(t *testing.T) {
+	as := func(act func(context.Context, client.Client) error) shake.Step {
+		return func(ctx context.Context, config *rest.Config) error {
+			c, err := client.New(config, client.Options{Scheme: newScheme()})
+			if err != nil {
+				return err
+			}
+			return act(ctx, c)
+		}
+	}
+	create := as(func(ctx context.Context, c client.Client) error { return c.Create(ctx, payments()) })
+	remove := as(func(ctx context.Context, c client.Client) error { return c.Delete(ctx, payments()) })
+	hub := func(ctx context.Context, config *rest.Config) error {
+		hub, err := simulate.NewHub(config, simulate.HubOptions{})
+		if err != nil {
+			return err
+		}
+		return hub.Run(ctx)
+	}
+	shake.Test(t, shake.Scenario{Cluster: asDeployed(), Controller: run, User: operator, Beside: []shake.Step{hub}, Steps: []shake.Step{create, remove}})
 }

@@ -53,12 +53,12 @@ rules:
     resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
     verbs: [list, watch]
   - apiGroups: [admissionregistration.k8s.io]
-    resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
-    resourceNames:
-      - karpenter.nodepool.hypershift.io
-      - karpenter-binding.nodepool.hypershift.io
-      - karpenter-scale.nodepool.hypershift.io
-      - karpenter-scale-binding.nodepool.hypershift.io
+    resources: [validatingadmissionpolicies]
+    resourceNames: [karpenter.nodepool.hypershift.io, karpenter-scale.nodepool.hypershift.io]
+    verbs: [get, create, update, patch, delete]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingadmissionpolicybindings]
+    resourceNames: [karpenter-binding.nodepool.hypershift.io, karpenter-scale-binding.nodepool.hypershift.io]
     verbs: [get, create, update, patch, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -1,10 +1,6 @@
 package main
 
 import (
-	"net/http/httptest"
-	"net/http/httputil"
-	"os"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -27,7 +23,7 @@ func TestPoolIsRendered(t *testing.T) {
 	}
 	cluster := fakecluster.Start(t, fakecluster.Options{CRDs: simulate.KarpenterCRDs(), Objects: []runtime.Object{pool}})
 
-	options, kubeconfig, err := parse([]string{"--kubeconfig", kubeconfigOf(t, cluster), "--release", "5.0.1", "--admission-policy=false"})
+	options, kubeconfig, err := parse([]string{"--kubeconfig", cluster.Serve(t), "--release", "5.0.1", "--admission-policy=false"})
 	require.NoError(t, err)
 	require.True(t, options.NoAdmissionPolicy)
 	stopped := make(chan error)
@@ -40,15 +36,4 @@ func TestPoolIsRendered(t *testing.T) {
 		_, err := client.NodePools().Get(t.Context(), "general", metav1.GetOptions{})
 		return err == nil
 	}, time.Minute, 10*time.Millisecond)
-}
-
-// kubeconfigOf serves a fake cluster on loopback, for code that takes the path of a kubeconfig.
-func kubeconfigOf(t *testing.T, cluster *fakecluster.Cluster) string {
-	t.Helper()
-	server := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(*httputil.ProxyRequest) {}, Transport: cluster.Config().Transport})
-	t.Cleanup(server.Close)
-	path := filepath.Join(t.TempDir(), "kubeconfig")
-	text := `{current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: "` + server.URL + `"}}]}`
-	require.NoError(t, os.WriteFile(path, []byte("---\n"+text), 0o600))
-	return path
 }

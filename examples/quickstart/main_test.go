@@ -1,8 +1,6 @@
 package main
 
 import (
-	"net/http/httptest"
-	"net/http/httputil"
 	"os"
 	"path/filepath"
 	"strings"
@@ -24,7 +22,7 @@ func TestTourOfAFakeCluster(t *testing.T) {
 func TestGivenClusterGetsOnlyDryRuns(t *testing.T) {
 	cluster := fakecluster.Start(t, fakecluster.Options{})
 	var out strings.Builder
-	require.NoError(t, run(t.Context(), &out, kubeconfigOf(t, cluster), ""))
+	require.NoError(t, run(t.Context(), &out, cluster.Serve(t), ""))
 	require.Contains(t, out.String(), "expireAfter=720h consolidateAfter=0s")
 	require.NotEmpty(t, cluster.Requests())
 	for _, request := range cluster.Requests() {
@@ -34,15 +32,4 @@ func TestGivenClusterGetsOnlyDryRuns(t *testing.T) {
 	empty := filepath.Join(t.TempDir(), "empty")
 	require.NoError(t, os.WriteFile(empty, nil, 0o600))
 	require.ErrorContains(t, run(t.Context(), &out, empty, ""), "read kubeconfig")
-}
-
-// kubeconfigOf serves a fake cluster on loopback, for code that takes the path of a kubeconfig.
-func kubeconfigOf(t *testing.T, cluster *fakecluster.Cluster) string {
-	t.Helper()
-	server := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(*httputil.ProxyRequest) {}, Transport: cluster.Config().Transport})
-	t.Cleanup(server.Close)
-	path := filepath.Join(t.TempDir(), "kubeconfig")
-	text := `{current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: "` + server.URL + `"}}]}`
-	require.NoError(t, os.WriteFile(path, []byte("---\n"+text), 0o600))
-	return path
 }

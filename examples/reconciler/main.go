@@ -12,6 +12,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/util/workqueue"
@@ -48,10 +49,10 @@ func newController(ctx context.Context, client versioned.Interface) (*controller
 	context.AfterFunc(ctx, c.queue.ShutDown)
 
 	// Handlers only enqueue. All the work is in sync.
-	enqueue := func(pool *karpenterv1beta1.OpenshiftNodePool) { c.queue.Add(pool.Name) }
-	_, err := informer.TypedInformer().AddTypedEventHandler(cache.TypedResourceEventHandlerFuncs[*karpenterv1beta1.OpenshiftNodePool]{
+	enqueue := func(pool any) { c.queue.Add(pool.(*karpenterv1beta1.OpenshiftNodePool).Name) }
+	_, err := informer.Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc:    enqueue,
-		UpdateFunc: func(_, pool *karpenterv1beta1.OpenshiftNodePool) { enqueue(pool) },
+		UpdateFunc: func(_, pool any) { enqueue(pool) },
 	})
 	if err != nil {
 		return nil, err
@@ -103,13 +104,7 @@ func (c *controller) sync(ctx context.Context, name string) error {
 	return nil
 }
 
-func run(ctx context.Context, kubeconfig string) error {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = kubeconfig
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
-	if err != nil {
-		return err
-	}
+func run(ctx context.Context, config *rest.Config) error {
 	client, err := ironpool.NewForConfig(config)
 	if err != nil {
 		return err
@@ -125,8 +120,14 @@ func run(ctx context.Context, kubeconfig string) error {
 func main() {
 	kubeconfig := flag.String("kubeconfig", "", "path of a kubeconfig; by default kubectl's rules apply")
 	flag.Parse()
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = *kubeconfig
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
+	if err != nil {
+		log.Fatal(err)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, *kubeconfig)
+	err = run(ctx, config)
 	stop()
 	if err != nil {
 		log.Fatal(err)

@@ -1,16 +1,23 @@
 package main
 
 import (
+	"context"
+	"fmt"
 	"testing"
 	"testing/synctest"
 
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/clientset/versioned/fake"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster/shake"
 	"github.com/ironpool-dev/ironpool/pkg/strictfake"
 )
 
@@ -62,4 +69,21 @@ func TestOnlyTheStrictFakeRefusesABadLabel(t *testing.T) {
 	err := start(t, strictfake.NewClientset(general("Data Platform"))).sync(t.Context(), "general")
 	require.True(t, apierrors.IsInvalid(err), "%v", err)
 	require.ErrorContains(t, err, "metadata.labels")
+}
+
+// shake runs these steps again under each crash, refused write, lost reply and stale cache.
+func TestNoDisturbanceChangesTheOutcome(t *testing.T) {
+	move := func(team string) shake.Step {
+		return func(ctx context.Context, config *rest.Config) error {
+			patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%s}}}`, teamKey, team)
+			pools := versioned.NewForConfigOrDie(config).KarpenterV1beta1().OpenshiftNodePools()
+			_, err := pools.Patch(ctx, "general", types.MergePatchType, patch, metav1.PatchOptions{})
+			return err
+		}
+	}
+	shake.Test(t, shake.Scenario{
+		Cluster:    fakecluster.Options{Objects: []runtime.Object{general("payments")}},
+		Controller: run,
+		Steps:      []shake.Step{move(`"search"`), move("null")},
+	})
 }
