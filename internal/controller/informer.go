@@ -7,29 +7,48 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/dynamic/dynamicinformer"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
 	"github.com/ironpool-dev/ironpool/pkg/ownwrite"
 )
 
+// These functions take an informer that is not typed, so that they work on client-go 0.36 too. T must be the type of its objects.
+
 // OnChange calls changed for every event. old is nil for a new object, and current for a deleted one.
-func OnChange[T cache.Object](informer cache.TypedSharedIndexInformer[T], changed func(old, current T)) error {
+func OnChange[T comparable](informer cache.SharedIndexInformer, changed func(old, current T)) error {
 	var none T
-	_, err := informer.AddTypedEventHandler(cache.TypedResourceEventHandlerFuncs[T]{
-		AddFunc:    func(object T) { changed(none, object) },
-		UpdateFunc: changed,
-		DeleteFunc: func(deleted cache.DeletedObject[T]) { changed(deleted.OptionalObj, none) },
+	_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc:    func(object any) { changed(none, object.(T)) },
+		UpdateFunc: func(old, current any) { changed(old.(T), current.(T)) },
+		DeleteFunc: func(object any) {
+			if missed, wasMissed := object.(cache.DeletedFinalStateUnknown); wasMissed {
+				object = missed.Obj
+			}
+			old, _ := object.(T) // A missed deletion may come with no object.
+			changed(old, none)
+		},
 	})
 	return err
 }
 
+// Index returns an index with one key for each object.
+func Index[T any](key func(T) string) cache.IndexFunc {
+	return func(object any) ([]string, error) { return []string{key(object.(T))}, nil }
+}
+
+// Indexed returns the cached objects that have a key in an index. Do not change them.
+func Indexed[T any](informer cache.SharedIndexInformer, index, key string) ([]T, error) {
+	found, err := informer.GetIndexer().ByIndex(index, key)
+	objects := make([]T, len(found))
+	for i, object := range found {
+		objects[i] = object.(T)
+	}
+	return objects, err
+}
+
 // OnObject calls seen with each object of every event: an update has two.
-func OnObject[T cache.Object](informer cache.TypedSharedIndexInformer[T], seen func(T)) error {
+func OnObject[T comparable](informer cache.SharedIndexInformer, seen func(T)) error {
 	return OnChange(informer, func(old, current T) {
 		var none T
 		for _, object := range []T{old, current} {
@@ -41,7 +60,7 @@ func OnObject[T cache.Object](informer cache.TypedSharedIndexInformer[T], seen f
 }
 
 // Cached returns an object from an informer's cache, or nil. Do not change it.
-func Cached[T cache.Object](informer cache.TypedSharedIndexInformer[T], namespace, name string) (T, error) {
+func Cached[T comparable](informer cache.SharedIndexInformer, namespace, name string) (T, error) {
 	var none T
 	object, found, err := informer.GetIndexer().GetByKey(cache.NewObjectName(namespace, name).String())
 	if err != nil || !found {
@@ -73,15 +92,4 @@ func AwaitWrite(ctx context.Context, informer cache.SharedInformer, written meta
 		return nil
 	}
 	return err
-}
-
-// NewDynamicInformer returns an informer on a resource that has no typed client. narrow may be nil.
-func NewDynamicInformer(
-	client dynamic.Interface,
-	resource schema.GroupVersionResource,
-	namespace string,
-	narrow func(*metav1.ListOptions),
-) cache.TypedSharedIndexInformer[*unstructured.Unstructured] {
-	informer := dynamicinformer.NewFilteredDynamicInformer(client, resource, namespace, 0, cache.Indexers{}, narrow).Informer()
-	return cache.NewTypedSharedIndexInformer[*unstructured.Unstructured](informer)
 }

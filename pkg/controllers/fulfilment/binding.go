@@ -125,7 +125,7 @@ func (s orderStore) rival(o *order) (string, error) {
 	if o.id() == string(o.UID) {
 		return "", nil
 	}
-	claimants, err := s.informer.GetTypedIndexer().ByTypedIndex(byID, o.id())
+	claimants, err := controller.Indexed[*fulfillmentv1alpha1.Order](s.informer, byID, o.id())
 	for _, other := range claimants {
 		if other.UID != o.UID && (o.unproven || !newOrder(other).unproven) {
 			return other.Name, nil

@@ -31,8 +31,8 @@ type reconciler struct {
 	orderStore
 	options Options
 	queue   controller.Queue[string]
-	secrets cache.TypedSharedIndexInformer[*corev1.Secret]
-	catalog cache.TypedSharedIndexInformer[*corev1.ConfigMap]
+	secrets cache.SharedIndexInformer
+	catalog cache.SharedIndexInformer
 	// hubs and waiting are touched only by the front queue's one worker.
 	hubs map[string]*hub
 	// waiting has the time since when each order that could be placed has waited for a hub to answer.
@@ -57,13 +57,13 @@ func (o Options) run(ctx context.Context, env controller.Env) error {
 	if err != nil {
 		return err
 	}
-	informer := fulfillmentinformers.NewTypedOrderInformer(cs, env.Namespace, 0, nil)
+	informer := fulfillmentinformers.NewOrderInformer(cs, env.Namespace, 0, cache.Indexers{})
 	r := &reconciler{
 		orderStore: orderStore{env, cs.FulfillmentV1alpha1().Orders(env.Namespace), informer},
 		options:    o,
 		queue:      controller.NewQueue[string](ctx),
-		secrets:    corev1informers.NewTypedSecretInformer(env.Kube, env.Namespace, 0, nil),
-		catalog: corev1informers.NewTypedFilteredConfigMapInformer(env.Kube, env.Namespace, 0, nil,
+		secrets:    corev1informers.NewSecretInformer(env.Kube, env.Namespace, 0, nil),
+		catalog: corev1informers.NewFilteredConfigMapInformer(env.Kube, env.Namespace, 0, nil,
 			func(options *metav1.ListOptions) { options.FieldSelector = "metadata.name=" + catalogName }),
 		hubs:    map[string]*hub{},
 		waiting: map[string]time.Time{},
@@ -85,14 +85,14 @@ func (o Options) run(ctx context.Context, env controller.Env) error {
 }
 
 func (r *reconciler) watch(ctx context.Context) error {
-	index := func(key func(*order) string) cache.TypedIndexFunc[*fulfillmentv1alpha1.Order] {
-		return func(cached *fulfillmentv1alpha1.Order) ([]string, error) { return []string{key(newOrder(cached))}, nil }
+	index := func(key func(*order) string) cache.IndexFunc {
+		return controller.Index(func(cached *fulfillmentv1alpha1.Order) string { return key(newOrder(cached)) })
 	}
 	return errors.Join(
 		r.Health.Require(ctx, "orders", r.informer),
 		r.Health.Require(ctx, "Secrets", r.secrets),
 		r.Health.Require(ctx, "the catalog", r.catalog),
-		r.informer.AddTypedIndexers(cache.TypedIndexers[*fulfillmentv1alpha1.Order]{
+		r.informer.AddIndexers(cache.Indexers{
 			byID:       index((*order).id),
 			byHub:      index((*order).hub),
 			byPin:      index(func(o *order) string { return pin(o.Status.Placement.Hub, o.Status.Binding.Cluster) }),
@@ -124,7 +124,7 @@ func stillBlocked(old, current *fulfillmentv1alpha1.Order) bool {
 }
 
 func (r *reconciler) wake(index, value string) {
-	affected, err := r.informer.GetTypedIndexer().ByTypedIndex(index, value)
+	affected, err := controller.Indexed[*fulfillmentv1alpha1.Order](r.informer, index, value)
 	if err != nil {
 		klog.ErrorS(err, "Cannot find the orders to wake", "index", index)
 	}

@@ -75,7 +75,7 @@ func (r *reconciler) handOver(ctx context.Context, o *order) error {
 }
 
 func (r *reconciler) validate(o *order, on fulfillmentv1alpha1.Backend) (request, error) {
-	userData, err := controller.Cached(r.secrets, r.Namespace, o.Spec.UserDataSecret)
+	userData, err := controller.Cached[*corev1.Secret](r.secrets, r.Namespace, o.Spec.UserDataSecret)
 	if err != nil {
 		return request{}, err
 	}

@@ -107,7 +107,7 @@ func (h *hub) find(ctx context.Context, o *order) (*metav1.PartialObjectMetadata
 	var err error
 	// A deletion asks the hub itself, because a stale cache would leak the host.
 	if h.instances.HasSynced() && o.DeletionTimestamp == nil {
-		found, err = h.instances.GetTypedIndexer().ByTypedIndex(byID, o.id())
+		found, err = controller.Indexed[*metav1.PartialObjectMetadata](h.instances, byID, o.id())
 	}
 	if err == nil && len(found) == 0 {
 		var list *metav1.PartialObjectMetadataList

@@ -63,7 +63,7 @@ type hub struct {
 	metadata metadata.ResourceInterface
 	core     corev1client.CoreV1Interface
 	// instances has only metadata, so that no instance can fail to decode and stop it.
-	instances cache.TypedSharedIndexInformer[*metav1.PartialObjectMetadata]
+	instances cache.SharedIndexInformer
 	probe     *probe
 	queue     controller.Queue[string]
 	stop      func()
@@ -114,16 +114,12 @@ func (h *hub) start(ctx context.Context) error {
 	resource := osacv1alpha1.SchemeGroupVersion.WithResource("baremetalinstances")
 	h.client, h.core = cs.OsacV1alpha1().BareMetalInstances(h.namespace), core
 	h.metadata = metadataClient.Resource(resource).Namespace(h.namespace)
-	h.instances = cache.NewTypedSharedIndexInformer[*metav1.PartialObjectMetadata](
-		metadatainformer.NewFilteredMetadataInformer(metadataClient, resource, h.namespace, 0, cache.Indexers{}, nil).Informer())
+	h.instances = metadatainformer.NewFilteredMetadataInformer(metadataClient, resource, h.namespace, 0, cache.Indexers{}, nil).Informer()
+	orderID := func(instance *metav1.PartialObjectMetadata) string { return instance.Labels[osacv1alpha1.LabelOrderID] }
 	if err := errors.Join(
-		h.instances.AddTypedIndexers(cache.TypedIndexers[*metav1.PartialObjectMetadata]{
-			byID: func(instance *metav1.PartialObjectMetadata) ([]string, error) {
-				return []string{instance.Labels[osacv1alpha1.LabelOrderID]}, nil
-			},
-		}),
+		h.instances.AddIndexers(cache.Indexers{byID: controller.Index(orderID)}),
 		controller.OnObject(h.instances, func(instance *metav1.PartialObjectMetadata) {
-			h.front.wake(byID, instance.Labels[osacv1alpha1.LabelOrderID])
+			h.front.wake(byID, orderID(instance))
 		}),
 	); err != nil {
 		return err

@@ -53,7 +53,7 @@ func newOrder(cached *fulfillmentv1alpha1.Order) *order {
 type orderStore struct {
 	controller.Env
 	client   fulfillmentclient.OrderInterface
-	informer cache.TypedSharedIndexInformer[*fulfillmentv1alpha1.Order]
+	informer cache.SharedIndexInformer
 }
 
 // get returns nil if there is no such order.

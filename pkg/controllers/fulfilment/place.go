@@ -10,13 +10,15 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/controller"
 )
 
 // place gives an order to the hub with the fewest, among those that can take it.
 func (r *reconciler) place(ctx context.Context, o *order) error {
-	catalog, err := controller.Cached(r.catalog, r.Namespace, catalogName)
+	catalog, err := controller.Cached[*corev1.ConfigMap](r.catalog, r.Namespace, catalogName)
 	if err != nil {
 		return err
 	}

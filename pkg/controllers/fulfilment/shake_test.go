@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"regexp"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -98,5 +100,7 @@ func TestTheRolesHaveWhatIsNeeded(t *testing.T) {
 	t.Parallel()
 	denied, unused := scenarios.RightsOf(t, lifeOfAnOrder(t))
 	require.Empty(t, denied)
-	require.Empty(t, unused)
+	// Events are for what goes wrong, and a Secret is read past the cache only when it seems to be missing.
+	rare := regexp.MustCompile(`^Role ironpool/.* (events|get secrets)$`)
+	require.Empty(t, slices.DeleteFunc(unused, rare.MatchString))
 }

@@ -10,7 +10,6 @@ import (
 	corev1informers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/tools/cache"
 
-	"github.com/ironpool-dev/ironpool/internal/controller"
 	"github.com/ironpool-dev/ironpool/internal/decision"
 )
 
@@ -23,7 +22,7 @@ type bootSources struct {
 
 func newBootSources(ctx context.Context, running *sync.WaitGroup, r *reconciler) bootSources {
 	configPools := func(only func(*metav1.ListOptions)) cache.TypedSharedIndexInformer[*unstructured.Unstructured] {
-		return controller.NewDynamicInformer(r.dynamic, decision.MachineConfigPools, "", only)
+		return newDynamicInformer(r.dynamic, decision.MachineConfigPools, "", only)
 	}
 	images := func(only func(*metav1.ListOptions)) cache.TypedSharedIndexInformer[*corev1.ConfigMap] {
 		return corev1informers.NewTypedFilteredConfigMapInformer(r.Kube, decision.BootImagesNamespace, 0, nil, only)

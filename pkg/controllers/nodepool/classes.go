@@ -41,7 +41,7 @@ type classes struct {
 }
 
 func watchClasses(ctx context.Context, running *sync.WaitGroup, r *reconciler) (*classes, error) {
-	informer := controller.NewDynamicInformer(r.dynamic, decision.Classes, "", nil)
+	informer := newDynamicInformer(r.dynamic, decision.Classes, "", nil)
 	c := &classes{
 		r:      r,
 		client: r.dynamic.Resource(decision.Classes),
@@ -106,7 +106,7 @@ func (c *classes) write(ctx context.Context, want *unstructured.Unstructured) er
 
 // tend deletes a derived class that nothing uses, and makes any other follow its base.
 func (c *classes) tend(ctx context.Context, className string) error {
-	class, err := controller.Cached(c.all.informer, "", className)
+	class, err := fromCache(c.all.informer, "", className)
 	if class == nil || decision.BaseOf(class) == "" || class.GetDeletionTimestamp() != nil {
 		return err
 	}
@@ -117,7 +117,7 @@ func (c *classes) tend(ctx context.Context, className string) error {
 	if !used {
 		return c.remove(ctx, class)
 	}
-	base, err := controller.Cached(c.all.informer, "", decision.BaseOf(class))
+	base, err := fromCache(c.all.informer, "", decision.BaseOf(class))
 	if base == nil {
 		return err
 	}

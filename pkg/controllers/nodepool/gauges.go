@@ -32,7 +32,7 @@ func (r *reconciler) reportGauges(scrape controller.Scrape) {
 }
 
 func (r *reconciler) isRolloutBlocked(poolName string) bool {
-	nodePool, nodePoolErr := controller.Cached(r.nodePools, "", poolName)
+	nodePool, nodePoolErr := fromCache(r.nodePools, "", poolName)
 	claims, claimsErr := r.claims.GetTypedIndexer().ByTypedIndex(byPool, poolName)
 	nodes, nodesErr := r.inputs.nodes.GetTypedIndexer().ByTypedIndex(byPool, poolName)
 	if err := errors.Join(nodePoolErr, claimsErr, nodesErr); err != nil {

@@ -87,7 +87,7 @@ func restore[T guardObject[T]](
 	setSpec func(T),
 ) error {
 	var none, written T
-	live, err := controller.Cached(informer, "", want.GetName())
+	live, err := fromCache(informer, "", want.GetName())
 	if err != nil {
 		return err
 	}

@@ -69,7 +69,7 @@ func poolIndexers() cache.TypedIndexers[*karpenterv1beta1.OpenshiftNodePool] {
 }
 
 func watchInputs(ctx context.Context, running *sync.WaitGroup, r *reconciler, cs versioned.Interface, release string) (*inputs, error) {
-	versions := controller.NewDynamicInformer(r.dynamic, decision.ClusterVersions, "", nil)
+	versions := newDynamicInformer(r.dynamic, decision.ClusterVersions, "", nil)
 	in := &inputs{
 		namespace:    r.Namespace,
 		fixedRelease: release,

@@ -5,6 +5,8 @@ package nodepool
 import (
 	"context"
 	"fmt"
+	"regexp"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -72,5 +74,8 @@ func TestTheRoleHasWhatIsNeeded(t *testing.T) {
 	t.Parallel()
 	denied, unused := scenarios.RightsOf(t, lifeOfPools(t))
 	require.Empty(t, denied)
-	require.Empty(t, unused)
+	// These are for what the scenario lacks: a cluster with no CRD, OpenShift's own kinds and its check of owners,
+	// an Event that repeats, and a policy that is changed or turned off.
+	rare := regexp.MustCompile(`create customresourcedefinitions|config.openshift.io|/finalizers|patch events|(get|update|delete) validatingadmission`)
+	require.Empty(t, slices.DeleteFunc(unused, rare.MatchString))
 }

@@ -76,5 +76,5 @@ func (s *source[T]) get(namespace, objectName string) (T, error) {
 		var none T
 		return none, fmt.Errorf("%s cannot be read: the controller's log has the server's answer", s.resource.GroupResource())
 	}
-	return controller.Cached(s.informer, namespace, objectName)
+	return fromCache(s.informer, namespace, objectName)
 }

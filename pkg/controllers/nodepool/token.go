@@ -84,7 +84,7 @@ func (t *tokens) publish(ctx context.Context, pool *karpenterv1beta1.OpenshiftNo
 		return err
 	}
 	secretName := tokenName(pool.Name, machine.ConfigHash)
-	live, err := controller.Cached(t.secrets, t.inputs.namespace, secretName)
+	live, err := fromCache(t.secrets, t.inputs.namespace, secretName)
 	if err != nil {
 		return err
 	}

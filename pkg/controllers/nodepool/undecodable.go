@@ -57,7 +57,7 @@ func (r *reconciler) undecodable(ctx context.Context, fault *fastclient.DecodeEr
 // the pool to report that and to delete it.
 func (r *reconciler) readPool(ctx context.Context, poolName string) (*karpenterv1beta1.OpenshiftNodePool, *decision.Blocked, error) {
 	if !r.suspects.take(poolKind.Kind, poolName) {
-		pool, err := controller.Cached(r.pools, "", poolName)
+		pool, err := fromCache(r.pools, "", poolName)
 		return pool, nil, err
 	}
 	stored, err := r.dynamic.Resource(poolResource).Get(ctx, poolName, metav1.GetOptions{})
@@ -110,7 +110,7 @@ func salvage(stored *unstructured.Unstructured) (*karpenterv1beta1.OpenshiftNode
 // readNodePool returns a NodePool, or nil.
 func (r *reconciler) readNodePool(ctx context.Context, poolName string) (*karpv1.NodePool, error) {
 	if !r.suspects.take("NodePool", poolName) {
-		return controller.Cached(r.nodePools, "", poolName)
+		return fromCache(r.nodePools, "", poolName)
 	}
 	nodePool, err := r.karpenter.NodePools().Get(ctx, poolName, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
