@@ -17,7 +17,7 @@ CONCURRENT := ./pkg/strictfake/... ./pkg/fakecluster/... ./pkg/fastclient/... ./
 # The race detector makes the controllers' tests several times slower, so it gets those that have the most going on at once.
 RACY_CONTROLLERS := -run 'TestFulfilment/ours|TestAdoption|TestDerivedClasses|TestWithRealKarpenter|TestOneControllerWorksOnACluster' ./pkg/controllers/...
 
-.PHONY: help assets demo demo-baremetal test-quick test test-race test-random test-suites test-examples test-gitops test-outside test-minor bench dist image generate verify lint
+.PHONY: help assets demo demo-baremetal test-quick test test-race test-random test-suites test-examples test-gitops test-outside test-minor bench dist release-branch release-check image generate verify lint
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -61,7 +61,7 @@ test-gitops: ## Test the alert rules and the health checks of examples/gitops (n
 test-outside: assets dist ## Use the SDK from a new module, by replace, by git URL and by module zip
 	@hack/outside.sh
 
-test-minor: assets ## Use the client for Kubernetes 0.36 from a module on that minor, which may change no version
+test-minor: assets ## Test the line for Kubernetes 0.36, and use it from a module on that minor, which may change no version
 	@hack/dist-minor.sh 0.36 $(VERSION)
 	@hack/outside-minor.sh $(VERSION)-k8s.36
 
@@ -80,6 +80,10 @@ ifeq ($(filter-out 0.37,$(K8S)),)
 else
 	@hack/dist-minor.sh $(K8S) $(VERSION)
 endif
+
+release-branch: ## Write or update the local branch release-k8s-0.36, from HEAD
+	@hack/dist-minor.sh 0.36 $(VERSION)
+	@hack/branch-minor.sh 0.36
 
 image: ## Write an OCI archive of each controller to dist/; set VERSION to tag them
 	@hack/image.sh dist $(VERSION)

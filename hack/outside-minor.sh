@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Adds the client for Kubernetes 0.36, from dist/, to an operator on that minor. No version may change.
+# Adds the line for Kubernetes 0.36, from dist/, to an operator on that minor. No version may change.
+# Both controller examples run in that module, and the line's own quick tests on its versions.
 set -euo pipefail
 : "${BIN:?run make test-minor}"
 
@@ -29,10 +30,21 @@ versions() { go list -m -f '{{.Path}} {{.Version}}' all && grep '^go ' go.mod; }
 versions | sort >before
 
 cp "$checkout"/hack/testdata/k8s-minor/* .
+cp -R "$checkout"/examples/{controller-runtime,reconciler} .
 go get "$module@$1"
 go mod tidy
 if changed=$(versions | sort | comm -23 before -) && [[ -n $changed ]]; then
   printf 'these versions changed:\n%s\n' "$changed" >&2
   exit 1
 fi
-go test -count 1 .
+if grep karpenter go.mod; then
+  echo "the line for 0.36 brings Karpenter" >&2
+  exit 1
+fi
+go test -count 1 ./...
+
+cp -R "$checkout/dist/k8s-0.36" line
+cd line
+go get k8s.io/{api,apimachinery,apiserver,client-go,apiextensions-apiserver}@v0.36.3 2>/dev/null
+go mod tidy
+env -u KUBEBUILDER_ASSETS go test ./...

@@ -4,27 +4,25 @@
 //	ctrl.NewManager(config, ctrl.Options{NewCache: fastcache.New(fastclient.Options{})})
 //
 // It links Karpenter. An operator that watches none of Karpenter's kinds can use the package slimcache, which does not.
+// On the line for Kubernetes 0.36 the two are the same.
 package fastcache
 
 import (
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
 	"github.com/ironpool-dev/ironpool/internal/cachehook"
-	"github.com/ironpool-dev/ironpool/internal/fastcodec"
-	karpenterdecoders "github.com/ironpool-dev/ironpool/internal/fastjson/karpenter"
+	"github.com/ironpool-dev/ironpool/internal/minor/karpenterkinds"
 	"github.com/ironpool-dev/ironpool/pkg/fastclient"
-	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 )
 
 // New returns a constructor of caches. Every cache option keeps its meaning: namespaces, selectors, transforms and NewInformer.
 func New(options fastclient.Options) cache.NewCacheFunc {
 	return func(config *rest.Config, cacheOptions cache.Options) (cache.Cache, error) {
-		karpenterTypes := fastcodec.Types{Scheme: runtime.NewScheme(), Decode: karpenterdecoders.Decode}
-		if err := karpenter.AddToScheme(karpenterTypes.Scheme); err != nil {
+		karpenterTypes, err := karpenterkinds.Types()
+		if err != nil {
 			return nil, err
 		}
-		return cachehook.New(config, cacheOptions, options, karpenterTypes)
+		return cachehook.New(config, cacheOptions, options, karpenterTypes...)
 	}
 }

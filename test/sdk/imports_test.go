@@ -27,7 +27,7 @@ func TestImportRules(t *testing.T) {
 		"sigs.k8s.io/karpenter":          bridges,
 		"github.com/awslabs/operatorpkg": bridges,
 		"sigs.k8s.io/controller-runtime": append([]string{"pkg/baremetal/ctrlclient", "pkg/fastcache/slimcache"}, bridges...),
-		"k8s.io/apiserver":               {"pkg/validation", "pkg/strictfake", "pkg/fakecluster", "pkg/fakecluster/simulate", "pkg/lint"},
+		"k8s.io/apiserver":               {"pkg/validation", "pkg/strictfake", "pkg/fakecluster", "pkg/fakecluster/shake", "pkg/fakecluster/simulate", "pkg/lint", "pkg/plan"},
 	}
 	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.Name}} {{.ImportPath}} {{join .Deps " "}}`, module+"...").Output()
 	require.NoError(t, err)
@@ -39,6 +39,9 @@ func TestImportRules(t *testing.T) {
 			continue
 		}
 		checked++
+		if path == "pkg/lint" && slices.Contains(words, "testing") {
+			t.Errorf("%s links testing", path)
+		}
 		for _, dependency := range words[2:] {
 			for heavy, importers := range allowed {
 				if strings.HasPrefix(dependency+"/", heavy+"/") && !slices.Contains(importers, path) {

@@ -8,13 +8,17 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
+	"github.com/ironpool-dev/ironpool"
 	"github.com/ironpool-dev/ironpool/api/crds"
 	karpenterac "github.com/ironpool-dev/ironpool/applyconfiguration/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/clientset/versioned/fake"
 	"github.com/ironpool-dev/ironpool/informers/externalversions"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 	"github.com/ironpool-dev/ironpool/pkg/fastclient"
+	"github.com/ironpool-dev/ironpool/pkg/nodepool"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
+	"github.com/ironpool-dev/ironpool/pkg/strictfake"
 )
 
 func check(t *testing.T, err error) {
@@ -46,6 +50,8 @@ func applyExtractAndWatch(t *testing.T, cs versioned.Interface) {
 
 	factory := externalversions.NewSharedInformerFactory(cs, 0)
 	lister := factory.Karpenter().V1beta1().OpenshiftNodePools().Lister()
+	informer := factory.Karpenter().V1beta1().OpenshiftNodePools().Informer()
+	check(t, informer.AddIndexers(nodepool.Indexers()))
 	stop := make(chan struct{})
 	defer factory.Shutdown()
 	defer close(stop)
@@ -53,9 +59,27 @@ func applyExtractAndWatch(t *testing.T, cs versioned.Interface) {
 	factory.WaitForCacheSync(stop)
 	_, err = lister.Get("general")
 	check(t, err)
+	waiting, err := nodepool.ByReadiness(informer.GetIndexer(), false)
+	check(t, err)
+	if len(waiting) != 1 || waiting[0].Name != "general" {
+		t.Errorf("the index has %v", waiting)
+	}
 }
 
 func TestOnTheGeneratedFake(t *testing.T) { applyExtractAndWatch(t, fake.NewClientset()) }
+
+func TestOnTheStrictFake(t *testing.T) { applyExtractAndWatch(t, strictfake.NewClientset()) }
+
+func TestOnTheFakeCluster(t *testing.T) {
+	cs, err := ironpool.NewForConfig(fakecluster.Start(t, fakecluster.Options{}).Config())
+	check(t, err)
+	applyExtractAndWatch(t, cs)
+	version, err := cs.Discovery().ServerVersion()
+	check(t, err)
+	if version.Minor != "36" {
+		t.Errorf("the fake cluster says that it is %s", version)
+	}
+}
 
 func TestOnARealServer(t *testing.T) {
 	environment := envtest.Environment{UseExistingCluster: new(false), ControlPlaneStartTimeout: 2 * time.Minute}
