@@ -14,3 +14,12 @@ func SetAuthorizer(plugin initializer.WantsAuthorizer, authorize authorizer.Auth
 
 // HasStatefulSetMaxUnavailable says whether the server keeps that field of a rolling update, and gives it a default.
 const HasStatefulSetMaxUnavailable = false
+
+// UpdateRules gives a registry's strategy the two methods whose arguments differ.
+type UpdateRules struct{ CreatesOnUpdate, IsUnconditional bool }
+
+// AllowCreateOnUpdate is part of rest.RESTUpdateStrategy.
+func (r UpdateRules) AllowCreateOnUpdate() bool { return r.CreatesOnUpdate }
+
+// AllowUnconditionalUpdate is part of rest.RESTUpdateStrategy.
+func (r UpdateRules) AllowUnconditionalUpdate() bool { return r.IsUnconditional }

@@ -1,6 +1,8 @@
 package minor
 
 import (
+	"context"
+
 	"k8s.io/apiserver/pkg/admission/initializer"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 )
@@ -12,3 +14,12 @@ func SetAuthorizer(plugin initializer.WantsUnconditionalAuthorizer, authorize au
 
 // HasStatefulSetMaxUnavailable says whether the server keeps that field of a rolling update, and gives it a default.
 const HasStatefulSetMaxUnavailable = true
+
+// UpdateRules gives a registry's strategy the two methods whose arguments differ.
+type UpdateRules struct{ CreatesOnUpdate, IsUnconditional bool }
+
+// AllowCreateOnUpdate is part of rest.RESTUpdateStrategy.
+func (r UpdateRules) AllowCreateOnUpdate(context.Context) bool { return r.CreatesOnUpdate }
+
+// AllowUnconditionalUpdate is part of rest.RESTUpdateStrategy.
+func (r UpdateRules) AllowUnconditionalUpdate(context.Context) bool { return r.IsUnconditional }

@@ -58,6 +58,7 @@ func (r *Resource) build() (map[string]*Endpoint, error) {
 
 func (r *Resource) newStore() (*registry.Store, error) {
 	s := strategy{ObjectTyper: Scheme(), NameGenerator: names.SimpleNameGenerator, resource: r, traits: r.traits()}
+	s.CreatesOnUpdate, s.IsUnconditional = s.traits.createOnUpdate, !s.traits.conditional
 	list, err := Scheme().New(r.Kind.GroupVersion().WithKind(r.Kind.Kind + "List"))
 	if err != nil {
 		return nil, err
@@ -98,7 +99,7 @@ type part struct{ store *registry.Store }
 
 func (r *Resource) part(whole *registry.Store, subresource string) part {
 	s := whole.CreateStrategy.(strategy)
-	s.subresource = subresource
+	s.subresource, s.CreatesOnUpdate = subresource, false
 	store := *whole
 	store.UpdateStrategy, store.ResetFieldsStrategy = s, s
 	return part{&store}

@@ -19,6 +19,7 @@ import (
 	"k8s.io/apiserver/pkg/storage/names"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
+	"github.com/ironpool-dev/ironpool/internal/minor"
 	"github.com/ironpool-dev/ironpool/internal/server/memstore"
 	"github.com/ironpool-dev/ironpool/internal/server/rules"
 )
@@ -27,6 +28,7 @@ import (
 type strategy struct {
 	runtime.ObjectTyper
 	names.NameGenerator
+	minor.UpdateRules
 	resource *Resource
 	traits   traits
 	// subresource is set if the update came through one.
@@ -42,12 +44,6 @@ func fieldOf(object runtime.Object, path ...string) reflect.Value {
 }
 
 func (s strategy) NamespaceScoped() bool { return s.resource.Namespaced }
-
-func (s strategy) AllowCreateOnUpdate(context.Context) bool {
-	return s.traits.createOnUpdate && s.subresource == ""
-}
-
-func (s strategy) AllowUnconditionalUpdate(context.Context) bool { return !s.traits.conditional }
 
 // Canonicalize drops the kind, which the real server's internal types do not have.
 func (strategy) Canonicalize(object runtime.Object) {
