@@ -27,7 +27,10 @@ type culprit = struct {
 	Err                   error
 }
 
-// OptionsOf takes the fields of a fastclient.Options. E is its DecodeError.
+// OptionsOf builds the codec's options from the two fields of a fastclient.Options.
+//
+// The codec must report fastclient.DecodeError, but cannot import that package, which imports this one.
+// So the type comes in as a parameter: E is DecodeError, and P is a pointer to it.
 func OptionsOf[E ~culprit, P interface {
 	*E
 	error
