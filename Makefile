@@ -45,8 +45,9 @@ test-race: assets ## Run the concurrent packages under the race detector (needs 
 	go test -race $(CONCURRENT)
 	go test $(REAL) -race $(ONE_PACKAGE_AT_A_TIME) $(RACY_CONTROLLERS)
 
-test-random: assets ## Compare the fakes with the real server on 12,000 random calls
+test-random: assets ## Compare the fakes with the real server on 12,000 random calls and every mutation of the built-in kinds
 	go test $(REAL) -timeout 40m ./pkg/strictfake -run TestRandomCalls -count 1 -calls 12000
+	go test $(REAL) ./pkg/fakecluster -run TestMutated -count 1 -v -mutations 0
 
 test-suites: ## Run controller-runtime's and Karpenter's own envtest suites against the fake cluster
 	@hack/suites.sh
@@ -73,6 +74,10 @@ bench: assets ## Measure informers, the strict fake, the node pool controller an
 	go test $(REAL) -run '^$$' -bench Cycle ./pkg/strictfake
 	go test $(REAL) -run '^$$' -bench Converge -benchtime 1x ./pkg/controllers/nodepool
 	go test $(REAL) -run '^$$' -bench Read ./pkg/manifest
+
+release-check: ## Run the checks that are too slow for CI, once before a release
+	$(MAKE) test-suites test-outside test-random test-gitops demo demo-baremetal
+	$(MAKE) test K8S_SERVER=1.37
 
 dist: ## Write HEAD as a module zip to dist/, which works as a GOPROXY; set VERSION to name it, and K8S=0.36 for that minor
 ifeq ($(filter-out 0.37,$(K8S)),)
