@@ -31,6 +31,7 @@ var snippetImports = map[string]string{
 	"client": "sigs.k8s.io/controller-runtime/pkg/client", "controllerutil": "sigs.k8s.io/controller-runtime/pkg/controller/controllerutil",
 	"simulate": module + "pkg/fakecluster/simulate", "controller": module + "pkg/controllers/nodepool", "runtime": "k8s.io/apimachinery/pkg/runtime",
 	"ironpool": strings.TrimSuffix(module, "/"), "slimcache": module + "pkg/fastcache/slimcache",
+	"shake": module + "pkg/fakecluster/shake", "http": "net/http", "webhook": "sigs.k8s.io/controller-runtime/pkg/webhook",
 	"ctrlclient": module + "pkg/baremetal/ctrlclient",
 	"versioned":  module + "clientset/versioned", "externalversions": module + "informers/externalversions",
 }
