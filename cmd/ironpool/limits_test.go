@@ -71,3 +71,20 @@ func TestImportSaysWhatIsWrong(t *testing.T) {
 	require.Contains(t, stdout, "ServerSideApply=true")
 	require.Contains(t, stderr, "leaving out helm.sh/resource-policy")
 }
+
+func TestAFloodOfErrorsIsCutShort(t *testing.T) {
+	taints := func(good, bad int) string {
+		var entries []string
+		for i := range good + bad {
+			entries = append(entries, fmt.Sprintf(`{key: "k%s%d", effect: NoSchedule}`, strings.Repeat(" ", min(1, i/good)), i))
+		}
+		return ec2Pool("a", "", "taints: ["+strings.Join(entries, ", ")+"],")
+	}
+	_, stderr := call(t, 1, taints(1200, 9000), "validate", "-f", "-")
+	require.Contains(t, stderr, "taints[1200].key")
+	require.Contains(t, stderr, "only the first 1500 entries")
+
+	_, stderr = call(t, 1, taints(1200, 1), "validate", "-f", "-")
+	require.Contains(t, stderr, "taints[1200].key")
+	require.NotContains(t, stderr, "only the first")
+}

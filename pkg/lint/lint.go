@@ -122,6 +122,9 @@ func (r *Report) checkOurs(document manifest.Document, options Options) *unstruc
 		r.warn(document, "metadata.name", "over 63 characters, so the server refuses a new pool")
 		sent.SetName("stored")
 	}
+	if kept := cutAtFloodOfErrors(sent); kept > 0 {
+		r.warn(document, "spec", "it has so many errors that only the first %d entries of its long lists were checked", kept)
+	}
 	defaulted, errs := validation.Create(sent)
 	if len(errs) > 0 {
 		r.Errors = append(r.Errors, explain(document, sent, errs)...)
