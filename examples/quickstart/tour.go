@@ -91,9 +91,9 @@ func explain(err error) error {
 func watch(ctx context.Context, cs versioned.Interface, events chan<- string) (stop func(), err error) {
 	factory := externalversions.NewSharedInformerFactory(cs, 0)
 	if err := errors.Join(
-		report(factory.Karpenter().V1beta1().OpenshiftNodePools().TypedInformer(), "OpenshiftNodePool", events),
-		report(factory.Osac().V1alpha1().BareMetalInstances().TypedInformer(), "BareMetalInstance", events),
-		report(factory.Machineconfiguration().V1().OSImageStreams().TypedInformer(), "OSImageStream", events),
+		report(factory.Karpenter().V1beta1().OpenshiftNodePools().Informer(), "OpenshiftNodePool", events),
+		report(factory.Osac().V1alpha1().BareMetalInstances().Informer(), "BareMetalInstance", events),
+		report(factory.Machineconfiguration().V1().OSImageStreams().Informer(), "OSImageStream", events),
 	); err != nil {
 		return nil, err
 	}
@@ -102,9 +102,9 @@ func watch(ctx context.Context, cs versioned.Interface, events chan<- string) (s
 	return func() { cancel(); factory.Shutdown() }, nil
 }
 
-func report[T cache.Object](informer cache.TypedSharedIndexInformer[T], kind string, events chan<- string) error {
-	_, err := informer.AddTypedEventHandler(cache.TypedResourceEventHandlerFuncs[T]{
-		AddFunc: func(object T) { events <- kind + " " + object.GetName() },
+func report(informer cache.SharedInformer, kind string, events chan<- string) error {
+	_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc: func(object any) { events <- kind + " " + object.(metav1.Object).GetName() },
 	})
 	return err
 }

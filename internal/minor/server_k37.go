@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/apiserver/pkg/admission/initializer"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
+	"k8s.io/client-go/discovery"
 )
 
 // SetAuthorizer gives an admission plugin the authorizer that its expressions ask.
@@ -23,3 +24,6 @@ func (r UpdateRules) AllowCreateOnUpdate(context.Context) bool { return r.Create
 
 // AllowUnconditionalUpdate is part of rest.RESTUpdateStrategy.
 func (r UpdateRules) AllowUnconditionalUpdate(context.Context) bool { return r.IsUnconditional }
+
+// Discovery is what a generated clientset's method of that name returns.
+type Discovery = discovery.DiscoveryInterfaces

@@ -78,7 +78,7 @@ func compareInformers(b *testing.B, config *rest.Config) {
 		return func() usage { return measure(b, build, config, 0, listLength, nil) }
 	}
 	for _, p := range append(slices.Clone(pairs),
-		pair{"nodeclaims", managed(crcache.New, fixture.Claim(0).GroupVersionKind()), fastClaims},
+		pair{"nodeclaims", managed(crcache.New, fixture.Claim(0).GroupVersionKind(), karpenter.AddToScheme), fastClaims},
 		pair{"manager", managed(crcache.New, poolKind), managed(fastcache.New(fastclient.Options{}), poolKind)},
 	) {
 		b.Run(p.name, func(b *testing.B) { compare(b, over(b, p.stock), over(b, p.fast)) })

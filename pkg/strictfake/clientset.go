@@ -15,12 +15,12 @@ import (
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/discovery"
 	fakediscovery "k8s.io/client-go/discovery/fake"
 	"k8s.io/client-go/testing"
 	"k8s.io/utils/clock"
 
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
+	"github.com/ironpool-dev/ironpool/internal/minor"
 	"github.com/ironpool-dev/ironpool/internal/server/memserver"
 )
 
@@ -81,7 +81,7 @@ func New(options Options, objects ...runtime.Object) (*Clientset, error) {
 }
 
 // Discovery lists our groups and their resources.
-func (c *Clientset) Discovery() discovery.DiscoveryInterfaces { return c.discovery }
+func (c *Clientset) Discovery() minor.Discovery { return c.discovery }
 
 // Tracker reaches the objects without recording an action or running a reactor. Its Add seeds one.
 // Its Create, Update, Patch and Apply are checked as the server's are, but write the status too, in one change.
