@@ -51,7 +51,7 @@ type informer interface {
 type contender func(testing.TB, *rest.Config) (informer, func(context.Context))
 
 func on(cs versioned.Interface) (informer, func(context.Context)) {
-	pools := karpenterinformers.NewTypedOpenshiftNodePoolInformer(cs, 0, nil)
+	pools := karpenterinformers.NewOpenshiftNodePoolInformer(cs, 0, nil)
 	return pools, pools.RunWithContext
 }
 

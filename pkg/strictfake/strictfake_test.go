@@ -132,10 +132,10 @@ func TestInformerLosesNoEventWhileStarting(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), testenv.Patience)
 		cs, err := strictfake.New(strictfake.Options{AllowInvalidSeeds: true}, fixture.Instance("old"))
 		require.NoError(t, err)
-		instances, informer := cs.OsacV1alpha1().BareMetalInstances("default"), osacinformers.NewTypedBareMetalInstanceInformer(cs, "", 0, nil)
+		instances, informer := cs.OsacV1alpha1().BareMetalInstances("default"), osacinformers.NewBareMetalInstanceInformer(cs, "", 0, nil)
 		last := make(chan struct{})
-		testenv.Must(informer.AddTypedEventHandler(cache.TypedResourceEventHandlerFuncs[*osacv1alpha1.BareMetalInstance]{
-			AddFunc: func(*osacv1alpha1.BareMetalInstance) {
+		testenv.Must(informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+			AddFunc: func(any) {
 				if slices.Contains(informer.GetStore().ListKeys(), "default/new") {
 					select {
 					case last <- struct{}{}:
