@@ -33,7 +33,9 @@ cp "$checkout"/hack/testdata/k8s-minor/* .
 cp -R "$checkout"/examples/{controller-runtime,reconciler} .
 go get "$module@$1"
 go mod tidy
-if changed=$(versions | sort | comm -23 before -) && [[ -n $changed ]]; then
+# A module that go.mod does not name gives the build no package. A few of those move once the fakes link gRPC.
+named() { awk '{print $1 " "}' go.mod | grep -v '^ *$'; }
+if changed=$(versions | sort | comm -23 before - | grep -F -f <(named)); then
   printf 'these versions changed:\n%s\n' "$changed" >&2
   exit 1
 fi
