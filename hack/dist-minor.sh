@@ -39,7 +39,7 @@ mkdir -p "$scratch/generators" "$scratch/tree"
 require "$scratch/generators" generators "$generators"
 go -C "$scratch/generators" build -mod=mod -o "$BIN/k8s-$minor/" k8s.io/code-generator/cmd/{applyconfiguration,client,lister,informer}-gen
 
-git archive HEAD LICENSE ./*.go api examples internal pkg | tar -x -C "$scratch/tree"
+git archive HEAD LICENSE ./*.go api docs/api.md examples internal pkg | tar -x -C "$scratch/tree"
 go run ./hack/openapi >"$scratch/openapi.json"
 cd "$scratch/tree"
 grep -v '^#\|^$' "$checkout/internal/minor/left-out.txt" | xargs rm -r

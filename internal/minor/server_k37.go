@@ -3,6 +3,9 @@ package minor
 import (
 	"context"
 
+	"k8s.io/apiextensions-apiserver/pkg/client/applyconfiguration"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/apiserver/pkg/admission/initializer"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"k8s.io/client-go/discovery"
@@ -27,3 +30,8 @@ func (r UpdateRules) AllowUnconditionalUpdate(context.Context) bool { return r.I
 
 // Discovery is what a generated clientset's method of that name returns.
 type Discovery = discovery.DiscoveryInterfaces
+
+// CRDTypeConverter returns the schema by which the fields of a CustomResourceDefinition are managed.
+func CRDTypeConverter(scheme *runtime.Scheme) managedfields.TypeConverter {
+	return applyconfiguration.NewTypeConverter(scheme)
+}

@@ -3,6 +3,7 @@ package fakecluster_test
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -235,5 +236,6 @@ func TestEveryServedKindCanBeListedAndExplained(t *testing.T) {
 		}
 	}
 	require.Greater(t, listed, 60)
-	require.Equal(t, "37", testenv.Must(discovery.ServerVersion())(t).Minor)
+	linked := string(testenv.Must(os.ReadFile("../../go.mod"))(t))
+	require.Contains(t, linked, "k8s.io/apiserver v0."+testenv.Must(discovery.ServerVersion())(t).Minor+".")
 }

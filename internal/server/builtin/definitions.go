@@ -6,10 +6,10 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	crdserver "k8s.io/apiextensions-apiserver/pkg/apiserver"
-	"k8s.io/apiextensions-apiserver/pkg/client/applyconfiguration"
 	"k8s.io/apiextensions-apiserver/pkg/registry/customresourcedefinition"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 
+	"github.com/ironpool-dev/ironpool/internal/minor"
 	"github.com/ironpool-dev/ironpool/internal/server/memstore"
 )
 
@@ -26,7 +26,7 @@ func definitionResource() *Resource {
 	}
 	r.endpoints = sync.OnceValues(func() (map[string]*Endpoint, error) {
 		f := family{scheme: crdserver.Scheme, codecs: crdserver.Codecs, internal: true, typeConverter: func() managedfields.TypeConverter {
-			return applyconfiguration.NewTypeConverter(crdserver.Scheme)
+			return minor.CRDTypeConverter(crdserver.Scheme)
 		}}
 		storage, err := customresourcedefinition.NewREST(
 			f.scheme,
