@@ -127,9 +127,9 @@ func (a *Admission) snapshot(records []*memstore.Record) (informers.SharedInform
 	return factory, errors.Join(errs...)
 }
 
-// dropNeedlessCertificate lets a handler serve a manifest whose caBundle is a placeholder, which the plugin would refuse.
+// dropNeedlessCertificate is for a webhook that is never dialled. Its caBundle may be a placeholder, which the plugin would refuse.
 func (a *Admission) dropNeedlessCertificate(config *admissionregistrationv1.WebhookClientConfig) {
-	if a.route.Handler != nil {
+	if a.route.Handler != nil || config.Service != nil {
 		config.CABundle = nil
 	}
 }
