@@ -115,7 +115,7 @@ func TestTheGateUnderOtherTools(t *testing.T) {
 	s.sync(fixture.Flux, releasing)
 	require.Contains(t, s.gate(0, "", "--base", before), "its 1 nodes stay")
 
-	require.Contains(t, s.gate(0, strings.Replace(ec2Pool("new", "", ""), "name: default", "name: defualt", 1)), `no EC2NodeClass "defualt"`)
+	require.Contains(t, s.gate(0, strings.Replace(ec2Pool("new", "", ""), "name: default", "name: mistyped", 1)), `no EC2NodeClass "mistyped"`)
 	const machineConfig = "\n---\n{apiVersion: machineconfiguration.openshift.io/v1, kind: MachineConfig, metadata: {name: m}}"
 	require.Contains(t, s.gate(0, releasing+machineConfig, "--other-kinds", "skip"), "MachineConfig/m is not judged")
 

@@ -17,7 +17,7 @@ const Controller = "ironpool-nodepool"
 // It is not on the template, so it replaces no node.
 const AskedStream = karpenterv1beta1.GroupName + "/asked-os-stream"
 
-// AnyStream, as the value of AskedStream, says that the template's label does not count and any stream will do.
+// AnyStream is the value of AskedStream which says that the template's label does not count and any stream will do.
 const AnyStream = "any"
 
 // StreamAskedOf returns the stream that a NodePool's new nodes must run, or "" if any will do.

@@ -38,7 +38,7 @@ func (p *planner) pool(ctx context.Context, entry *Entry, applied *unstructured.
 	}
 	if decided.Blocked != nil {
 		entry.Errors = append(entry.Errors, describeBlock(decided.Blocked)...)
-		return nil // The controller would leave the NodePool as it is.
+		return nil //nolint:nilerr // The entry has the error. The controller would leave the NodePool as it is.
 	}
 	if fault, isUsers := errors.AsType[*decision.Blocked](decided.Fault); isUsers {
 		entry.Errors = append(entry.Errors, fault.Error())

@@ -87,7 +87,7 @@ const (
 // If it goes missing, the pools wait for it. To send them back to the class itself, set it to "none".
 const AnnotationMachineConfigPools = "karpenter.hypershift.openshift.io/machine-config-pools"
 
-// AnnotationBootImages, set to "cluster" on a base, makes its pools boot the cluster's own images. Without it, a pool that
+// AnnotationBootImages makes a base's pools boot the cluster's own images, if it is "cluster". Without it, a pool that
 // has used the ConfigMap coreos-bootimages in the controller's namespace waits while that is missing.
 const AnnotationBootImages = "karpenter.hypershift.openshift.io/boot-images"
 

@@ -35,7 +35,8 @@ type cloud struct {
 }
 
 func withCloud(t *testing.T, class runtime.Object, options simulate.KarpenterOptions, test func(cloud)) {
-	definitions := append(simulate.KarpenterCRDs()[1:], testenv.EC2NodeClassCRD(t))
+	definitions := simulate.KarpenterCRDs()
+	definitions[0] = testenv.EC2NodeClassCRD(t)
 	cluster := fakecluster.Start(t, fakecluster.Options{CRDs: definitions, Objects: []runtime.Object{class}, GarbageCollection: true})
 	testenv.Background(t, func(ctx context.Context) error { return simulate.RunKarpenter(ctx, cluster.Config(), options) })
 
