@@ -101,7 +101,7 @@ func checkTogether(combined *scheduling.Requirement, demands []demand) *field.Er
 		}
 		return field.Invalid(last.at, field.OmitValueType{}, detail+": change or remove it")
 	}
-	if least := ptr.Deref(combined.MinValues, 0); combined.Len() < least {
+	if least := ptr.Deref(combined.NodeSelectorRequirement().MinValues, 0); combined.Len() < least {
 		return field.Invalid(
 			last.at,
 			field.OmitValueType{},

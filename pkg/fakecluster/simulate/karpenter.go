@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
+	operatorcontroller "github.com/awslabs/operatorpkg/controller"
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -113,13 +115,27 @@ func register(ctx context.Context, mgr manager.Manager, options KarpenterOptions
 	errs := []error{addIndexes(ctx, mgr.GetFieldIndexer()), registerClasses(mgr, options.Images), registerHostedClasses(mgr), registerKubelets(mgr, cloud)}
 	recorder := events.NewRecorder(mgr.GetEventRecorderFor("karpenter")) //nolint:staticcheck // Karpenter takes no other kind
 	cluster := state.NewCluster(realClock, kube, cloud)
-	for _, c := range controllers.NewControllers(ctx, mgr, realClock, kube, recorder, cloud, cloud, cluster, nodeoverlay.NewInstanceTypeStore()) {
+	for _, c := range newControllers(ctx, mgr, realClock, kube, recorder, cloud, cloud, cluster, nodeoverlay.NewInstanceTypeStore()) {
 		if disrupter, ok := c.(*disruption.Controller); ok && options.PollPeriod > 0 {
 			c = polled{disrupter, options.PollPeriod}
 		}
 		errs = append(errs, c.Register(ctx, mgr))
 	}
 	return errors.Join(errs...)
+}
+
+// newControllers calls controllers.NewControllers by reflection, so that an importer may be on a newer Karpenter.
+// In 1.15 it has one more argument, of a type that 1.14 lacks, and does not use it.
+func newControllers(arguments ...any) []operatorcontroller.Controller {
+	build := reflect.ValueOf(controllers.NewControllers)
+	var values []reflect.Value
+	for _, argument := range arguments {
+		values = append(values, reflect.ValueOf(argument))
+	}
+	if required := build.Type().NumIn() - 1; required > len(values) {
+		values = append(values, reflect.Zero(build.Type().In(len(values))))
+	}
+	return build.Call(values)[0].Interface().([]operatorcontroller.Controller)
 }
 
 // addIndexes adds those that Karpenter's controllers list by. Its own setup is tied to its main function.
