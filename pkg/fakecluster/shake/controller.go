@@ -33,6 +33,8 @@ type controller struct {
 	// kill ends the process that runs now.
 	kill context.CancelFunc
 	step int
+	// crashed says that it was killed in this step.
+	crashed bool
 	// changes counts those to each object in this step, and total all of them.
 	changes map[string]int
 	total   int
@@ -55,6 +57,7 @@ func newController(r *run) *controller {
 func (c *controller) beginStep(number int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.crashed = false
 	c.step, c.changes, c.total, c.suspects = number, map[string]int{}, 0, map[string]state{}
 }
 
@@ -62,7 +65,14 @@ func (c *controller) beginStep(number int) {
 func (c *controller) crash() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.crashed = true
 	c.kill()
+}
+
+func (c *controller) hasCrashed() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.crashed
 }
 
 func (c *controller) keepRunning(ctx context.Context) {
@@ -149,7 +159,9 @@ func (c *controller) countChange(request *http.Request, object memstore.Identity
 		return
 	}
 	if before, isKnown := c.suspects[name]; isKnown {
-		c.neverSettles(fmt.Sprintf("it keeps changing %s:%s", name, listed(changes(before, now, nil))))
+		if lines := changes(before, now, c.run.scenario.Ignore); len(lines) > 0 {
+			c.neverSettles(fmt.Sprintf("it keeps changing %s:%s", name, listed(lines)))
+		}
 	}
 	c.suspects[name] = now
 }

@@ -29,7 +29,7 @@ type disturbance struct {
 	// story says what is done, as a sentence with no end.
 	story string
 
-	// isShifted starts at another time and resource version, so that values made from those count as random.
+	// isShifted starts at another time, resource version and address, so that values made from those count as random.
 	isShifted bool
 	// hasSlowWatches lets time pass between a write and the pass that it causes, which in a bubble it otherwise does not.
 	hasSlowWatches bool

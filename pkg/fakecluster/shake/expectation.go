@@ -50,26 +50,33 @@ func expect(first, second state, ignored []string) expectation {
 }
 
 var (
-	uids  = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
-	times = regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?`)
+	uids      = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+	times     = regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?`)
+	addresses = regexp.MustCompile(`\d+(\.\d+){3}`)
 	// counters follow from how many writes there have been.
 	counters = regexp.MustCompile(`(?i)(generation|resourceVersion|nodePort)$`)
 )
 
 // normalize takes out UIDs, times, generated names and addresses, wherever they have been copied to.
 func (e expectation) normalize(objects state) map[string][]fields {
-	withoutIDs := func(text string) string {
-		return times.ReplaceAllString(uids.ReplaceAllString(text, "<uid>"), "<time>")
-	}
-	standIns := map[string]string{}
+	standIns, allocated := map[string]string{}, sets.New[string]()
 	for i := range objects {
 		object := &objects[i]
 		if prefix := object.GetGenerateName(); prefix != "" && strings.HasPrefix(object.GetName(), prefix[:min(len(prefix), 58)]) {
 			standIns[object.GetName()] = prefix + "<random>"
 		}
 		if address, _, _ := unstructured.NestedString(object.Object, "spec", "clusterIP"); strings.Contains(address, ".") {
-			standIns[address] = "<address>"
+			allocated.Insert(address)
 		}
+	}
+	withoutIDs := func(text string) string {
+		text = times.ReplaceAllString(uids.ReplaceAllString(text, "<uid>"), "<time>")
+		return addresses.ReplaceAllStringFunc(text, func(address string) string {
+			if allocated.Has(address) {
+				return "<address>"
+			}
+			return address
+		})
 	}
 	generated := replacing(standIns)
 	for i := range objects {
@@ -83,7 +90,9 @@ func (e expectation) normalize(objects state) map[string][]fields {
 	for i := range objects {
 		flat := fields{}
 		for at, value := range fieldsOf(&objects[i]) {
-			if !counters.MatchString(at) {
+			if strings.HasSuffix(at, ".observedGeneration") {
+				flat[withoutIDs(withoutNames(at))] = map[bool]string{true: "current", false: "stale"}[value == fmt.Sprint(objects[i].GetGeneration())]
+			} else if !counters.MatchString(at) {
 				flat[withoutIDs(withoutNames(at))] = withoutIDs(withoutNames(value))
 			}
 		}

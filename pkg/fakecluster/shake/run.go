@@ -15,8 +15,8 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
@@ -27,7 +27,7 @@ import (
 const (
 	// A cluster has settled when nothing has changed for so long. That outlasts a requeue after five minutes.
 	quiet = 6 * time.Minute
-	// A disturbed run that has reached the right state waits only for a new leader, and what lags.
+	// A disturbed run that has reached the right state waits only for what lags.
 	briefQuiet = 40 * time.Second
 	// One that has not gets time for the longest backoff of client-go's.
 	longQuiet = 20 * time.Minute
@@ -55,6 +55,8 @@ type run struct {
 	cluster    *fakecluster.Cluster
 	client     dynamic.Interface
 	controller *controller
+	// calmSince is the time of the last change, or of the last thing that was done.
+	calmSince time.Time
 	// abort ends the run with a cause: a finding, or else an error of the scenario's.
 	abort context.CancelCauseFunc
 }
@@ -140,11 +142,7 @@ func (r *run) playSteps(ctx context.Context, running *sync.WaitGroup) error {
 
 func (r *run) prepare(ctx context.Context) (err error) {
 	if r.isShifted {
-		leases := r.client.Resource(coordinationv1.SchemeGroupVersion.WithResource("leases")).Namespace(corev1.NamespaceNodeLease)
-		lease := &unstructured.Unstructured{}
-		lease.SetGroupVersionKind(coordinationv1.SchemeGroupVersion.WithKind("Lease"))
-		lease.SetName("shake")
-		if _, err := leases.Create(ctx, lease, metav1.CreateOptions{}); err != nil {
+		if err := r.shiftCounters(ctx); err != nil {
 			return err
 		}
 	}
@@ -160,6 +158,24 @@ func (r *run) prepare(ctx context.Context) (err error) {
 		r.catalog, err = r.makeCatalog(ctx)
 	}
 	return err
+}
+
+// shiftCounters uses up resource versions, addresses and node ports: more than a few stray writes could make up for.
+func (r *run) shiftCounters(ctx context.Context) error {
+	client, err := kubernetes.NewForConfig(r.cluster.Config())
+	if err != nil {
+		return err
+	}
+	named := metav1.ObjectMeta{GenerateName: "shake-"}
+	service := &corev1.Service{ObjectMeta: named, Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 80}}}}
+	for range 50 {
+		if _, err := client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Create(ctx, &coordinationv1.Lease{ObjectMeta: named}, metav1.CreateOptions{}); err != nil {
+			return err
+		}
+		// It uses up an address even if a webhook of the scenario's then refuses it.
+		_, _ = client.CoreV1().Services(corev1.NamespaceNodeLease).Create(ctx, service, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	}
+	return nil
 }
 
 func (r *run) playStep(ctx context.Context, number int, step Step) error {
@@ -193,12 +209,14 @@ func (r *run) playStep(ctx context.Context, number int, step Step) error {
 
 // judge lets the cluster settle after a step, and returns what is wrong with it then.
 func (r *run) judge(ctx context.Context, number int) (err error) {
-	waits := []time.Duration{briefQuiet, longQuiet}
-	if r.name == none && !r.hasSlowWatches {
+	// A disturbed run ends as soon as it is right.
+	waits := []time.Duration{briefQuiet, quiet, longQuiet}
+	if r.name == none {
 		waits = []time.Duration{quiet}
-	} else if r.name == none {
-		waits = []time.Duration{briefQuiet}
+	} else if r.controller.hasCrashed() {
+		waits = waits[1:] // The new process may have to wait for a long Lease.
 	}
+	r.calmSince = time.Now()
 	for _, wait := range waits {
 		if err := r.settle(ctx, number, wait); err != nil {
 			return err
@@ -232,20 +250,31 @@ func (r *run) compare(ctx context.Context, number int) error {
 	return nil
 }
 
-// settle returns once nobody has changed anything for a while.
-func (r *run) settle(ctx context.Context, number int, wait time.Duration) error {
-	for since := time.Now(); ; {
+// settle returns once nobody has changed anything for a while, beside the fields that are ignored.
+func (r *run) settle(ctx context.Context, number int, wait time.Duration) (err error) {
+	for {
+		var before state
+		if len(r.scenario.Ignore) > 0 {
+			if before, err = r.look(ctx); err != nil {
+				return err
+			}
+		}
 		select {
 		case <-ctx.Done():
 			return found(fmt.Sprintf("the cluster never settled %s. The last change was:\n  %s", during(number), r.lastChange()))
-		case <-time.After(time.Until(since.Add(wait))):
+		case <-time.After(time.Until(r.calmSince.Add(wait))):
 		}
 		synctest.Wait()
 		last := r.lastChange().Time
-		if !last.After(since) {
+		if !last.After(r.calmSince) {
 			return nil
 		}
-		since = last
+		if before != nil {
+			if after, err := r.look(ctx); err != nil || len(changes(before, after, r.scenario.Ignore)) == 0 {
+				return err
+			}
+		}
+		r.calmSince = last
 	}
 }
 
@@ -268,7 +297,8 @@ func (r *run) restart(ctx context.Context, number int) error {
 		return err
 	}
 	r.controller.crash()
-	if err := r.settle(ctx, number, briefQuiet); err != nil {
+	r.calmSince = time.Now()
+	if err := r.settle(ctx, number, quiet); err != nil {
 		return err
 	}
 	after, err := r.look(ctx)

@@ -40,7 +40,7 @@ type Scenario struct {
 	Beside []Step
 	// Check is called each time the cluster has settled after a step. Its error is a finding.
 	Check Step
-	// Ignore names fields that may rightly differ after a disturbance, such as "status.attempts", with all that is in them.
+	// Ignore names fields that may rightly differ or keep changing, such as "status.attempts" or a heartbeat, with all that is in them.
 	Ignore []string
 	// Only runs just the disturbance of this name, which a Finding gives.
 	Only string

@@ -28,6 +28,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
 
+	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/shake"
 )
@@ -249,5 +250,33 @@ func TestWhatDiffersAnywayIsNoFinding(t *testing.T) {
 		}, 10*time.Second)
 		return nil
 	}
+	shake.Test(t, scenario)
+}
+
+// polling is a controller that makes a pass over the site each minute.
+func polling(pass func(context.Context, corev1client.CoreV1Interface, *corev1.ConfigMap)) shake.Step {
+	return func(ctx context.Context, config *rest.Config) error {
+		client := kubernetes.NewForConfigOrDie(config).CoreV1()
+		wait.UntilWithContext(ctx, func(ctx context.Context) {
+			if site, err := client.ConfigMaps("default").Get(ctx, "site", metav1.GetOptions{}); err == nil {
+				pass(ctx, client, site)
+			}
+		}, time.Minute)
+		return nil
+	}
+}
+
+func TestASlowControllerWithAnIgnoredHeartbeatHasNoFinding(t *testing.T) {
+	scenario := scenarioWith("")
+	scenario.Controller = polling(func(ctx context.Context, client corev1client.CoreV1Interface, site *corev1.ConfigMap) {
+		site.Data = map[string]string{"seen": time.Now().String(), "ready": fmt.Sprint(time.Since(site.CreationTimestamp.Time) > 2*time.Minute)}
+		_, _ = client.ConfigMaps("default").Update(ctx, site, metav1.UpdateOptions{}) // The next pass tries again.
+	})
+	scenario.Steps[1] = func(ctx context.Context, config *rest.Config) error {
+		site, err := kubernetes.NewForConfigOrDie(config).CoreV1().ConfigMaps("default").Get(ctx, "site", metav1.GetOptions{})
+		return cmp.Or(err, testenv.Want(site.Data["ready"], "true"))
+	}
+	require.Len(t, shake.Explore(t, scenario), 1)
+	scenario.Ignore = []string{"data.seen"}
 	shake.Test(t, scenario)
 }
