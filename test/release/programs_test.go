@@ -91,7 +91,7 @@ func markReady(t *testing.T, config *rest.Config, name string) {
 
 func TestCommandKeepsItsFlagsOutputAndExitCodes(t *testing.T) {
 	released, today := testenv.LatestRelease.Build(t, "cmd/ironpool"), buildToday(t, "cmd/ironpool")
-	for _, subcommand := range []string{"validate", "import", "apply", "crds", "rollout", "audit", "version"} {
+	for _, subcommand := range strings.Fields("validate import plan apply status wait power crds rollout audit uninstall fake-cluster version") {
 		require.Subset(t, flagsOf(t, today, subcommand), flagsOf(t, released, subcommand), subcommand)
 	}
 
@@ -114,6 +114,14 @@ func TestCommandKeepsItsFlagsOutputAndExitCodes(t *testing.T) {
 			{"apply -f - --wait", fmt.Sprintf(pool, 2)},
 			{"apply -f - -o yaml", instance},
 			{"apply -f -", other},
+			{"plan -f - --fail-on disruption", fmt.Sprintf(pool, 3)},
+			{"plan -f -", other},
+			{"plan -f - --fail-on anything", instance},
+			{"power off i", ""},
+			{"power off missing", ""},
+			{"status pool/missing", ""},
+			{"wait pool/missing", ""},
+			{"wait", ""},
 			{"import", ""},
 			{"rollout missing", ""},
 			{"audit --image-id ami-0123456789abcdef0 -o json", ""},
