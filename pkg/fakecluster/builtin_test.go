@@ -49,6 +49,8 @@ var builtinCalls = []call{
 	{"GET", "/api/v1/namespaces/default/secrets?fieldSelector=type%3DOpaque", ""},
 	{"DELETE", "/api/v1/namespaces/default/secrets/s", ""},
 
+	post(pods+"?dryRun=All", "v1", "Pod", "spread, labels: {app: a}", "spec: {"+podSpec+`, topologySpreadConstraints: [
+		{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {}, matchLabelKeys: [app]}]}`),
 	post(pods, "v1", "Pod", "empty", "spec: {}"),
 	post(pods, "v1", "Pod", "unbound", "spec: {"+podSpec+"}"),
 	post(pods, "v1", "Pod", "bound", "spec: {"+podSpec+"}"),

@@ -2,6 +2,7 @@ package fakecluster
 
 import (
 	"fmt"
+	"net/http"
 	"path"
 	"strings"
 
@@ -14,9 +15,9 @@ import (
 
 // ConfigFor returns a configuration for a user in some groups. With Options.RBAC, it may do only what its roles allow.
 func (c *Cluster) ConfigFor(user string, groups ...string) *rest.Config {
-	config := c.Config()
-	config.Impersonate = rest.ImpersonationConfig{UserName: user, Groups: groups}
-	return config
+	return c.server.Config(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		c.traffic.ServeHTTP(w, r.WithContext(access.As(r.Context(), user, groups)))
+	}))
 }
 
 // ConfigForServiceAccount is ConfigFor for a service account, which need not exist.

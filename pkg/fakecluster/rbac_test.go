@@ -111,3 +111,7 @@ func TestAServedClusterTakesOnlyItsOwnTokens(t *testing.T) {
 	}
 	require.Equal(t, worker, cluster.Requests()[1].User)
 }
+
+func TestAUserNeedsTheRightToImpersonate(t *testing.T) {
+	play(t, fakecluster.Start(t, fakecluster.Options{RBAC: true}).ConfigFor("someone"), []line{{"admin", "GET", configMaps, "", "403.*cannot impersonate"}})
+}

@@ -22,7 +22,7 @@ type Request struct {
 	Namespace   string
 	// Name is empty for a create, whose Body has it.
 	Name string
-	// User is "admin", or whom the client impersonates, or the service account of its token.
+	// User is whose config or token it is, "admin" by default, or whom the client impersonates.
 	User  string
 	Query url.Values
 	// Body is encoded as ContentType says. Typed clients send built-in kinds as protobuf.

@@ -160,3 +160,18 @@ func TestWhatIsNotActedOnIsSaid(t *testing.T) {
 		{"", "POST", definitions, machines(""), "201.*different schemas and no conversion webhook"},
 	})
 }
+
+func TestAMutatingWebhookSeesWhatTheServerHasAdded(t *testing.T) {
+	var seen []string
+	handler := &admission.Webhook{Handler: admission.HandlerFunc(func(_ context.Context, request admission.Request) admission.Response {
+		seen = append(seen, string(request.Object.Raw))
+		return admission.Allowed("")
+	})}
+	play(t, fakecluster.Start(t, fakecluster.Options{WebhookHandler: handler}).Config(), []line{
+		{"", "POST", mutators, `{metadata: {name: a}, webhooks: [{name: a.example.test, admissionReviewVersions: [v1], sideEffects: None,
+			clientConfig: {url: "https://hooks.invalid"}, rules: [{apiGroups: [""], apiVersions: [v1], resources: ["*"], operations: [CREATE]}]}]}`, "201"},
+		{"", "POST", "/api/v1/namespaces/default/secrets", "{metadata: {name: a}, stringData: {a: b}}", "201"},
+		{"", "POST", "/api/v1/namespaces/default/pods", "{metadata: {name: a}, spec: {containers: [{name: a, image: a}]}}", "201"},
+	})
+	require.Regexp(t, `"data":{"a":"Yg=="}.*node.kubernetes.io/unreachable`, strings.Join(seen, " "))
+}

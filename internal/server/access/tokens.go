@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -63,6 +64,17 @@ func FromStranger(ctx context.Context) context.Context {
 	return context.WithValue(ctx, strangerKey{}, true)
 }
 
+type callerKey struct{}
+
+// As makes a request a user's, as a client certificate would. The user can still show a token, or impersonate another.
+func As(ctx context.Context, name string, groups []string) context.Context {
+	groups = append(slices.Clone(groups), user.AllAuthenticated)
+	if namespace, _, err := serviceaccount.SplitUsername(name); err == nil {
+		groups = append(groups, serviceaccount.MakeGroupNames(namespace)...)
+	}
+	return context.WithValue(ctx, callerKey{}, &user.DefaultInfo{Name: name, Groups: groups})
+}
+
 // Authenticate returns who makes a request, or nil if it is to be refused.
 func (c *Control) Authenticate(r *http.Request) user.Info {
 	text, hasToken := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
@@ -73,6 +85,9 @@ func (c *Control) Authenticate(r *http.Request) user.Info {
 	}
 	if r.Context().Value(strangerKey{}) != nil || (hasToken && c.Enforces()) {
 		return nil
+	}
+	if who, isSet := r.Context().Value(callerKey{}).(*user.DefaultInfo); isSet {
+		return who
 	}
 	return &user.DefaultInfo{Name: Admin, Groups: []string{user.SystemPrivilegedGroup, user.AllAuthenticated}}
 }

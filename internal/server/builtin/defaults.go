@@ -51,7 +51,6 @@ func addDefaults(scheme *runtime.Scheme) {
 	)
 	addDefault(scheme, &storagev1.StorageClass{}, func(c *storagev1.StorageClass) {
 		orNew(&c.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete)
-		or(c.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete)
 		orNew(&c.VolumeBindingMode, storagev1.VolumeBindingImmediate)
 	})
 	addDefault(

@@ -2,9 +2,11 @@ package builtin
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	resourcehelper "k8s.io/component-helpers/resource"
 )
 
@@ -192,5 +194,35 @@ func defaultDisk(source *corev1.VolumeSource) {
 		orNew(&source.AzureDisk.Kind, corev1.AzureSharedBlobDisk)
 		orNew(&source.AzureDisk.FSType, "ext4")
 		orNew(&source.AzureDisk.ReadOnly, false)
+	}
+}
+
+// mergeLabelKeys adds a new pod's own labels to the selectors that name their keys.
+func mergeLabelKeys(pod *corev1.Pod) {
+	merge := func(selector *metav1.LabelSelector, keys []string, operator metav1.LabelSelectorOperator) {
+		for _, key := range keys {
+			if value, has := pod.Labels[key]; has && selector != nil {
+				selector.MatchExpressions = append(selector.MatchExpressions, metav1.LabelSelectorRequirement{Key: key, Operator: operator, Values: []string{value}})
+			}
+		}
+	}
+	for _, constraint := range pod.Spec.TopologySpreadConstraints {
+		merge(constraint.LabelSelector, constraint.MatchLabelKeys, metav1.LabelSelectorOpIn)
+	}
+	if pod.Spec.Affinity == nil {
+		return
+	}
+	for _, affinity := range []*corev1.PodAffinity{pod.Spec.Affinity.PodAffinity, (*corev1.PodAffinity)(pod.Spec.Affinity.PodAntiAffinity)} {
+		if affinity == nil {
+			continue
+		}
+		terms := slices.Clone(affinity.RequiredDuringSchedulingIgnoredDuringExecution)
+		for _, preferred := range affinity.PreferredDuringSchedulingIgnoredDuringExecution {
+			terms = append(terms, preferred.PodAffinityTerm)
+		}
+		for _, term := range terms {
+			merge(term.LabelSelector, term.MatchLabelKeys, metav1.LabelSelectorOpIn)
+			merge(term.LabelSelector, term.MismatchLabelKeys, metav1.LabelSelectorOpNotIn)
+		}
 	}
 }

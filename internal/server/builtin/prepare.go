@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/utils/ptr"
 
@@ -42,6 +43,7 @@ func prepareCreate(ctx context.Context, object runtime.Object) {
 		}
 	case *corev1.Pod:
 		preparePod(ctx, o)
+		mergeLabelKeys(o)
 	case *corev1.Service:
 		allocate(ctx, &o.Spec)
 	case *corev1.PersistentVolume:
@@ -59,6 +61,22 @@ func prepareCreate(ctx context.Context, object runtime.Object) {
 	case *certificatesv1.CertificateSigningRequest:
 		if user, known := request.UserFrom(ctx); known {
 			o.Spec.Username, o.Spec.Groups = user.GetName(), user.GetGroups()
+		}
+	}
+}
+
+// BeforeWebhooks makes those changes early that a real server has made before it calls a mutating webhook.
+func BeforeWebhooks(ctx context.Context, write admission.Attributes) {
+	switch o := write.GetObject().(type) {
+	case *corev1.Secret:
+		foldStringData(o)
+	case *corev1.Pod:
+		if write.GetOperation() == admission.Create {
+			preparePod(ctx, o)
+		}
+	case *corev1.PersistentVolumeClaim, *networkingv1.Ingress:
+		if write.GetOperation() == admission.Create {
+			prepareCreate(ctx, o)
 		}
 	}
 }
@@ -155,7 +173,7 @@ func selectOwnPods(job *batchv1.Job) {
 	for key, value := range map[string]string{
 		batchv1.ControllerUidLabel: string(job.UID), "controller-uid": string(job.UID), batchv1.JobNameLabel: job.Name, "job-name": job.Name,
 	} {
-		metav1.SetMetaDataLabel(&job.Spec.Template.ObjectMeta, key, value)
+		metav1.SetMetaDataLabel(&job.Spec.Template.ObjectMeta, key, cmp.Or(job.Spec.Template.Labels[key], value))
 	}
 	orNew(&job.Spec.Selector, metav1.LabelSelector{})
 	if _, isGiven := job.Spec.Selector.MatchLabels[batchv1.ControllerUidLabel]; !isGiven {

@@ -58,6 +58,7 @@ func carryOver(service, stored *corev1.Service) {
 	s, old := &service.Spec, &stored.Spec
 	if s.Type != corev1.ServiceTypeExternalName {
 		or(&s.ClusterIP, old.ClusterIP)
+		or(&s.IPFamilyPolicy, old.IPFamilyPolicy)
 		if s.ClusterIP != old.ClusterIP && slices.Equal(s.ClusterIPs, old.ClusterIPs) {
 			s.ClusterIPs = nil
 		}

@@ -148,7 +148,10 @@ func (s strategy) Validate(ctx context.Context, object runtime.Object) field.Err
 		name = apivalidation.NameIsDNSSubdomain
 	}
 	errs := apivalidation.ValidateObjectMetaAccessor(object.(metav1.Object), s.resource.Namespaced, name, field.NewPath("metadata"))
-	return slices.Concat(errs, rules.Check(object), rules.CheckNew(object), checkAllocations(ctx, object, nil))
+	if !memstore.IsSeeding(ctx) { // A seed may be a copy of an object that is not new.
+		errs = append(errs, rules.CheckNew(object)...)
+	}
+	return slices.Concat(errs, rules.Check(object), checkAllocations(ctx, object, nil))
 }
 
 func (s strategy) ValidateUpdate(ctx context.Context, object, old runtime.Object) field.ErrorList {

@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/ironpool-dev/ironpool/internal/minor"
+	"github.com/ironpool-dev/ironpool/internal/server/builtin"
 	"github.com/ironpool-dev/ironpool/internal/server/memstore"
 	"github.com/ironpool-dev/ironpool/internal/server/webhooks"
 )
@@ -38,6 +39,7 @@ func (admitter) Admit(ctx context.Context, attributes admission.Attributes, obje
 		return err
 	}
 	if hooks := server.webhooks.Load(); hooks != nil {
+		builtin.BeforeWebhooks(ctx, attributes)
 		return hooks.Admit(ctx, attributes, objects)
 	}
 	return nil

@@ -3,7 +3,6 @@ package rules
 import (
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -14,8 +13,6 @@ import (
 type checker struct {
 	errs field.ErrorList
 	seen sets.Set[string]
-	// claimTemplates are a StatefulSet's, which its pods can mount as volumes.
-	claimTemplates []corev1.PersistentVolumeClaim
 }
 
 // add leaves out a fault that is there already, which the server's registry would log.

@@ -57,5 +57,9 @@ func hostName(text string) []string {
 	if address(text) == nil {
 		return []string{"must be a DNS name, not an IP address"}
 	}
+	return wildcardName(text)
+}
+
+func wildcardName(text string) []string {
 	return validation.IsDNS1123Subdomain(strings.TrimPrefix(text, "*."))
 }

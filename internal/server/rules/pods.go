@@ -20,7 +20,6 @@ import (
 )
 
 func (c *checker) pod(pod *corev1.Pod) {
-	c.mounts(&pod.Spec, spec, nil)
 	for i, container := range pod.Spec.Containers {
 		c.refuseIf(strings.TrimSpace(container.Image) != container.Image,
 			spec.Child("containers").Index(i).Child("image"), container.Image, "must not have leading or trailing whitespace")
@@ -31,7 +30,6 @@ func (c *checker) template(template *corev1.PodTemplateSpec, at *field.Path) {
 	c.add(metavalidation.ValidateLabels(template.Labels, at.Child("labels"))...)
 	c.add(apivalidation.ValidateAnnotations(template.Annotations, at.Child("annotations"))...)
 	c.forbidIf(len(template.Spec.EphemeralContainers) > 0, at.Child("spec", "ephemeralContainers"), "ephemeral containers not allowed in pod template")
-	c.mounts(&template.Spec, at.Child("spec"), c.claimTemplates)
 }
 
 // containersOf yields each container with its path, the init containers last.
@@ -50,13 +48,10 @@ func containersOf(pod *corev1.PodSpec, at *field.Path) iter.Seq2[*corev1.Contain
 	}
 }
 
-func (c *checker) mounts(pod *corev1.PodSpec, at *field.Path, moreVolumes []corev1.PersistentVolumeClaim) {
+func (c *checker) mounts(pod *corev1.PodSpec, at *field.Path) {
 	volumes := sets.New[string]()
 	for _, volume := range pod.Volumes {
 		volumes.Insert(volume.Name)
-	}
-	for _, claim := range moreVolumes {
-		volumes.Insert(claim.Name)
 	}
 	for container, at := range containersOf(pod, at) {
 		for i, mount := range container.VolumeMounts {
@@ -68,6 +63,7 @@ func (c *checker) mounts(pod *corev1.PodSpec, at *field.Path, moreVolumes []core
 }
 
 func (c *checker) podSpec(pod *corev1.PodSpec, at *field.Path) {
+	c.mounts(pod, at)
 	c.add(metavalidation.ValidateLabels(pod.NodeSelector, at.Child("nodeSelector"))...)
 	c.refuseIf(pod.HostPID && ptr.Deref(pod.ShareProcessNamespace, false), at.Child("shareProcessNamespace"), true, "ShareProcessNamespace and HostPID cannot both be enabled")
 	hasNameserver := pod.DNSConfig != nil && len(pod.DNSConfig.Nameservers) > 0

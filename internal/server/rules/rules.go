@@ -38,11 +38,13 @@ func Check(object runtime.Object) field.ErrorList {
 	case *corev1.Node:
 		c.add(checkTaints(o.Spec.Taints, spec.Child("taints"))...)
 	case *corev1.Pod, *corev1.PodTemplate, *corev1.Service, *corev1.PersistentVolumeClaim,
-		*appsv1.Deployment, *appsv1.ReplicaSet, *appsv1.StatefulSet, *appsv1.DaemonSet, *batchv1.Job, *batchv1.CronJob,
+		*appsv1.Deployment, *appsv1.ReplicaSet, *appsv1.DaemonSet, *batchv1.Job, *batchv1.CronJob,
 		*policyv1.PodDisruptionBudget, *networkingv1.Ingress, *networkingv1.NetworkPolicy, *storagev1.StorageClass,
 		*rbacv1.Role, *rbacv1.ClusterRole, *rbacv1.RoleBinding, *rbacv1.ClusterRoleBinding,
 		*admissionregistrationv1.MutatingWebhookConfiguration, *admissionregistrationv1.ValidatingWebhookConfiguration:
 		c.walk(reflect.ValueOf(object), nil)
+	case *appsv1.StatefulSet:
+		c.walk(reflect.ValueOf(asItsPodsWillBe(o)), nil)
 	case *corev1.Event:
 		c.coreEvent(o)
 	}
@@ -61,6 +63,10 @@ func CheckNew(object runtime.Object) field.ErrorList {
 		for i := range o.Spec.VolumeClaimTemplates {
 			c.walk(reflect.ValueOf(&o.Spec.VolumeClaimTemplates[i].Spec), spec.Child("volumeClaimTemplates").Index(i).Child("spec"))
 		}
+	case *batchv1.Job:
+		uid := o.Spec.Template.Labels[batchv1.ControllerUidLabel]
+		c.refuseIf(!ptr.Deref(o.Spec.ManualSelector, false) && uid != string(o.UID),
+			spec.Child("template", "metadata", "labels").Key(batchv1.ControllerUidLabel), uid, "must be the Job's own UID")
 	case *batchv1.CronJob:
 		// A Job's name adds 11 characters to it.
 		c.refuseIf(len(o.Name) > 52, field.NewPath("metadata", "name"), o.Name, "must be no more than 52 characters")

@@ -55,7 +55,7 @@ var (
 	moreEnums = byKey(map[string][]string{
 		"StatefulSetUpdateStrategy.Type": {"OnDelete", "RollingUpdate"},
 		"StatefulSetPersistentVolumeClaimRetentionPolicy.WhenDeleted StatefulSetPersistentVolumeClaimRetentionPolicy.WhenScaled": {"Delete", "Retain"},
-		"StorageClass.ReclaimPolicy":                    {"Delete", "Retain"},
+		"StorageClass.ReclaimPolicy":                    {"", "Delete", "Retain"},
 		"ServiceSpec.IPFamilies":                        {"IPv4", "IPv6"},
 		"Toleration.Operator":                           {"Equal", "Exists"},
 		"HTTPIngressPath.PathType":                      {"Exact", "ImplementationSpecific", "Prefix"},
@@ -137,7 +137,8 @@ var formats = byKey(map[string]format{
 
 	"HostAlias.IP PodDNSConfig.Nameservers ServiceSpec.ExternalIPs":    address,
 	"IPBlock.CIDR IPBlock.Except ServiceSpec.LoadBalancerSourceRanges": network,
-	"IngressRule.Host IngressTLS.Hosts":                                hostName,
+	"IngressTLS.Hosts": wildcardName,
+	"IngressRule.Host": hostName,
 
 	"VolumeMount.SubPath VolumeMount.SubPathExpr KeyToPath.Path DownwardAPIVolumeFile.Path ServiceAccountTokenProjection.Path": relativePath,
 

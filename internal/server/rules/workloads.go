@@ -49,8 +49,20 @@ func (c *checker) deployment(deployment *appsv1.DeploymentSpec) {
 	}
 }
 
+// asItsPodsWillBe returns a copy whose template has what the controller gives each pod: its own host name, and a volume for each claim.
+func asItsPodsWillBe(set *appsv1.StatefulSet) *appsv1.StatefulSet {
+	set = set.DeepCopy()
+	pod := &set.Spec.Template.Spec
+	pod.Hostname, pod.Subdomain = "", ""
+	for _, claim := range set.Spec.VolumeClaimTemplates {
+		pod.Volumes = slices.DeleteFunc(pod.Volumes, func(volume corev1.Volume) bool { return volume.Name == claim.Name })
+		source := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name}
+		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: claim.Name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: source}})
+	}
+	return set
+}
+
 func (c *checker) statefulSet(set *appsv1.StatefulSetSpec) {
-	c.claimTemplates = set.VolumeClaimTemplates
 	c.longRunning(set.Selector, &set.Template)
 	c.refuseIf(set.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType && set.UpdateStrategy.RollingUpdate != nil,
 		spec.Child("updateStrategy", "rollingUpdate"), set.UpdateStrategy.RollingUpdate, "only allowed for updateStrategy 'RollingUpdate'")
