@@ -4,6 +4,7 @@ package controlplane
 
 import (
 	"context"
+	"net/url"
 	"path/filepath"
 
 	apiextensionsclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
@@ -82,6 +83,7 @@ func (p *Plane) User(name string, groups ...string) (*rest.Config, string, error
 		return nil, "", err
 	}
 	config.QPS = -1
-	path := filepath.Join(p.dir, name+".kubeconfig")
+	// A service account's name has colons, which would split the path in $KUBECONFIG.
+	path := filepath.Join(p.dir, url.QueryEscape(name)+".kubeconfig")
 	return config, path, clientcmd.WriteToFile(*file, path)
 }
