@@ -22,6 +22,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
@@ -141,6 +142,17 @@ func (a *app) config() (*rest.Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("load kubeconfig: %w", err)
 	}
+	// Where it finds nothing, client-go falls back to a default address, at which a wait would retry for an hour.
+	paths := os.Getenv(clientcmd.RecommendedConfigPathEnvVar)
+	if paths != "" && config.Host == clientcmd.ClusterDefaults.Server && !a.namesAServer() {
+		return nil, fmt.Errorf("$KUBECONFIG is %q, which names no kubeconfig with a cluster in it", paths)
+	}
 	config.QPS, config.WarningHandler = -1, a.console // requests go one at a time
 	return config, nil
+}
+
+// namesAServer reports whether a flag or a kubeconfig gives a server's address.
+func (a *app) namesAServer() bool {
+	file, err := a.cluster.ToRawKubeConfigLoader().RawConfig()
+	return *a.cluster.APIServer != "" || *a.cluster.KubeConfig != "" || err == nil && len(file.Clusters) > 0
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/yaml"
 
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
@@ -292,4 +294,15 @@ func TestWaitFollowsTheHub(t *testing.T) {
 	apply(0, `templateParameters: '{"a":2}', runStrategy: Halted`)
 	require.Equal(t, simulate.Host{Provisions: 3, Parameters: `{"a":2}`}, hub.Host(uid))
 	require.Contains(t, apply(1, `templateParameters: '{"a":2}', runStrategy: Always, restartTrigger: 1`), "no reboot")
+}
+
+func TestAMistypedKubeconfigIsNamed(t *testing.T) {
+	missing := filepath.Join(t.TempDir(), "mistyped")
+	t.Setenv("KUBECONFIG", missing)
+	a := &app{cluster: genericclioptions.NewConfigFlags(false)}
+	_, err := a.config()
+	require.ErrorContains(t, err, missing)
+
+	*a.cluster.APIServer = clientcmd.ClusterDefaults.Server
+	require.Equal(t, clientcmd.ClusterDefaults.Server, testenv.Must(a.config())(t).Host)
 }
