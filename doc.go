@@ -24,6 +24,7 @@
 //
 //   - pkg/fakecluster is an API server in memory, for anything that takes a rest.Config.
 //   - pkg/fakecluster/simulate adds nodes and hosts to it.
+//   - pkg/fakecluster/shake runs a controller under crashes, lost replies and stale caches, to find its bugs.
 //   - pkg/strictfake is a fake clientset that answers as the server does, and has reactors.
 //
 // # For a script
