@@ -63,22 +63,31 @@ func KarpenterCRDs() []*apiextensionsv1.CustomResourceDefinition {
 // RunKarpenter runs Karpenter's controllers on simulated machines until ctx ends. It also renders each
 // OpenshiftEC2NodeClass, as HyperShift does. It opens no port, and logs to the logger of ctx if there is one.
 func RunKarpenter(ctx context.Context, restConfig *rest.Config, options KarpenterOptions) error {
-	logger := logr.FromContextOrDiscard(ctx)
-	ctx = withKarpenterOptions(logr.NewContext(ctx, logger), options)
+	ctx = withKarpenterOptions(logr.NewContext(ctx, logr.FromContextOrDiscard(ctx)), options)
+	mgr, err := newManager(ctx, restConfig, options)
+	if err != nil {
+		return fmt.Errorf("start Karpenter: %w", err)
+	}
+	return mgr.Start(ctx)
+}
+
+func newManager(ctx context.Context, restConfig *rest.Config, options KarpenterOptions) (manager.Manager, error) {
 	mgr, err := manager.New(restConfig, manager.Options{
-		Logger:      logger,
+		Logger:      logr.FromContextOrDiscard(ctx),
 		Cache:       cache.Options{DefaultTransform: asClass},
 		Metrics:     metricsserver.Options{BindAddress: "0"},
 		BaseContext: func() context.Context { return context.WithoutCancel(ctx) },
 		Controller:  config.Controller{SkipNameValidation: new(true)}, // a process may run several
 	})
 	if err != nil {
-		return fmt.Errorf("start Karpenter: %w", err)
+		return nil, err
 	}
-	if err := register(ctx, mgr, options); err != nil {
-		return fmt.Errorf("start Karpenter: %w", err)
+	// The first controller to ask for an informer chooses the type that it accepts from the server. If Karpenter's
+	// came first, with an ec2.Object, the informer would drop every event and no controller would ever start.
+	if _, err := mgr.GetCache().GetInformer(ctx, &ec2.NewObject().Unstructured); err != nil {
+		return nil, err
 	}
-	return mgr.Start(ctx)
+	return mgr, register(ctx, mgr, options)
 }
 
 // asClass gives Karpenter's event handlers the type that they expect of a class.
