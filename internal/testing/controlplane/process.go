@@ -70,7 +70,14 @@ func (p *Plane) Run(path string, args ...string) error {
 func (p *Plane) Go(run func(context.Context) error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error, 1)
-	go func() { done <- run(ctx) }()
+	go func() {
+		err := run(ctx)
+		if err != nil && ctx.Err() == nil {
+			// Whatever waits for this function's work would otherwise time out before Stop gives the cause.
+			fmt.Fprintln(os.Stderr, "a part of the control plane ended early:", err)
+		}
+		done <- err
+	}()
 	p.stops = append(p.stops, func() error {
 		cancel()
 		return <-done
