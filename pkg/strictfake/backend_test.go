@@ -122,7 +122,7 @@ var kinds = []kind{
 		forbidden:     "spec: {tenant: " + strings.Repeat("x", 254) + "}",
 		status:        "status: {state: Placed, placement: {hub: east}}",
 		otherStatus:   "status: {message: m}",
-		invalidStatus: "status: {observedGeneration: none}",
+		invalidStatus: "status: {placement: {hub: west}}", // An order's status has one rule, that a placement stays.
 	},
 }
 
@@ -170,8 +170,12 @@ func clientsetBackend(cs versioned.Interface) backend {
 			return wrap(cs.KarpenterV1().OpenshiftEC2NodeClasses())
 		case "BareMetalInstance":
 			return wrap(cs.OsacV1alpha1().BareMetalInstances(k.namespace))
+		case "OSImageStream":
+			return wrap(cs.MachineconfigurationV1().OSImageStreams())
+		case "Order":
+			return wrap(cs.FulfillmentV1alpha1().Orders(k.namespace))
 		}
-		return wrap(cs.MachineconfigurationV1().OSImageStreams())
+		panic("add the typed client of " + k.gvk.Kind + " here")
 	}
 }
 
