@@ -64,6 +64,7 @@ func TestImportSaysWhatIsWrong(t *testing.T) {
 	} {
 		_, stderr := call(t, 1, manifest, "import", "-f", "-")
 		require.Contains(t, stderr, cause)
+		require.NotContains(t, stderr, "accessor error")
 	}
 	kept := nodePool(`name: a, annotations: {helm.sh/resource-policy: keep, argocd.argoproj.io/sync-options: "Prune=false,ServerSideApply=true"}`, "")
 	stdout, stderr := call(t, 0, kept, "import", "-f", "-")

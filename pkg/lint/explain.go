@@ -62,7 +62,8 @@ func explain(document manifest.Document, sent *unstructured.Unstructured, errs f
 			continue
 		}
 		for _, at := range culprits(sent, err) {
-			if !said.Has(at) { // one wrong value often breaks several rules
+			// One wrong value often breaks several rules. Those of the scale subresource start their paths with a dot.
+			if !said.Has(strings.TrimPrefix(at, ".")) {
 				faults = append(faults, document.ErrorAt(at, errors.New(reword(sent, err, at))))
 			}
 			value, _ := valueAt(sent, at)
