@@ -8,8 +8,9 @@ export BIN := $(CURDIR)/.bin
 # The Kubernetes minor of the test server: 1.34, from conda-forge, or 1.37, built from source. KUBEBUILDER_ASSETS overrides it.
 export K8S_SERVER ?= $(if $(shell command -v micromamba),1.34,1.37)
 REAL := -tags realserver
-# One package may run a dozen servers, and two such at once starve each other. The build before it stays parallel.
+# A controller's tests run a dozen servers, and two such packages at once starve each other. The other packages mostly wait.
 ONE_PACKAGE_AT_A_TIME := -p 1 -parallel 16 -timeout 40m
+SEVERAL_PACKAGES := -p 3 -parallel 16 -timeout 40m
 
 GENERATORS := $(addprefix .bin/,controller-gen crdgen applyconfiguration-gen client-gen lister-gen informer-gen crd-ref-docs)
 # Packages whose own code runs goroutines.
@@ -17,7 +18,7 @@ CONCURRENT := ./pkg/strictfake/... ./pkg/fakecluster/... ./pkg/fastclient/... ./
 # The race detector makes the controllers' tests several times slower, so it gets those that have the most going on at once.
 RACY_CONTROLLERS := -run 'TestFulfilment/ours|TestAdoption|TestDerivedClasses|TestWithRealKarpenter|TestOneControllerWorksOnACluster' ./pkg/controllers/...
 
-.PHONY: help assets demo demo-baremetal test-quick test test-race test-random test-suites test-examples test-gitops test-outside test-minor bench dist release-branch release-check image generate verify lint
+.PHONY: help assets demo demo-baremetal test-quick test test-race test-random test-images test-suites test-examples test-gitops test-outside test-minor bench dist release-branch release-check image generate verify lint
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -37,9 +38,9 @@ demo-baremetal: assets ## Show one bare metal order going from placed to gone
 test-quick: ## Run the tests that need no binary, as plain go test ./... does
 	go test ./...
 
-test: assets ## Run every test, on a real server of the version in K8S_SERVER
-	go build $(REAL) ./...
-	go test $(REAL) $(ONE_PACKAGE_AT_A_TIME) ./...
+test: assets ## Run the tests on a real server of the version in K8S_SERVER
+	go test $(REAL) $(SEVERAL_PACKAGES) $$(go list $(REAL) ./... | grep -v /pkg/controllers/)
+	go test $(REAL) $(ONE_PACKAGE_AT_A_TIME) ./pkg/controllers/...
 
 test-race: assets ## Run the concurrent packages under the race detector (needs a C compiler)
 	go test -race $(CONCURRENT)
@@ -48,6 +49,9 @@ test-race: assets ## Run the concurrent packages under the race detector (needs 
 test-random: assets ## Compare the fakes with the real server on 12,000 random calls and every mutation of the built-in kinds
 	go test $(REAL) -timeout 40m ./pkg/strictfake -run TestRandomCalls -count 1 -calls 12000
 	go test $(REAL) ./pkg/fakecluster -run TestMutated -count 1 -v -mutations 0
+
+test-images: assets ## Build the images, and run their programs under the shipped rights and arguments
+	go test $(REAL),images -timeout 40m ./test/release -run TestImages -count 1
 
 test-suites: ## Run controller-runtime's and Karpenter's own envtest suites against the fake cluster
 	@hack/suites.sh
@@ -76,7 +80,7 @@ bench: assets ## Measure informers, the strict fake, the node pool controller an
 	go test $(REAL) -run '^$$' -bench Read ./pkg/manifest
 
 release-check: ## Run the checks that are too slow for CI, once before a release
-	$(MAKE) test-suites test-outside test-random test-gitops demo demo-baremetal
+	$(MAKE) test-suites test-outside test-random test-images test-gitops demo demo-baremetal
 	$(MAKE) test K8S_SERVER=1.37
 
 dist: ## Write HEAD as a module zip to dist/, which works as a GOPROXY; set VERSION to name it, and K8S=0.36 for that minor
@@ -102,8 +106,8 @@ verify: $(GENERATORS) .bin/apidiff ## Check generated files, go.mod files and AP
 
 lint: .bin/golangci-lint ## Run go vet and golangci-lint
 	go vet ./...
-	go vet $(REAL) ./...
-	.bin/golangci-lint run --build-tags realserver ./...
+	go vet $(REAL),images ./...
+	.bin/golangci-lint run --build-tags realserver,images ./...
 	.bin/golangci-lint run ./internal/testing/controlplane
 	cd hack/tools && go vet ./... && ../../.bin/golangci-lint run ./...
 	cd hack/image && go vet ./... && ../../.bin/golangci-lint run ./...
