@@ -69,13 +69,8 @@ func tour(ctx context.Context, out io.Writer, config *rest.Config, document docu
 
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\nKIND\tNAME\tAS THE SERVER HAS IT")
-	fmt.Fprintf(
-		table,
-		"OpenshiftNodePool\t%s\texpireAfter=%s consolidateAfter=%s\n",
-		pool.Name,
-		pool.Spec.Template.Spec.ExpireAfter,
-		pool.Spec.Disruption.ConsolidateAfter,
-	)
+	expireAfter, consolidateAfter := pool.Spec.Template.Spec.ExpireAfter, pool.Spec.Disruption.ConsolidateAfter
+	fmt.Fprintf(table, "OpenshiftNodePool\t%s\texpireAfter=%s consolidateAfter=%s\n", pool.Name, expireAfter, consolidateAfter)
 	fmt.Fprintf(table, "BareMetalInstance\t%s\thostType=%s\n", instance.Name, instance.Spec.HostType)
 	fmt.Fprintf(table, "OSImageStream\t%s\tdefaultStream=%s\n", stream.Name, stream.Spec.DefaultStream)
 	return table.Flush()
