@@ -18,7 +18,7 @@ CONCURRENT := ./pkg/strictfake/... ./pkg/fakecluster/... ./pkg/fastclient/... ./
 # The race detector makes the controllers' tests several times slower, so it gets those that have the most going on at once.
 RACY_CONTROLLERS := -run 'TestFulfilment/ours|TestAdoption|TestDerivedClasses|TestWithRealKarpenter|TestOneControllerWorksOnACluster' ./pkg/controllers/...
 
-.PHONY: help assets demo demo-baremetal test-quick test test-race test-random test-images test-suites test-examples test-gitops test-outside test-minor bench dist release-branch release-check image generate verify lint
+.PHONY: help assets demo demo-baremetal test-quick test test-race test-race-controllers test-random test-images test-suites test-examples test-gitops test-outside test-minor bench dist release-branch release-check image generate verify lint
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -42,8 +42,10 @@ test: assets ## Run the tests on a real server of the version in K8S_SERVER
 	go test $(REAL) $(SEVERAL_PACKAGES) $$(go list $(REAL) ./... | grep -v /pkg/controllers/)
 	go test $(REAL) $(ONE_PACKAGE_AT_A_TIME) ./pkg/controllers/...
 
-test-race: assets ## Run the concurrent packages under the race detector (needs a C compiler)
+test-race: ## Run the concurrent packages under the race detector (needs a C compiler)
 	go test -race $(CONCURRENT)
+
+test-race-controllers: assets ## Run the busiest tests of the controllers under the race detector
 	go test $(REAL) -race $(ONE_PACKAGE_AT_A_TIME) $(RACY_CONTROLLERS)
 
 test-random: assets ## Compare the fakes with the real server on 12,000 random calls and every mutation of the built-in kinds
@@ -80,7 +82,7 @@ bench: assets ## Measure informers, the strict fake, the node pool controller an
 	go test $(REAL) -run '^$$' -bench Read ./pkg/manifest
 
 release-check: ## Run the checks that are too slow for CI, once before a release
-	$(MAKE) test-suites test-outside test-random test-images test-gitops demo demo-baremetal
+	$(MAKE) test-suites test-outside test-random test-images test-race-controllers test-gitops demo demo-baremetal
 	$(MAKE) test K8S_SERVER=1.37
 
 dist: ## Write HEAD as a module zip to dist/, which works as a GOPROXY; set VERSION to name it, and K8S=0.36 for that minor
