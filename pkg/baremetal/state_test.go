@@ -105,6 +105,13 @@ func TestCaughtUpWithAChangeOfParameters(t *testing.T) {
 	require.True(t, baremetal.CaughtUp(with(changed, template, parameters)), "it was taken back before the hub saw it")
 	require.False(t, baremetal.CaughtUp(with(first, "other", parameters)))
 
+	byAnotherTool := first.DeepCopy()
+	byAnotherTool.Spec.TemplateParameters = `{"a":1}`
+	takenBack := with(byAnotherTool, template, parameters)
+	require.False(t, baremetal.CaughtUp(takenBack), "nothing tells this from a change that the hub has yet to see")
+	delete(takenBack.Annotations, "ironpool.dev/config-version")
+	require.True(t, baremetal.CaughtUp(takenBack), "the manual gives this way out")
+
 	first.Spec.TemplateID, first.Status.DesiredConfigVersion, first.Status.ProvisioningJobs = osacv1alpha1.TemplateNoop, "", nil
 	require.True(t, baremetal.CaughtUp(with(first, osacv1alpha1.TemplateNoop, `{"a":1}`)))
 	require.False(t, baremetal.CaughtUp(with(first, template, parameters)))
