@@ -89,6 +89,10 @@ func (f fleet) host() string {
 
 // run gives a subtest the fleet as new, with records of the named hubs.
 func (f fleet) run(title string, test func(fleet), hubNames ...string) {
+	// A failed subtest leaves its orders behind. Each later one would wait out its patience on them, and bury the cause.
+	if f.Failed() {
+		return
+	}
 	f.Run(title, func(t *testing.T) {
 		f.T, f.ctx = t, t.Context()
 		f.setCatalog("{templateID: rhel, " + f.host() + "}")

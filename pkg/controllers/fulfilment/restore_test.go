@@ -34,6 +34,10 @@ func testRestoredHub(f fleet) {
 	// The hub goes back to before the trigger was used. Its stand-in provisions for that, which a restored one would not.
 	goBack := fmt.Sprintf(`{"metadata":{"annotations":{%q:null}},"spec":{"templateParameters":%q}}`, annotationProvisioned, backup.Spec.TemplateParameters)
 	testenv.Must(f.client("east").Patch(f.ctx, backup.Name, types.MergePatchType, []byte(goBack), metav1.PatchOptions{}))(f)
+	// A backup holds the status that goes with its spec, so the restore is not done until the stand-in has written that.
+	testenv.Eventually(f, func() error {
+		return testenv.Want(f.instance("a").Status.DesiredConfigVersion, backup.Status.DesiredConfigVersion)
+	})
 	stop = f.start(&testenv.Writes{})
 	f.await("a", running, "as after a restore of the hub")
 	require.Equal(f, backup.Spec.TemplateParameters, f.instance("a").Spec.TemplateParameters)
