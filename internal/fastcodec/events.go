@@ -51,6 +51,15 @@ func (r *eventReader) line() []byte {
 	}
 }
 
+// arrivedLine is line for what has been read already. It never waits.
+func (r *eventReader) arrivedLine() []byte {
+	line, _, isWhole := bytes.Cut(r.buffered(), []byte("\n"))
+	if !isWhole {
+		return nil
+	}
+	return line
+}
+
 // next returns the next object as soon as its last byte is there. It holds until the next call.
 func (r *eventReader) next() ([]byte, error) {
 	decoder := jsontext.NewDecoder(&lookahead{events: r}, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))

@@ -21,6 +21,12 @@ type stream struct {
 	// kind is what the watch is on. The first event tells, which the stock decoder reads.
 	kind schema.GroupVersionKind
 
+	// current is the event that client-go is reading, and waiting are those decoded ahead of it.
+	current event
+	waiting []event
+}
+
+type event struct {
 	eventType string
 	object    runtime.Object
 }
@@ -36,16 +42,24 @@ func (f framer) NewFrameReader(body io.ReadCloser) io.ReadCloser {
 	return f.stream
 }
 
-// Read decodes the next event, and returns a frame of one byte that stands for it.
+// Read moves to the next event, and returns a frame of one byte that stands for it.
 func (s *stream) Read(frame []byte) (int, error) {
-	// Servers put each event on a line. If that is so here, one pass finds its end and decodes it.
-	if line := s.events.line(); line != nil && s.decodeFast(line) {
-		s.events.discard(len(line))
+	if len(s.waiting) == 0 {
+		s.decodeArrived()
+	}
+	if len(s.waiting) > 0 {
+		s.current = s.waiting[0]
+		clear(s.waiting[:1]) // An idle watch should keep no object alive.
+		s.waiting = s.waiting[1:]
 		return copy(frame, " "), nil
 	}
-	event, err := s.events.next()
-	if err == nil && !s.decodeFast(event) {
-		err = s.decodeStock(event)
+	data, err := s.events.next()
+	if err != nil {
+		return 0, err
+	}
+	var accepted bool
+	if s.current, accepted = s.decodeFast(data); !accepted {
+		s.current, err = s.decodeStock(data)
 	}
 	if err != nil {
 		return 0, err
@@ -53,49 +67,61 @@ func (s *stream) Read(frame []byte) (int, error) {
 	return copy(frame, " "), nil
 }
 
-func (s *stream) decodeFast(event []byte) (ok bool) {
-	object, err := s.scheme.New(s.kind)
-	if err != nil { // before the first event
-		return false
+// decodeArrived waits for one event, and decodes it with those that came in the same read. Handing them over
+// together wakes the receiver's thread once, not once for each. Servers put each event on a line, and it
+// stops at the first of which that is not so, or which the fast decoder declines.
+func (s *stream) decodeArrived() {
+	for line := s.events.line(); line != nil; line = s.events.arrivedLine() {
+		decoded, accepted := s.decodeFast(line)
+		if !accepted {
+			return
+		}
+		s.events.discard(len(line))
+		s.waiting = append(s.waiting, decoded)
 	}
-	s.eventType, ok = s.decoder.DecodeEvent(event, object)
-	s.object = object
-	return ok && object.GetObjectKind().GroupVersionKind() == s.kind
 }
 
-func (s *stream) decodeStock(data []byte) error {
-	var event metav1.WatchEvent
-	decoded, _, err := s.stock.StreamSerializer.Decode(data, nil, &event)
+func (s *stream) decodeFast(data []byte) (_ event, accepted bool) {
+	object, err := s.scheme.New(s.kind)
+	if err != nil { // before the first event
+		return event{}, false
+	}
+	eventType, accepted := s.decoder.DecodeEvent(data, object)
+	return event{eventType, object}, accepted && object.GetObjectKind().GroupVersionKind() == s.kind
+}
+
+func (s *stream) decodeStock(data []byte) (event, error) {
+	var sent metav1.WatchEvent
+	decoded, _, err := s.stock.StreamSerializer.Decode(data, nil, &sent)
 	if err != nil {
-		return err
+		return event{}, err
 	}
-	if decoded != &event {
-		return errNotAnEvent
+	if decoded != &sent {
+		return event{}, errNotAnEvent
 	}
-	s.eventType = event.Type
-	var kind *schema.GroupVersionKind
-	s.object, kind, err = s.stock.Serializer.Decode(event.Object.Raw, nil, nil)
+	object, kind, err := s.stock.Serializer.Decode(sent.Object.Raw, nil, nil)
 	if kind != nil && kind.GroupVersion() == s.version && isObject(s.scheme, *kind) {
 		s.kind = *kind
 	}
 	if err == nil {
-		return s.trim(s.object)
+		return event{sent.Type, object}, s.trim(object)
 	}
-	identity, named := s.name(event.Object.Raw, kind, err)
+	identity, named := s.name(sent.Object.Raw, kind, err)
 	if named == nil || *kind != s.kind {
-		return err
+		return event{}, err
 	}
 	if s.onDecodeError == nil {
-		return s.asError(named)
+		return event{}, s.asError(named)
 	}
 	s.onDecodeError(named)
-	if s.eventType != string(watch.Deleted) {
-		s.eventType, identity = string(watch.Bookmark), metav1.ObjectMeta{ResourceVersion: identity.ResourceVersion}
+	if sent.Type != string(watch.Deleted) {
+		sent.Type, identity = string(watch.Bookmark), metav1.ObjectMeta{ResourceVersion: identity.ResourceVersion}
 	}
-	if s.object, err = s.scheme.New(s.kind); err == nil {
-		*s.object.(metav1.ObjectMetaAccessor).GetObjectMeta().(*metav1.ObjectMeta) = identity
+	if object, err = s.scheme.New(s.kind); err != nil {
+		return event{}, err
 	}
-	return err
+	*object.(metav1.ObjectMetaAccessor).GetObjectMeta().(*metav1.ObjectMeta) = identity
+	return event{sent.Type, object}, nil
 }
 
 // isObject tells a kind from its list and from the options that a scheme has beside it.
@@ -113,12 +139,12 @@ func (e eventSerializer) Decode(
 	_ *schema.GroupVersionKind,
 	into runtime.Object,
 ) (runtime.Object, *schema.GroupVersionKind, error) {
-	event, ok := into.(*metav1.WatchEvent)
+	sent, ok := into.(*metav1.WatchEvent)
 	if !ok {
 		return nil, nil, errNotAnEvent
 	}
-	event.Type = e.stream.eventType
-	return event, nil, nil
+	sent.Type = e.stream.current.eventType
+	return sent, nil, nil
 }
 
 type objectSerializer struct {
@@ -131,8 +157,8 @@ func (o objectSerializer) Decode(
 	defaults *schema.GroupVersionKind,
 	into runtime.Object,
 ) (runtime.Object, *schema.GroupVersionKind, error) {
-	if object := o.stream.object; object != nil {
-		o.stream.object = nil
+	if object := o.stream.current.object; object != nil {
+		o.stream.current.object = nil
 		return object, new(object.GetObjectKind().GroupVersionKind()), nil
 	}
 	return o.stream.decode(data, defaults, into)

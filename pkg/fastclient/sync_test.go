@@ -2,11 +2,15 @@ package fastclient_test
 
 import (
 	"context"
+	"io"
+	"net/http"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/cache"
 
@@ -42,6 +46,28 @@ func TestSyncingALongListNeverSleeps(t *testing.T) {
 				synctest.Wait()
 				require.EqualValues(t, count, added.Load())
 			})
+		})
+	}
+}
+
+func TestNoEventWaitsForTheNext(t *testing.T) {
+	added := event("ADDED", good)
+	for _, begun := range []string{"", added[:20], strings.TrimSuffix(added, "}\n")} {
+		synctest.Test(t, func(t *testing.T) {
+			config := replay(200, func(request *http.Request) io.Reader {
+				return io.MultiReader(strings.NewReader(strings.Repeat(added, 3)+begun), gate(request.Context().Done()))
+			})
+			cs := testenv.Must(fastclient.NewForConfig(config, fastclient.Options{}))(t)
+			watcher := testenv.Must(cs.KarpenterV1beta1().OpenshiftNodePools().Watch(t.Context(), metav1.ListOptions{}))(t)
+			defer watcher.Stop()
+			var received atomic.Int64
+			go func() {
+				for range watcher.ResultChan() {
+					received.Add(1)
+				}
+			}()
+			synctest.Wait()
+			require.EqualValues(t, 3, received.Load(), "followed by %q", begun)
 		})
 	}
 }
