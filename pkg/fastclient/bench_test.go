@@ -65,6 +65,12 @@ func use(t testing.TB) usage {
 	}
 }
 
+// collect leaves only what is in use. The buffers in a sync.Pool outlive one collection, and would count as objects.
+func collect() {
+	runtime.GC()
+	runtime.GC()
+}
+
 // measure runs an informer until its handler has had skip events and then count more, and returns what each of those cost.
 func measure(b *testing.B, build contender, config *rest.Config, skip, count int, skipped chan<- struct{}) usage {
 	pools, run := build(b, config)
@@ -81,7 +87,7 @@ func measure(b *testing.B, build contender, config *rest.Config, skip, count int
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer cancel()
-	runtime.GC()
+	collect()
 	start := use(b)
 	before := start
 	running.Go(func() { run(ctx) })
@@ -93,7 +99,7 @@ func measure(b *testing.B, build contender, config *rest.Config, skip, count int
 	}
 	<-reached
 	after := use(b)
-	runtime.GC()
+	collect()
 	each := float64(count)
 	return usage{(after.cpu - before.cpu) / each, (after.elapsed - before.elapsed) / each, (use(b).heap - start.heap) / each}
 }
