@@ -138,11 +138,6 @@ func compare(b *testing.B, stock, fast func() usage) {
 	}
 }
 
-// gate reads as empty once it is opened.
-type gate <-chan struct{}
-
-func (g gate) Read([]byte) (int, error) { <-g; return 0, io.EOF }
-
 func BenchmarkReplayed(b *testing.B) {
 	// More different pools than the decoder's table of strings can hold.
 	templates := make([]string, 2000)

@@ -45,6 +45,11 @@ func serving(code int, body []byte) *rest.Config {
 	return replay(code, func(*http.Request) io.Reader { return bytes.NewReader(body) })
 }
 
+// gate reads as empty once it is opened.
+type gate <-chan struct{}
+
+func (g gate) Read([]byte) (int, error) { <-g; return 0, io.EOF }
+
 // seen is what a body gives when read in each way. A failure is nil, or ends the events.
 type seen struct {
 	object, list runtime.Object
