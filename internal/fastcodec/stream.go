@@ -44,32 +44,36 @@ func (f framer) NewFrameReader(body io.ReadCloser) io.ReadCloser {
 
 // Read moves to the next event, and returns a frame of one byte that stands for it.
 func (s *stream) Read(frame []byte) (int, error) {
-	if len(s.waiting) == 0 {
-		s.decodeArrived()
-	}
-	if len(s.waiting) > 0 {
-		s.current = s.waiting[0]
-		clear(s.waiting[:1]) // An idle watch should keep no object alive.
-		s.waiting = s.waiting[1:]
-		return copy(frame, " "), nil
-	}
-	data, err := s.events.next()
-	if err != nil {
-		return 0, err
-	}
-	var accepted bool
-	if s.current, accepted = s.decodeFast(data); !accepted {
-		s.current, err = s.decodeStock(data)
-	}
-	if err != nil {
+	var err error
+	if s.current, err = s.nextEvent(); err != nil {
 		return 0, err
 	}
 	return copy(frame, " "), nil
 }
 
+func (s *stream) nextEvent() (event, error) {
+	if len(s.waiting) == 0 {
+		s.decodeArrived()
+	}
+	if len(s.waiting) > 0 {
+		first := s.waiting[0]
+		clear(s.waiting[:1]) // An idle watch should keep no object alive.
+		s.waiting = s.waiting[1:]
+		return first, nil
+	}
+	data, err := s.events.next()
+	if err != nil {
+		return event{}, err
+	}
+	if decoded, accepted := s.decodeFast(data); accepted {
+		return decoded, nil
+	}
+	return s.decodeStock(data)
+}
+
 // decodeArrived waits for one event, and decodes it with those that came in the same read. Handing them over
-// together wakes the receiver's thread once, not once for each. Servers put each event on a line, and it
-// stops at the first of which that is not so, or which the fast decoder declines.
+// together wakes the receiver's thread once, not once for each. It stops at an event that the fast decoder
+// declines, or that is not on a line of its own as servers send them.
 func (s *stream) decodeArrived() {
 	for line := s.events.line(); line != nil; line = s.events.arrivedLine() {
 		decoded, accepted := s.decodeFast(line)
