@@ -16,13 +16,13 @@ const (
 	FirstRelease Release = "6da3dc48d772c430cfd5648b80ac154f487d971f"
 	// SecondRelease stored format 2.
 	SecondRelease Release = "2aa35db769e045cb5f5c21c1f3a836ae0f51a453"
-	// LatestRelease is the one in hack/api-base.
-	LatestRelease = SecondRelease
+	// LatestRelease stored format 3.
+	LatestRelease Release = "655acc01b4ae3baffa7ee10f66defb0581400a9c"
 )
 
 // EachRelease runs a test once for each release, in parallel.
 func EachRelease(t *testing.T, test func(*testing.T, Release)) {
-	for _, release := range []Release{FirstRelease, SecondRelease} {
+	for _, release := range []Release{FirstRelease, SecondRelease, LatestRelease} {
 		t.Run(string(release[:7]), func(t *testing.T) {
 			t.Parallel()
 			test(t, release)
