@@ -8,9 +8,10 @@ export BIN := $(CURDIR)/.bin
 # The Kubernetes minor of the test server: 1.34, from conda-forge, or 1.37, built from source. KUBEBUILDER_ASSETS overrides it.
 export K8S_SERVER ?= $(if $(shell command -v micromamba),1.34,1.37)
 REAL := -tags realserver
-# A controller's tests run a dozen servers, and two such packages at once starve each other. The other packages mostly wait.
-ONE_PACKAGE_AT_A_TIME := -p 1 -parallel 16 -timeout 40m
-SEVERAL_PACKAGES := -p 3 -parallel 16 -timeout 40m
+# The tests mostly wait, so more of them run at once than there are cores.
+ON_FAKES := -p 4 -parallel 16 -timeout 40m
+# A controller's tests then run a dozen servers, and two such packages at once starve each other.
+ON_SERVERS := -p 1 -parallel 16 -timeout 40m
 
 GENERATORS := $(addprefix .bin/,controller-gen crdgen applyconfiguration-gen client-gen lister-gen informer-gen crd-ref-docs)
 # Packages whose own code runs goroutines.
@@ -18,7 +19,7 @@ CONCURRENT := ./pkg/strictfake/... ./pkg/fakecluster/... ./pkg/fastclient/... ./
 # The race detector makes the controllers' tests several times slower, so it gets those that have the most going on at once.
 RACY_CONTROLLERS := -run 'TestFulfilment/ours|TestAdoption|TestDerivedClasses|TestWithRealKarpenter|TestOneControllerWorksOnACluster' ./pkg/controllers/...
 
-.PHONY: help assets demo demo-baremetal test-quick test test-race test-race-controllers test-random test-images test-suites test-examples test-gitops test-outside test-minor bench dist release-branch release-check image generate verify lint
+.PHONY: help assets demo demo-baremetal test-quick test test-real test-race test-race-controllers test-random test-images test-suites test-examples test-gitops test-outside test-minor bench dist release-branch release-check image generate verify lint
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -27,26 +28,28 @@ assets: ## Get etcd, kube-apiserver and kube-controller-manager into .bin, once
 	@hack/assets.sh
 
 demo: assets ## Show the SDK on a throwaway control plane
-	@go build $(REAL) -o .bin/ ./examples/quickstart ./hack/demo
+	@go build -o .bin/ ./examples/quickstart ./hack/demo
 	@.bin/quickstart
 	@.bin/demo nodepool
 
 demo-baremetal: assets ## Show one bare metal order going from placed to gone
-	@go build $(REAL) -o .bin/ ./hack/demo
+	@go build -o .bin/ ./hack/demo
 	@.bin/demo baremetal
 
 test-quick: ## Run the tests that need no binary, as plain go test ./... does
 	go test ./...
 
-test: assets ## Run the tests on a real server of the version in K8S_SERVER
-	go test $(REAL) $(SEVERAL_PACKAGES) $$(go list $(REAL) ./... | grep -v /pkg/controllers/)
-	go test $(REAL) $(ONE_PACKAGE_AT_A_TIME) ./pkg/controllers/...
+test: assets ## Run every test: most on the fake cluster, and those that need one on a real server of the version in K8S_SERVER
+	go test $(REAL) $(ON_FAKES) ./...
+
+test-real: assets ## Run every test on a real server, and the upgrades from older releases
+	IRONPOOL_ALL_REAL=1 go test $(REAL) $(ON_SERVERS) ./...
 
 test-race: ## Run the concurrent packages under the race detector (needs a C compiler)
 	go test -race $(CONCURRENT)
 
 test-race-controllers: assets ## Run the busiest tests of the controllers under the race detector
-	go test $(REAL) -race $(ONE_PACKAGE_AT_A_TIME) $(RACY_CONTROLLERS)
+	IRONPOOL_ALL_REAL=1 go test $(REAL) -race $(ON_SERVERS) $(RACY_CONTROLLERS)
 
 test-random: assets ## Compare the fakes with the real server on 12,000 random calls and every mutation of the built-in kinds
 	go test $(REAL) -timeout 40m ./pkg/strictfake -run TestRandomCalls -count 1 -calls 12000
@@ -83,7 +86,7 @@ bench: assets ## Measure informers, the strict fake, the node pool controller an
 
 release-check: ## Run the checks that are too slow for CI, once before a release
 	$(MAKE) test-suites test-outside test-random test-images test-race-controllers test-gitops demo demo-baremetal
-	$(MAKE) test K8S_SERVER=1.37
+	$(MAKE) test-real K8S_SERVER=1.37
 
 dist: ## Write HEAD as a module zip to dist/, which works as a GOPROXY; set VERSION to name it, and K8S=0.36 for that minor
 ifeq ($(filter-out 0.37,$(K8S)),)

@@ -1,5 +1,3 @@
-//go:build realserver
-
 package main
 
 import (

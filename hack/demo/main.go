@@ -1,5 +1,3 @@
-//go:build realserver
-
 // Command demo runs an example controller on throwaway control planes and narrates what happens.
 // Its machines and hubs are simulated, so it cannot be pointed at a cluster.
 package main
@@ -16,6 +14,7 @@ import (
 
 	"github.com/ironpool-dev/ironpool/internal/await"
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
+	"github.com/ironpool-dev/ironpool/internal/testing/programs"
 )
 
 func main() {
@@ -25,7 +24,7 @@ func main() {
 		os.Exit(2)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	err := play(ctx, os.Stdout, demos[os.Args[1]])
+	err := play(ctx, os.Stdout, controlplane.StartReal, demos[os.Args[1]])
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "demo:", err)
@@ -35,14 +34,18 @@ func main() {
 
 // stage narrates a demo and keeps what must be stopped after it.
 type stage struct {
-	out    io.Writer
-	start  time.Time
-	planes []*controlplane.Plane
+	out   io.Writer
+	start time.Time
+	// startPlane gives a real server, or for a test a fake one.
+	startPlane starter
+	planes     []*controlplane.Plane
 }
 
-func play(ctx context.Context, out io.Writer, demo func(context.Context, *stage) error) error {
+type starter func(context.Context) (*controlplane.Plane, error)
+
+func play(ctx context.Context, out io.Writer, startPlane starter, demo func(context.Context, *stage) error) error {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
-	s := &stage{out: out, start: time.Now()}
+	s := &stage{out: out, start: time.Now(), startPlane: startPlane}
 	err := demo(ctx, s)
 	cancel()
 	for _, plane := range s.planes {
@@ -52,7 +55,7 @@ func play(ctx context.Context, out io.Writer, demo func(context.Context, *stage)
 }
 
 func (s *stage) plane(ctx context.Context) (*controlplane.Plane, error) {
-	plane, err := controlplane.Start(ctx)
+	plane, err := s.startPlane(ctx)
 	if err == nil {
 		s.planes = append(s.planes, plane)
 	}
@@ -64,7 +67,7 @@ func runExample(ctx context.Context, plane *controlplane.Plane, example string, 
 	if err := plane.ApplyFile(ctx, "examples/"+example+"/deploy.yaml"); err != nil {
 		return err
 	}
-	binary, err := plane.Build(ctx, "examples/"+example)
+	binary, err := programs.Build(ctx, "examples/"+example)
 	if err != nil {
 		return err
 	}

@@ -1,5 +1,3 @@
-//go:build realserver
-
 package main
 
 import (
@@ -7,12 +5,14 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 )
 
 func TestNodePoolDemo(t *testing.T) {
 	t.Parallel()
 	var out strings.Builder
-	require.NoError(t, play(t.Context(), &out, nodePoolDemo))
+	require.NoError(t, play(t.Context(), &out, controlplane.StartFake, nodePoolDemo))
 	require.Regexp(t,
 		`(?s)ready=true nodes=2.*refused: .*OpenshiftNodePool.*before: .* 9\.6.*ami-rhel9.*after: .* 10\.2.*ami-rhel10.*are gone`,
 		out.String(),
@@ -22,6 +22,6 @@ func TestNodePoolDemo(t *testing.T) {
 func TestBareMetalDemo(t *testing.T) {
 	t.Parallel()
 	var out strings.Builder
-	require.NoError(t, play(t.Context(), &out, bareMetalDemo))
+	require.NoError(t, play(t.Context(), &out, controlplane.StartFake, bareMetalDemo))
 	require.Regexp(t, `(?s)Running.*Stopped.*gone`, out.String())
 }

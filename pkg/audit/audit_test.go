@@ -15,7 +15,6 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/ironpool-dev/ironpool/api/crds"
-	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/audit"
@@ -104,9 +103,6 @@ func TestAudit(t *testing.T) {
 		require.Contains(t, fmt.Sprint(got.Findings), want[got.Name], got.Name)
 	}
 
-	if !controlplane.Real {
-		return // the rest is about RBAC
-	}
 	require.NoError(t, plane.Apply(ctx, `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: r},
 		rules: [{apiGroups: ["", karpenter.sh], resources: [nodes, nodepools], verbs: [list]}]}`+"\n---\n"+
 		`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: r},

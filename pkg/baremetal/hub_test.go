@@ -1,5 +1,3 @@
-//go:build realserver
-
 package baremetal_test
 
 import (
@@ -45,6 +43,7 @@ func (o operated) await(state baremetal.State) *osacv1alpha1.BareMetalInstance {
 }
 
 func TestOnTheOperatorsStatuses(t *testing.T) {
+	t.Parallel()
 	testplane.EachHubSchema(t, func(t *testing.T, schema testplane.HubSchema) {
 		plane := schema.Plane(t)
 		var flaky atomic.Int64

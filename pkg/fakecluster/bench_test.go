@@ -26,7 +26,7 @@ import (
 )
 
 func serverWithCRDs(b *testing.B) *rest.Config {
-	config := testplane.Start(b).Config
+	config := testplane.StartReal(b).Config
 	require.NoError(b, crds.Install(b.Context(), config))
 	return config
 }

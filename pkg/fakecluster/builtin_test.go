@@ -137,7 +137,7 @@ func answer(t *testing.T, config *rest.Config, c call) string {
 }
 
 func TestBuiltinKindsAnswerAsOnTheServer(t *testing.T) {
-	server, fake := testplane.Start(t).Config, fakecluster.Start(t, fakecluster.Options{}).Config()
+	server, fake := testplane.StartReal(t).Config, fakecluster.Start(t, fakecluster.Options{}).Config()
 	for _, c := range builtinCalls {
 		assert.Equal(t, answer(t, server, c), answer(t, fake, c), "%+v", c)
 	}

@@ -153,7 +153,7 @@ func (j judge) verdict(m mutant, rich *unstructured.Unstructured) (stored string
 
 func TestMutatedBuiltinKindsAreJudgedAsOnTheServer(t *testing.T) {
 	rich := testenv.Must(manifest.ReadPaths(nil, "testdata/rich.yaml"))(t)
-	server, fake := newJudge(t, testplane.Start(t).Config, rich), newJudge(t, fakecluster.Start(t, fakecluster.Options{}).Config(), rich)
+	server, fake := newJudge(t, testplane.StartReal(t).Config, rich), newJudge(t, fakecluster.Start(t, fakecluster.Options{}).Config(), rich)
 
 	type trial struct {
 		mutant

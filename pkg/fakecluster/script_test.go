@@ -13,7 +13,6 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
-	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
@@ -53,8 +52,8 @@ func play(t *testing.T, admin *rest.Config, script []line) {
 func onBoth(t *testing.T, options fakecluster.Options, test func(*testing.T, *rest.Config)) {
 	t.Parallel()
 	t.Run("fake", func(t *testing.T) { test(t, fakecluster.Start(t, options).Config()) })
-	if controlplane.Real {
-		t.Run("real", func(t *testing.T) { test(t, testplane.Start(t).Config) })
+	if testplane.HasReal {
+		t.Run("real", func(t *testing.T) { test(t, testplane.StartReal(t).Config) })
 	}
 }
 

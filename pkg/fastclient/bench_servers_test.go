@@ -20,8 +20,8 @@ import (
 
 	"github.com/ironpool-dev/ironpool/api/crds"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
-	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
+	"github.com/ironpool-dev/ironpool/internal/testing/programs"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
@@ -35,8 +35,7 @@ import (
 const listLength = 3000
 
 func BenchmarkRealServer(b *testing.B) {
-	require.True(b, controlplane.Real, "build with -tags realserver")
-	plane := testplane.Start(b)
+	plane := testplane.StartReal(b)
 	require.NoError(b, errors.Join(crds.Install(b.Context(), plane.Config), plane.InstallKarpenterCRDs(b.Context())))
 	compareInformers(b, plane.Config)
 }
@@ -47,10 +46,7 @@ func BenchmarkFakeInProcess(b *testing.B) {
 }
 
 func BenchmarkFakeCommand(b *testing.B) {
-	dir := b.TempDir()
-	program, kubeconfig := filepath.Join(dir, "ironpool"), filepath.Join(dir, "kubeconfig")
-	out, err := exec.CommandContext(b.Context(), "go", "build", "-o", program, "../../cmd/ironpool").CombinedOutput()
-	require.NoError(b, err, "%s", out)
+	program, kubeconfig := testenv.Must(programs.Build(b.Context(), "cmd/ironpool"))(b), filepath.Join(b.TempDir(), "kubeconfig")
 	server := exec.CommandContext(b.Context(), program, "fake-cluster", "--kubeconfig-out", kubeconfig)
 	require.NoError(b, server.Start())
 	defer func() { require.NoError(b, errors.Join(server.Process.Signal(os.Interrupt), server.Wait())) }()

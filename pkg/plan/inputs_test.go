@@ -1,5 +1,3 @@
-//go:build realserver
-
 package plan_test
 
 import (
@@ -7,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -36,7 +33,7 @@ func onOpenShift(t *testing.T) *controlplane.Plane {
 	require.NoError(t, plane.BecomeOpenShift(ctx))
 	require.NoError(t, plane.Apply(ctx, controlplane.MachineConfigPool("other", "rhel-9")))
 	require.NoError(t, plane.Apply(ctx, controlplane.Stub("other", strings.Replace(simulate.IgnitionStub("worker"), "3.4.0", "3.5.0", 1))))
-	require.NoError(t, plane.StartKarpenter(ctx, simulate.KarpenterOptions{BootKWOK: controlplane.BootByLabel, PollPeriod: time.Second}))
+	require.NoError(t, plane.StartKarpenter(ctx, simulate.KarpenterOptions{BootKWOK: controlplane.BootByLabel}))
 	plane.Go(func(ctx context.Context) error {
 		return nodepool.Run(ctx, plane.Config, nodepool.Options{Region: controlplane.Region, NoAdmissionPolicy: true})
 	})

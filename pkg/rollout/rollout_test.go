@@ -1,5 +1,3 @@
-//go:build realserver
-
 package rollout_test
 
 import (

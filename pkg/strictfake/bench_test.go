@@ -48,7 +48,7 @@ func BenchmarkReady(b *testing.B) {
 	}
 	b.ReportMetric(later, "later-ms")
 	b.ReportMetric(ready(func() versioned.Interface {
-		config := testplane.Start(b).Config
+		config := testplane.StartReal(b).Config
 		require.NoError(b, crds.Install(b.Context(), config))
 		return versioned.NewForConfigOrDie(config)
 	}), "server-ms")

@@ -30,7 +30,7 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 )
 
-var shared = testplane.Shared{Setup: func(ctx context.Context, plane *controlplane.Plane) error {
+var shared = testplane.Shared{Real: true, Setup: func(ctx context.Context, plane *controlplane.Plane) error {
 	if err := plane.ApplyFile(ctx, widgetCRD); err != nil {
 		return err
 	}

@@ -112,7 +112,7 @@ func TestImagesRunUnderTheShippedRightsAndArguments(t *testing.T) {
 	images := t.TempDir()
 	out, err := exec.CommandContext(t.Context(), "../../hack/image.sh", images, "test").CombinedOutput()
 	require.NoError(t, err, "%s", out)
-	plane, ctx := testplane.Start(t), testenv.Context(t)
+	plane, ctx := testplane.StartReal(t), testenv.Context(t)
 	require.NoError(t, errors.Join(crds.Install(ctx, plane.Config), plane.InstallKarpenterCRDs(ctx)))
 
 	deploy(t, plane, images, "nodepool")

@@ -67,7 +67,7 @@ func flagsOf(t *testing.T, program string, subcommand ...string) []string {
 func TestExamplesKeepTheirFlags(t *testing.T) {
 	for _, name := range []string{"baremetal", "bootstrap", "controller-runtime", "nodepool", "quickstart"} {
 		program := "examples/" + name
-		require.Subset(t, flagsOf(t, buildToday(t, program)), flagsOf(t, testenv.LatestRelease.Build(t, program)), program)
+		require.Subset(t, flagsOf(t, buildToday(t, program)), flagsOf(t, testplane.LatestRelease.Build(t, program)), program)
 	}
 }
 
@@ -90,7 +90,7 @@ func markReady(t *testing.T, config *rest.Config, name string) {
 }
 
 func TestCommandKeepsItsFlagsOutputAndExitCodes(t *testing.T) {
-	released, today := testenv.LatestRelease.Build(t, "cmd/ironpool"), buildToday(t, "cmd/ironpool")
+	released, today := testplane.LatestRelease.Build(t, "cmd/ironpool"), buildToday(t, "cmd/ironpool")
 	for _, subcommand := range strings.Fields("validate import plan apply status wait power crds rollout audit uninstall fake-cluster version") {
 		require.Subset(t, flagsOf(t, today, subcommand), flagsOf(t, released, subcommand), subcommand)
 	}

@@ -13,7 +13,8 @@ import (
 	"github.com/ironpool-dev/ironpool/pkg/strictfake"
 )
 
-var shared testplane.Shared
+// These tests hold the fakes to the same results as the server, and restart it.
+var shared = testplane.Shared{Real: testplane.HasReal}
 
 func TestMain(m *testing.M) { shared.Main(m) }
 

@@ -17,12 +17,13 @@ import (
 
 	"github.com/ironpool-dev/ironpool/api/crds"
 	"github.com/ironpool-dev/ironpool/internal/await"
+	"github.com/ironpool-dev/ironpool/internal/testing/programs"
 	"github.com/ironpool-dev/ironpool/internal/yamldoc"
 )
 
 // ApplyFile applies a manifest, given by its path in the checkout.
 func (p *Plane) ApplyFile(ctx context.Context, path string) error {
-	root, err := checkout()
+	root, err := programs.Checkout()
 	if err != nil {
 		return err
 	}

@@ -1,5 +1,3 @@
-//go:build !realserver
-
 package controlplane
 
 import (
@@ -10,6 +8,7 @@ import (
 	apiextensionsclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -18,32 +17,26 @@ import (
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 )
 
-// Real says that a Plane is a real kube-apiserver.
-const Real = false
-
-type server = *fakecluster.Cluster
-
-func (p *Plane) startServer(ctx context.Context) error {
-	var err error
-	p.server, err = fakecluster.New(fakecluster.Options{GarbageCollection: true, NoRequestLog: true})
+func (p *Plane) startFake(ctx context.Context) error {
+	cluster, err := fakecluster.New(fakecluster.Options{GarbageCollection: true, RBAC: true, AdmissionPolicies: true, NoRequestLog: true})
 	if err != nil {
 		return err
 	}
-	p.stops = append(p.stops, func() error { p.server.Close(); return nil })
-	if err := removeOurCRDs(ctx, p.server.Config()); err != nil {
+	p.stops = append(p.stops, func() error { cluster.Close(); return nil })
+	if err := removeOurCRDs(ctx, cluster.Config()); err != nil {
 		return err
 	}
 	p.Kubeconfig = filepath.Join(p.dir, "kubeconfig")
 	serving := make(chan error, 2)
 	p.Go(func(ctx context.Context) error {
-		err := loopback.Serve(ctx, p.server.Config().Transport, p.Kubeconfig, func(string) { serving <- nil })
+		err := loopback.Serve(ctx, cluster.Config().Transport, p.Kubeconfig, func(string) { serving <- nil })
 		serving <- err
 		return err
 	})
 	if err := <-serving; err != nil {
 		return err
 	}
-	p.Config, _, err = p.User("admin")
+	p.Config, _, err = p.User("admin", user.SystemPrivilegedGroup)
 	return err
 }
 
@@ -66,17 +59,13 @@ func removeOurCRDs(ctx context.Context, config *rest.Config) error {
 	return ctx.Err()
 }
 
-// startGarbageCollector has nothing to do: the fake cluster's runs from the start.
-func (*Plane) startGarbageCollector() error { return nil }
-
-// User returns a config, and the path of a kubeconfig, for a user. There is no RBAC, so it has every right.
-func (p *Plane) User(name string, groups ...string) (*rest.Config, string, error) {
+func (p *Plane) fakeUser(name string, groups []string) (*rest.Config, string, error) {
 	file, err := clientcmd.LoadFromFile(p.Kubeconfig)
 	if err != nil {
 		return nil, "", err
 	}
-	for _, user := range file.AuthInfos {
-		user.Impersonate, user.ImpersonateGroups = name, groups
+	for _, info := range file.AuthInfos {
+		info.Impersonate, info.ImpersonateGroups = name, groups
 	}
 	config, err := clientcmd.NewDefaultClientConfig(*file, nil).ClientConfig()
 	if err != nil {

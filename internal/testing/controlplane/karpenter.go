@@ -1,8 +1,10 @@
 package controlplane
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
@@ -69,6 +71,8 @@ func (p *Plane) StartKarpenter(ctx context.Context, options simulate.KarpenterOp
 	if err != nil {
 		return err
 	}
+	// Karpenter's own period of 10 seconds would be most of the time that a test takes.
+	options.PollPeriod = cmp.Or(options.PollPeriod, time.Second)
 	log.SetLogger(logr.Discard()) // or controller-runtime prints a stack trace that asks for one
 	p.Go(func(ctx context.Context) error { return simulate.RunKarpenter(ctx, karpenter, options) })
 	return nil

@@ -1,5 +1,5 @@
-// Package controlplane runs an API server on loopback, for tests and demos. With the build tag
-// realserver that is kube-apiserver and etcd. Without it, it is the fake cluster, which needs no binary.
+// Package controlplane runs an API server on loopback, for tests and demos: kube-apiserver and etcd, or the fake
+// cluster, which needs no binary. Both heed roles and admission policies.
 package controlplane
 
 import (
@@ -19,22 +19,36 @@ type Plane struct {
 	// Kubeconfig is the path of a file for the same user.
 	Kubeconfig string
 
-	dir    string
-	server server
-	stops  []func() error
+	dir string
+	// real is nil if the plane is a fake cluster.
+	real  *realServer
+	stops []func() error
 }
 
-// Start starts a control plane. The caller must Stop it.
-func Start(ctx context.Context) (*Plane, error) {
+// StartReal starts kube-apiserver and etcd. The caller must Stop the plane.
+func StartReal(ctx context.Context) (*Plane, error) { return start(ctx, (*Plane).startReal) }
+
+// StartFake starts a fake cluster. The caller must Stop the plane.
+func StartFake(ctx context.Context) (*Plane, error) { return start(ctx, (*Plane).startFake) }
+
+func start(ctx context.Context, startServer func(*Plane, context.Context) error) (*Plane, error) {
 	dir, err := os.MkdirTemp("", "ironpool-plane-")
 	if err != nil {
 		return nil, err
 	}
 	p := &Plane{dir: dir, stops: []func() error{func() error { return os.RemoveAll(dir) }}}
-	if err := p.startServer(ctx); err != nil {
+	if err := startServer(p, ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("start the control plane: %w", err), p.Stop())
 	}
 	return p, nil
+}
+
+// User returns a config, and the path of a kubeconfig, for a user who has no rights but those that RBAC gives.
+func (p *Plane) User(name string, groups ...string) (*rest.Config, string, error) {
+	if p.real != nil {
+		return p.realUser(name, groups)
+	}
+	return p.fakeUser(name, groups)
 }
 
 // Stop ends every process of the plane and removes its files.

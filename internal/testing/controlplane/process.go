@@ -10,30 +10,6 @@ import (
 	"syscall"
 )
 
-// checkout finds the module that the working directory is in.
-func checkout() (string, error) {
-	dir, err := os.Getwd()
-	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
-			return dir, nil
-		}
-	}
-	return "", errors.Join(errors.New("the working directory is not in a checkout"), err)
-}
-
-// Build compiles a program of the checkout, such as examples/nodepool, and returns its path.
-func (p *Plane) Build(ctx context.Context, program string) (string, error) {
-	root, err := checkout()
-	if err != nil {
-		return "", err
-	}
-	path := filepath.Join(p.dir, filepath.Base(program))
-	if out, err := exec.CommandContext(ctx, "go", "-C", root, "build", "-o", path, "./"+program).CombinedOutput(); err != nil {
-		return "", fmt.Errorf("build %s: %w\n%s", program, err, out)
-	}
-	return path, nil
-}
-
 // Run starts a program as a client of the plane. It is killed when the plane stops.
 func (p *Plane) Run(path string, args ...string) error {
 	name := filepath.Base(path)

@@ -1,5 +1,3 @@
-//go:build realserver
-
 package controlplane
 
 import (
@@ -18,40 +16,39 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/ironpool-dev/ironpool/internal/await"
+	"github.com/ironpool-dev/ironpool/internal/testing/programs"
 )
 
-// Real says that a Plane is a real kube-apiserver.
-const Real = true
-
-type server struct {
+type realServer struct {
 	envtest.ControlPlane
 	users sync.Mutex // envtest's certificate authority counts serial numbers
 }
 
 var announce sync.Once
 
-func (p *Plane) startServer(ctx context.Context) error {
+func (p *Plane) startReal(ctx context.Context) error {
 	etcd, etcdErr := program("etcd")
 	apiServer, apiServerErr := program("kube-apiserver")
 	log, logErr := p.logFile("server")
 	if err := errors.Join(etcdErr, apiServerErr, logErr); err != nil {
 		return err
 	}
-	p.server.ControlPlane = envtest.ControlPlane{
+	p.real = &realServer{}
+	p.real.ControlPlane = envtest.ControlPlane{
 		Etcd: &envtest.Etcd{Path: etcd, DataDir: filepath.Join(p.dir, "etcd"), Err: log, StartTimeout: time.Minute},
 		// With a folder of our own the certificates outlast a restart.
 		APIServer: &envtest.APIServer{Path: apiServer, CertDir: p.dir, Err: log, StartTimeout: 2 * time.Minute, StopTimeout: time.Minute},
 	}
-	p.server.APIServer.Configure().
+	p.real.APIServer.Configure().
 		Set("advertise-address", "127.0.0.1").
 		Set("endpoint-reconciler-type", "none").
 		Set("shutdown-send-retry-after", "true").                               // do not wait for open watches
 		Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement") // as on OpenShift
-	err := p.server.Start()
+	err := p.real.Start()
 	if err != nil {
 		return fmt.Errorf("%w%s", err, p.logTail("server"))
 	}
-	p.stops = append(p.stops, p.server.Stop)
+	p.stops = append(p.stops, p.real.Stop)
 	if p.Config, p.Kubeconfig, err = p.User("admin", "system:masters"); err != nil {
 		return err
 	}
@@ -66,6 +63,9 @@ func (p *Plane) startServer(ctx context.Context) error {
 }
 
 func (p *Plane) startGarbageCollector() error {
+	if p.real == nil {
+		return nil // The fake cluster's runs from the start.
+	}
 	// It has the identity that it has on a cluster, since the admission policy tells it apart.
 	_, collector, err := p.User("system:serviceaccount:kube-system:generic-garbage-collector", "system:masters")
 	if err != nil {
@@ -79,11 +79,10 @@ func (p *Plane) startGarbageCollector() error {
 		"--leader-elect=false", "--secure-port=0", "--kube-api-qps=200", "--kube-api-burst=400")
 }
 
-// User returns a config, and the path of a kubeconfig, for a user who has no rights but those that RBAC gives.
-func (p *Plane) User(name string, groups ...string) (*rest.Config, string, error) {
-	p.server.users.Lock()
-	defer p.server.users.Unlock()
-	user, err := p.server.AddUser(envtest.User{Name: name, Groups: groups}, &rest.Config{QPS: -1})
+func (p *Plane) realUser(name string, groups []string) (*rest.Config, string, error) {
+	p.real.users.Lock()
+	defer p.real.users.Unlock()
+	user, err := p.real.AddUser(envtest.User{Name: name, Groups: groups}, &rest.Config{QPS: -1})
 	if err != nil {
 		return nil, "", fmt.Errorf("add user %q: %w", name, err)
 	}
@@ -99,12 +98,12 @@ func (p *Plane) User(name string, groups ...string) (*rest.Config, string, error
 	return user.Config(), file.Name(), errors.Join(err, file.Close())
 }
 
-// StopAPIServer stops the API server alone. Its data stays.
-func (p *Plane) StopAPIServer() error { return p.server.APIServer.Stop() }
+// StopAPIServer stops a real plane's API server alone. Its data stays.
+func (p *Plane) StopAPIServer() error { return p.real.APIServer.Stop() }
 
 // StartAPIServer starts a stopped API server again, at the same address.
 func (p *Plane) StartAPIServer(ctx context.Context) error {
-	if err := p.server.APIServer.Start(); err != nil {
+	if err := p.real.APIServer.Start(); err != nil {
 		return fmt.Errorf("restart the API server: %w%s", err, p.logTail("server"))
 	}
 	return p.waitReady(ctx)
@@ -135,7 +134,7 @@ func program(name string) (string, error) {
 	if assets := os.Getenv("KUBEBUILDER_ASSETS"); assets != "" {
 		dirs = append(dirs, assets)
 	}
-	root, rootErr := checkout()
+	root, rootErr := programs.Checkout()
 	if rootErr == nil {
 		dirs = append(dirs, filepath.Join(root, ".bin"))
 	}

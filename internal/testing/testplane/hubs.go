@@ -49,9 +49,12 @@ func (s HubSchema) CRD(t testing.TB) *apiextensionsv1.CustomResourceDefinition {
 }
 
 // Plane starts a control plane that has the CRD.
-func (s HubSchema) Plane(t testing.TB) *controlplane.Plane {
+func (s HubSchema) Plane(t testing.TB) *controlplane.Plane { return s.PlaneBy(t, Start) }
+
+// PlaneBy is Plane with another Starter.
+func (s HubSchema) PlaneBy(t testing.TB, start Starter) *controlplane.Plane {
 	crd := s.CRD(t)
-	plane := Start(t)
+	plane := start(t)
 	require.NoError(t, crds.Install(testenv.Context(t), plane.Config, crd))
 	return plane
 }

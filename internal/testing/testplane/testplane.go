@@ -16,17 +16,43 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 )
 
-// Start starts a control plane, with no CRDs, for one test.
+// AllReal says that every test is to get a real server, as under make test-real.
+func AllReal() bool { return os.Getenv("IRONPOOL_ALL_REAL") != "" }
+
+// Starter starts a control plane, with no CRDs, for one test.
+type Starter func(testing.TB) *controlplane.Plane
+
+// Start is the usual Starter. It gives a fake cluster, unless AllReal holds.
 func Start(t testing.TB) *controlplane.Plane {
 	t.Helper()
-	plane, err := controlplane.Start(testenv.Context(t))
+	return startFor(t, AllReal())
+}
+
+// StartReal is the Starter for a test that a fake cluster cannot serve. Such a test has the build tag realserver.
+func StartReal(t testing.TB) *controlplane.Plane {
+	t.Helper()
+	return startFor(t, true)
+}
+
+func startFor(t testing.TB, isReal bool) *controlplane.Plane {
+	t.Helper()
+	plane, err := start(testenv.Context(t), isReal)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, plane.Stop()) })
 	return plane
 }
 
+func start(ctx context.Context, isReal bool) (*controlplane.Plane, error) {
+	if isReal {
+		return controlplane.StartReal(ctx)
+	}
+	return controlplane.StartFake(ctx)
+}
+
 // Shared is a control plane with our CRDs for all the tests of a package. It starts on first use.
 type Shared struct {
+	// Real asks for kube-apiserver, as StartReal does.
+	Real bool
 	// Setup, if set, runs once after the CRDs are installed.
 	Setup func(context.Context, *controlplane.Plane) error
 
@@ -40,7 +66,7 @@ func (s *Shared) Plane(t testing.TB) *controlplane.Plane {
 	t.Helper()
 	s.once.Do(func() {
 		ctx := testenv.Context(t)
-		if s.plane, s.err = controlplane.Start(ctx); s.err == nil {
+		if s.plane, s.err = start(ctx, s.Real || AllReal()); s.err == nil {
 			s.err = crds.Install(ctx, s.plane.Config, allcrds.All()...)
 		}
 		if s.err == nil && s.Setup != nil {

@@ -1,5 +1,3 @@
-//go:build realserver
-
 package fulfilment
 
 import (
@@ -36,7 +34,7 @@ const (
 	secret = "hunter2"
 )
 
-// fleet is a real front cluster and two real hubs.
+// fleet is a front cluster and two hubs.
 type fleet struct {
 	*testing.T
 	ctx       context.Context
@@ -56,16 +54,16 @@ type logBuffer struct {
 }
 
 // newFleet makes the hubs east and west, with these schemas.
-func newFleet(t *testing.T, east, west testplane.HubSchema) fleet {
+func newFleet(t *testing.T, start testplane.Starter, east, west testplane.HubSchema) fleet {
 	f := fleet{T: t, ctx: t.Context(), schema: east, logs: &logBuffer{}}
 	f.hubs, f.records, f.operators = map[string]*controlplane.Plane{}, map[string]string{}, map[string]*simulate.Hub{}
 	for hubName, schema := range map[string]testplane.HubSchema{"east": east, "west": west} {
-		f.hubs[hubName] = schema.Plane(t)
+		f.hubs[hubName] = schema.PlaneBy(t, start)
 		f.records[hubName] = testenv.Must(f.hubs[hubName].BecomeHub(f.ctx, hubName))(t)
 		operator := simulate.HubOptions{Revision: schema.Revision, Power: simulate.Metal3Power, RunTemplate: runTemplate}
 		f.operators[hubName] = testenv.Must(f.hubs[hubName].StartHubOperator(operator))(t)
 	}
-	f.front = testplane.Start(t)
+	f.front = start(t)
 	require.NoError(t, f.front.ApplyFile(f.ctx, "examples/baremetal/deploy.yaml"))
 	f.kube = kubernetes.NewForConfigOrDie(f.front.Config)
 	f.orders = versioned.NewForConfigOrDie(f.front.Config).FulfillmentV1alpha1().Orders(namespace)

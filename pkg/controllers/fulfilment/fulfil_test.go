@@ -1,5 +1,3 @@
-//go:build realserver
-
 package fulfilment
 
 import (
@@ -25,7 +23,7 @@ import (
 func TestFulfilment(t *testing.T) {
 	t.Parallel()
 	testplane.EachHubSchema(t, func(t *testing.T, schema testplane.HubSchema) {
-		f := newFleet(t, schema, schema)
+		f := newFleet(t, testplane.Start, schema, schema)
 		f.run("life of an order", testLife, "east", "west")
 		f.run("invalid orders", testInvalidOrders, "east", "west")
 		f.run("refused hubs", testRefusedHubs)
@@ -40,8 +38,14 @@ func TestFulfilment(t *testing.T) {
 		f.run("a record that leads elsewhere", testAnotherCluster, "east")
 		f.run("a record that is made again", testRecordMadeAgain, "east")
 		f.run("an instance that does not decode", testUndecodableInstance, "east")
-		f.run("a stalled hub", testStalledHub, "east")
-		f.run("a dead hub", testDeadHub, "east", "west")
+	})
+}
+
+// This has a fleet of its own, since it mostly waits for the controller's timeouts.
+func TestAStalledHub(t *testing.T) {
+	t.Parallel()
+	testplane.EachHubSchema(t, func(t *testing.T, schema testplane.HubSchema) {
+		newFleet(t, testplane.Start, schema, schema).run("60 orders", testStalledHub, "east")
 	})
 }
 
@@ -217,47 +221,5 @@ func testKilled(f fleet) {
 
 	f.deleteAll()
 	testenv.OneWriteAtATime(f, f.start, f.noOrders)
-	f.cleanUp()
-}
-
-func testDeadHub(f fleet) {
-	f.start(&testenv.Writes{})
-	for _, orderName := range []string{"east-1", "west-1", "east-2"} {
-		f.place(orderName, valid)
-		f.await(orderName, fulfillmentv1alpha1.StateRunning, "")
-	}
-	require.NoError(f, f.hubs["east"].StopAPIServer())
-	for _, orderName := range []string{"west-2", "west-3", "west-4"} { // though east has fewer
-		f.place(orderName, valid)
-		f.await(orderName, fulfillmentv1alpha1.StateRunning, "")
-	}
-	f.delete("east-1")
-	f.await("east-1", fulfillmentv1alpha1.StateBlocked, `hub "east"`)
-	f.patch("west-1", `{"runStrategy":"Halted"}`)
-	f.await("west-1", fulfillmentv1alpha1.StateStopped, "")
-	f.await("east-2", fulfillmentv1alpha1.StateBlocked, `hub "east"`) // nothing has woken it
-
-	require.NoError(f, f.hubs["east"].StartAPIServer(f.ctx))
-	f.awaitGone("east-1")
-	f.await("east-2", fulfillmentv1alpha1.StateRunning, "")
-	require.Len(f, f.instances("east"), 1)
-
-	require.NoError(f, f.hubs["east"].StopAPIServer())
-	f.delete("east-2")
-	f.await("east-2", fulfillmentv1alpha1.StateBlocked, `hub "east"`)
-	require.NoError(f, f.kube.CoreV1().Secrets(namespace).Delete(f.ctx, "east", metav1.DeleteOptions{}))
-	f.await("east-2", fulfillmentv1alpha1.StateBlocked, annotationDecommissioned)
-	f.apply(
-		fmt.Sprintf(
-			`{apiVersion: v1, kind: Secret, metadata: {name: east, namespace: ironpool, annotations: {%s: "true"}}}`,
-			annotationDecommissioned,
-		),
-	)
-	f.awaitGone("east-2")
-	testenv.Eventually(f, func() error {
-		events := testenv.Must(f.kube.CoreV1().Events(namespace).List(f.ctx, metav1.ListOptions{FieldSelector: "reason=HubDecommissioned"}))(f)
-		return testenv.Want(len(events.Items) > 0, true)
-	})
-	delete(f.hubs, "east")
 	f.cleanUp()
 }

@@ -1,14 +1,10 @@
-//go:build realserver
-
 package fulfilment
 
 import (
 	"fmt"
 	"net/http"
-	"os/exec"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing"
 	"time"
 
@@ -282,7 +278,7 @@ func testStalledHub(f fleet) {
 func TestAnOrderGoesToAHubWhoseSchemaTakesIt(t *testing.T) {
 	t.Parallel()
 	testplane.NewerHub.CRD(t) // skips early
-	newFleet(t, testplane.AugustHub, testplane.NewerHub).run("mixed", func(f fleet) {
+	newFleet(t, testplane.Start, testplane.AugustHub, testplane.NewerHub).run("mixed", func(f fleet) {
 		f.apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: catalog, namespace: ironpool}, data: {
 			typed: "{templateID: rhel, hostType: fc430}", selected: "{templateID: rhel, selector: {hostSelector: {size: small}}}"}}`)
 		f.start(&testenv.Writes{})
@@ -301,74 +297,4 @@ func TestAnOrderGoesToAHubWhoseSchemaTakesIt(t *testing.T) {
 		})
 		f.cleanUp()
 	}, "east", "west")
-}
-
-func TestOrdersOfTheReleasedControllerKeepTheirInstances(t *testing.T) {
-	t.Parallel()
-	testenv.EachRelease(t, testUpgrade)
-}
-
-func testUpgrade(t *testing.T, release testenv.Release) {
-	binary := release.Build(t, "examples/baremetal")
-	newFleet(t, testplane.OurHub, testplane.OurHub).run("upgrade", func(f fleet) {
-		_, kubeconfig, err := f.front.User("system:serviceaccount:ironpool:ironpool-baremetal")
-		require.NoError(f, err)
-		released := exec.CommandContext(f.ctx, binary, "--kubeconfig", kubeconfig, "--namespace", namespace)
-		require.NoError(f, released.Start())
-		f.setUserData("data", secret)
-		specs := map[string]string{
-			"bare": valid,
-			"full": valid + fmt.Sprintf(
-				`userDataSecret: data, sshPublicKey: %q, restartTrigger: 2, templateParameters: {z: "<&>", size: 1.50}`,
-				fixture.SSHKey,
-			),
-		}
-		for orderName, spec := range specs {
-			f.place(orderName, spec)
-			f.await(orderName, fulfillmentv1alpha1.StateRunning, "")
-			testenv.Eventually(f, func() error {
-				instance := f.instance(orderName)
-				isDone := instance.Status.Phase == osacv1alpha1.PhaseReady && instance.Status.RestartTrigger == f.order(orderName).Spec.RestartTrigger
-				return testenv.Want(isDone, true)
-			})
-		}
-		if release != testenv.FirstRelease { // That one held no edit.
-			f.place("held", valid)
-			f.await("held", fulfillmentv1alpha1.StateRunning, "")
-			f.patch("held", `{"templateParameters":{"disk":"raid1"}}`)
-			f.await("held", fulfillmentv1alpha1.StateRunning, "an edit is held")
-			testenv.Eventually(f, func() error { return testenv.Want(f.instance("held").Status.Phase, osacv1alpha1.PhaseReady) })
-		}
-		require.NoError(f, released.Process.Signal(syscall.SIGTERM))
-		require.NoError(f, released.Wait())
-		instances, secrets := f.instances("east"), f.secrets("east")
-
-		// Even the first thing that the new controller sees may be a wrong record.
-		f.apply(f.eastLeadingWest())
-		var writes testenv.Writes
-		stop := f.start(&writes)
-		doubt := "another cluster"
-		if release == testenv.FirstRelease {
-			doubt = "may lead to another cluster" // Its bindings do not name the cluster.
-		}
-		f.await("full", fulfillmentv1alpha1.StateBlocked, doubt)
-		f.apply(f.records["east"])
-		for orderName := range specs {
-			f.await(orderName, fulfillmentv1alpha1.StateRunning, "")
-			testenv.Eventually(f, func() error {
-				return testenv.Want(strings.Contains(f.order(orderName).Annotations[annotationBinding], "cluster"), true)
-			})
-		}
-		stop()
-		backup := f.order("full")
-		f.lose("full")
-		f.restore(backup, "full")
-		f.start(&writes)
-		f.patch("full", `{"templateParameters":null}`)
-		f.await("full", fulfillmentv1alpha1.StateRunning, "an edit is held")
-		f.requireHubsUntouched(&writes)
-		require.Equal(f, instances, f.instances("east"))
-		require.Equal(f, secrets, f.secrets("east"))
-		f.cleanUp()
-	}, "east")
 }

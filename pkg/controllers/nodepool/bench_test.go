@@ -13,6 +13,7 @@ import (
 
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 )
 
 // BenchmarkConverge times the controller from its start until every existing pool has a status.
@@ -28,7 +29,7 @@ func BenchmarkConverge(b *testing.B) {
 
 func converge(b *testing.B, pools int) {
 	b.StopTimer()
-	c := withoutKarpenter(b)
+	c := withCRDs(b, testplane.StartReal(b))
 	for i := range pools {
 		c.create(controlplane.StaticPool(fmt.Sprint("pool-", i), 1))
 	}

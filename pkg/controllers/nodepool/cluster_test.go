@@ -1,5 +1,3 @@
-//go:build realserver
-
 package nodepool
 
 import (
@@ -74,17 +72,20 @@ func connect(t testing.TB, plane *controlplane.Plane) cluster {
 }
 
 // withoutKarpenter has Karpenter's CRDs, but nothing that acts on them.
-func withoutKarpenter(t testing.TB) cluster {
-	c := connect(t, testplane.Start(t))
+func withoutKarpenter(t testing.TB) cluster { return withCRDs(t, testplane.Start(t)) }
+
+func withCRDs(t testing.TB, plane *controlplane.Plane) cluster {
+	c := connect(t, plane)
 	require.NoError(t, crds.Install(c.ctx, c.Config))
 	require.NoError(t, c.InstallKarpenterCRDs(c.ctx))
 	return c
 }
 
 // withKarpenter is for pools of KWOKNodeClasses, whose machines boot what our label says.
-func withKarpenter(t testing.TB) cluster {
-	c := withoutKarpenter(t)
-	require.NoError(t, c.StartKarpenter(c.ctx, simulate.KarpenterOptions{BootKWOK: controlplane.BootByLabel}))
+func withKarpenter(t testing.TB) cluster { return withoutKarpenter(t).withKarpenter() }
+
+func (c cluster) withKarpenter() cluster {
+	require.NoError(c, c.StartKarpenter(c.ctx, simulate.KarpenterOptions{BootKWOK: controlplane.BootByLabel}))
 	return c
 }
 
@@ -282,7 +283,11 @@ func asking(stream string, pool *karpenterv1beta1.OpenshiftNodePool) *karpenterv
 // onOpenShift is a cluster on 5.0.1 with real Karpenter. No machine there reads a label of ours.
 // EC2NodeClass has the AWS provider's own schema where that is at hand.
 func onOpenShift(t testing.TB, karpenterOptions simulate.KarpenterOptions) cluster {
-	c := connect(t, testplane.Start(t))
+	return asOpenShift(t, testplane.Start(t), karpenterOptions)
+}
+
+func asOpenShift(t testing.TB, plane *controlplane.Plane, karpenterOptions simulate.KarpenterOptions) cluster {
+	c := connect(t, plane)
 	require.NoError(t, crds.Install(c.ctx, c.Config, append(crds.All(), testenv.EC2NodeClassCRD(t))...))
 	require.NoError(t, c.BecomeOpenShift(c.ctx))
 	require.NoError(t, c.StartKarpenter(c.ctx, karpenterOptions))

@@ -1,5 +1,3 @@
-//go:build realserver
-
 package nodepool
 
 import (
@@ -17,13 +15,19 @@ import (
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 )
 
+// This is the controller's whole story, so it gets a real server where there is one.
 func TestWithRealKarpenter(t *testing.T) {
 	t.Parallel()
-	c := withKarpenter(t)
+	start := testplane.Start
+	if testplane.HasReal {
+		start = testplane.StartReal
+	}
+	c := withCRDs(t, start(t)).withKarpenter()
 	c.start(Options{Release: "5.0.1"})
 	c.parallel("life", testLife)
 	c.parallel("foreign", testForeign)

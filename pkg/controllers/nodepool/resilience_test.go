@@ -1,5 +1,3 @@
-//go:build realserver
-
 package nodepool
 
 import (
@@ -18,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
+	"github.com/ironpool-dev/ironpool/internal/testing/programs"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 )
@@ -52,31 +51,6 @@ func TestKilledAfterEveryWrite(t *testing.T) {
 	left := testenv.Must(c.kc.NodePools().List(c.ctx, metav1.ListOptions{}))(t).Items
 	require.Len(t, left, 1)
 	require.Equal(t, foreign.ResourceVersion, left[0].ResourceVersion)
-}
-
-func TestQuietAtRestAndAcrossRestarts(t *testing.T) {
-	t.Parallel()
-	c, o := withoutKarpenter(t), Options{Release: "5.0.1"}
-	stop := c.start(o)
-	c.create(controlplane.StaticPool("resting", 1))
-	c.awaitRendered("resting")
-	c.awaitPolicy()
-	stop()
-
-	// Each new pool is a barrier: the controller has been through the older ones by then.
-	var writes testenv.Writes
-	c.start(o, writes.Watch)
-	c.create(controlplane.StaticPool("later-1", 1))
-	c.awaitRendered("later-1")
-	require.Len(t, writes.Seen(), 4)
-
-	require.NoError(t, c.StopAPIServer())
-	require.NoError(t, c.StartAPIServer(c.ctx))
-	c.create(controlplane.StaticPool("later-2", 1))
-	c.awaitRendered("later-2")
-	for _, write := range writes.Seen() {
-		require.Contains(t, write, "later-")
-	}
 }
 
 func TestStaleCacheTakesNoStrangersNodePool(t *testing.T) {
@@ -127,7 +101,7 @@ func (p process) awaitLog(t *testing.T, message string) (address string) {
 func TestBinaryStartsLeadsAndHandsOver(t *testing.T) {
 	t.Parallel()
 	c := connect(t, testplane.Start(t))
-	binary := testenv.Must(c.Build(t.Context(), "examples/nodepool"))(t)
+	binary := testenv.Must(programs.Build(t.Context(), "examples/nodepool"))(t)
 	c.ctx = testenv.Context(t)
 	_, kubeconfig, err := c.User(identity)
 	require.NoError(t, err)

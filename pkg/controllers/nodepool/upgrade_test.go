@@ -12,19 +12,24 @@ import (
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
-	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 )
 
 func TestPoolsOfTheReleasedControllerKeepTheirTemplates(t *testing.T) {
 	t.Parallel()
-	testenv.EachRelease(t, testUpgrade)
+	testUpgrade(t, testplane.LatestRelease)
 }
 
-func testUpgrade(t *testing.T, release testenv.Release) {
+func TestPoolsOfOlderControllersKeepTheirTemplates(t *testing.T) {
+	t.Parallel()
+	testplane.EachOlderRelease(t, testUpgrade)
+}
+
+func testUpgrade(t *testing.T, release testplane.Release) {
 	binary := release.Build(t, "examples/nodepool")
-	c := onOpenShift(t, simulate.KarpenterOptions{BootKWOK: controlplane.BootByLabel})
+	c := asOpenShift(t, testplane.StartReal(t), simulate.KarpenterOptions{BootKWOK: controlplane.BootByLabel})
 	require.NoError(t, c.ApplyFile(c.ctx, "examples/nodepool/derived-classes.yaml"))
 	c.apply(controlplane.PlainClass("plain", rhel(9, 1)))
 	c.apply(controlplane.BaseClass("base"))
@@ -40,7 +45,7 @@ func testUpgrade(t *testing.T, release testenv.Release) {
 	configured := controlplane.StaticPool("configured", 1)
 	configured.Spec.Config = []karpenterv1beta1.ConfigMapReference{{Name: "settings"}}
 	onHosted, onPlain := hosted("hosted", "plain", 1), controlplane.EC2Pool("plain", "plain", 1)
-	if release == testenv.FirstRelease {
+	if release == testplane.FirstRelease {
 		// That release labelled these nodes with the stream that was asked for, whatever they booted.
 		onHosted, onPlain = asking("rhel-10", onHosted), asking("rhel-9", onPlain)
 	}
@@ -57,12 +62,12 @@ func testUpgrade(t *testing.T, release testenv.Release) {
 	}
 	templates, nodes := map[string]karpv1.NodeClaimTemplate{}, map[string][]types.UID{}
 	for _, pool := range pools {
-		if pool.Name == "annotated" && release != testenv.FirstRelease {
+		if pool.Name == "annotated" && release != testplane.FirstRelease {
 			c.awaitEffect(pool.Name, "True", "AsExpected", "")
 		}
 		c.awaitReady(pool.Name)
 		nodes[pool.Name], templates[pool.Name] = c.awaitSettled(pool.Name), c.nodePool(pool.Name).Spec.Template
-		if release == testenv.FirstRelease {
+		if release == testplane.FirstRelease {
 			require.NotEmpty(t, karpenter.MachineOf(c.nodePool(pool.Name)).ConfigHash)
 		}
 	}
@@ -77,7 +82,7 @@ func testUpgrade(t *testing.T, release testenv.Release) {
 		require.Equal(t, templates[pool.Name], c.nodePool(pool.Name).Spec.Template)
 		require.Equal(t, nodes[pool.Name], c.awaitSettled(pool.Name))
 	}
-	if release != testenv.FirstRelease {
+	if release != testplane.FirstRelease {
 		return
 	}
 	c.awaitEffect("hosted", "False", "ClassDecides", "")
