@@ -34,10 +34,11 @@ func staticPool(name string, replicas int, disruption, label string) string {
 }
 
 func TestPlanWaitUninstallAndAdoptAgain(t *testing.T) {
+	t.Parallel()
 	plane, ctx := testplane.Start(t), testenv.Context(t)
 	require.NoError(t, crds.Install(ctx, plane.Config))
 	require.NoError(t, plane.StartKarpenter(ctx, simulate.KarpenterOptions{}))
-	t.Setenv("KUBECONFIG", plane.Kubeconfig)
+	admin := user(plane.Kubeconfig)
 	controller, _, err := plane.User("controller", "system:masters")
 	require.NoError(t, err)
 	stop := testenv.Background(t, func(ctx context.Context) error {
@@ -48,13 +49,13 @@ func TestPlanWaitUninstallAndAdoptAgain(t *testing.T) {
 	}
 	const frozen = `budgets: [{nodes: "0"}, {nodes: "0", schedule: "@daily", duration: 10h}]`
 
-	stdout, _ := call(t, 0, staticPool("a", 2, frozen, "blue"), "plan", "-f", "-", "--fail-on", "disruption")
+	stdout, _ := admin.call(t, 0, staticPool("a", 2, frozen, "blue"), "plan", "-f", "-", "--fail-on", "disruption")
 	require.Equal(t, "OpenshiftNodePool/a created\n  AddsNodes: adds 2 nodes (spec.replicas)\n", stdout)
-	call(t, 1, "", "wait", "a")
-	call(t, 0, staticPool("a", 2, frozen, "blue"), "apply", "-f", "-")
-	call(t, 0, "", "wait", "--all")
-	call(t, 0, "", "wait", "pool/a")
-	stdout, _ = call(t, 0, "", "status")
+	admin.call(t, 1, "", "wait", "a")
+	admin.call(t, 0, staticPool("a", 2, frozen, "blue"), "apply", "-f", "-")
+	admin.call(t, 0, "", "wait", "--all")
+	admin.call(t, 0, "", "wait", "pool/a")
+	stdout, _ = admin.call(t, 0, "", "status")
 	require.Regexp(t, `\na +2/2 +0 +- +rhel-9 +4.22.0 +-\n$`, stdout)
 
 	faulty := strings.Replace(
@@ -63,34 +64,34 @@ func TestPlanWaitUninstallAndAdoptAgain(t *testing.T) {
 		"osImageStream: {name: rhel-10}, config: [{name: missing}], replicas:",
 		1,
 	)
-	_, stderr := call(t, 1, faulty+"---\n"+pool("c", "weight: 0"), "plan", "-f", "-")
+	_, stderr := admin.call(t, 1, faulty+"---\n"+pool("c", "weight: 0"), "plan", "-f", "-")
 	require.Regexp(t, `(?s)spec.weight.*ConfigMap default/missing: not found`, stderr)
 
-	stdout, _ = call(t, 3, staticPool("a", 2, frozen, "green"), "plan", "-f", "-", "--fail-on", "disruption")
+	stdout, _ = admin.call(t, 3, staticPool("a", 2, frozen, "green"), "plan", "-f", "-", "--fail-on", "disruption")
 	const effect = "ReplacesNodes: replaces 2 of 2 nodes, blocked by the budget spec.disruption.budgets[0], " +
 		"which allows 0 nodes, at every hour (spec.template.metadata.labels.team)"
 	require.Contains(t, stdout, effect)
-	_, stderr = call(t, 0, staticPool("a", 2, frozen, "green"), "apply", "-f", "-")
+	_, stderr = admin.call(t, 0, staticPool("a", 2, frozen, "green"), "apply", "-f", "-")
 	require.Contains(t, stderr, effect)
 	for _, gate := range []string{"wait", "rollout"} {
-		_, stderr = call(t, 1, "", gate, "a")
+		_, stderr = admin.call(t, 1, "", gate, "a")
 		require.Contains(t, stderr, "spec.disruption.budgets[0]")
 	}
 
-	stdout, _ = call(t, 3, staticPool("a", 2, `budgets: [{nodes: "1"}]`, "green"), "plan", "-f", "-", "--fail-on", "disruption")
+	stdout, _ = admin.call(t, 3, staticPool("a", 2, `budgets: [{nodes: "1"}]`, "green"), "plan", "-f", "-", "--fail-on", "disruption")
 	require.Contains(t, stdout, "replaces 2 of 2 nodes, 1 at a time, by the budget spec.disruption.budgets[0] (spec.disruption.budgets)")
-	call(t, 0, staticPool("a", 2, `budgets: [{nodes: "1"}]`, "blue"), "plan", "-f", "-", "--fail-on", "disruption")
+	admin.call(t, 0, staticPool("a", 2, `budgets: [{nodes: "1"}]`, "blue"), "plan", "-f", "-", "--fail-on", "disruption")
 
 	before := claims()
-	_, stderr = call(t, 1, "", "uninstall")
+	_, stderr = admin.call(t, 1, "", "uninstall")
 	require.Contains(t, stderr, "stop it first")
 	stop()
-	dry, _ := call(t, 0, "", "uninstall", "--dry-run")
-	stdout, stderr = call(t, 0, "", "uninstall")
+	dry, _ := admin.call(t, 0, "", "uninstall", "--dry-run")
+	stdout, stderr = admin.call(t, 0, "", "uninstall")
 	require.Regexp(t, `NodePool/a has the template label .*nodepool-globalps-enabled=true.*replaces its nodes`, stderr)
-	_, stderr = call(t, 0, "", "uninstall")
+	_, stderr = admin.call(t, 0, "", "uninstall")
 	require.Contains(t, stderr, "nothing to undo")
-	released, _ := call(t, 0, "", "status")
+	released, _ := admin.call(t, 0, "", "status")
 	require.Contains(t, released, "the NodePool of its name is not this pool's")
 	require.Equal(t, strings.ReplaceAll(dry, " (dry run)", ""), stdout)
 	require.Equal(t, 6, strings.Count(stdout, "\n"), stdout)
@@ -102,29 +103,30 @@ func TestPlanWaitUninstallAndAdoptAgain(t *testing.T) {
 		require.Nil(t, claim.DeletionTimestamp)
 	}
 
-	_, stderr = call(t, 1, staticPool("a", 2, frozen, "green"), "plan", "-f", "-")
+	_, stderr = admin.call(t, 1, staticPool("a", 2, frozen, "green"), "plan", "-f", "-")
 	require.Contains(t, stderr, "name conflict")
-	imported, _ := call(t, 0, "", "import", "a")
-	stdout, _ = call(t, 0, strings.Replace(imported, "replicas: 2", "replicas: 1", 1), "plan", "-f", "-")
+	imported, _ := admin.call(t, 0, "", "import", "a")
+	stdout, _ = admin.call(t, 0, strings.Replace(imported, "replicas: 2", "replicas: 1", 1), "plan", "-f", "-")
 	require.Equal(t, "OpenshiftNodePool/a created, and adopts the NodePool\n  spec.replicas: 2 -> 1\n"+
 		"  RemovesNodes: removes 1 of 2 nodes, whatever the budgets (spec.replicas)\n", stdout)
 }
 
 func TestPowerAndThenTheManifest(t *testing.T) {
+	t.Parallel()
 	plane := testplane.OurHub.Plane(t)
-	t.Setenv("KUBECONFIG", plane.Kubeconfig)
+	admin := user(plane.Kubeconfig)
 	hub := testenv.Must(plane.StartHubOperator(simulate.HubOptions{Step: 20 * time.Millisecond}))(t)
 	instance := func(spec string) string {
 		return "{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, metadata: {name: i}, spec: {hostType: h, " + spec + "}}"
 	}
 	inGit := instance("templateID: t, runStrategy: Always, restartTrigger: 0")
-	call(t, 0, inGit, "apply", "-f", "-", "--wait")
+	admin.call(t, 0, inGit, "apply", "-f", "-", "--wait")
 	for range 2 {
-		call(t, 0, "", "power", "restart", "i", "--wait")
+		admin.call(t, 0, "", "power", "restart", "i", "--wait")
 	}
-	call(t, 0, inGit, "plan", "-f", "-", "--fail-on", "disruption")
-	call(t, 0, inGit, "apply", "-f", "-", "--force-conflicts")
-	call(t, 0, "", "wait", "instance/i")
+	admin.call(t, 0, inGit, "plan", "-f", "-", "--fail-on", "disruption")
+	admin.call(t, 0, inGit, "apply", "-f", "-", "--force-conflicts")
+	admin.call(t, 0, "", "wait", "instance/i")
 	instances := versioned.NewForConfigOrDie(plane.Config).OsacV1alpha1().BareMetalInstances("default")
 	uid := testenv.Must(instances.Get(t.Context(), "i", metav1.GetOptions{}))(t).UID
 	require.Equal(t, 2, hub.Host(uid).Reboots)
@@ -134,14 +136,14 @@ func TestPowerAndThenTheManifest(t *testing.T) {
 		"templateID: t, runStrategy: Always, restartTrigger: 7":     plan.RestartsHost,
 		"templateID: t, runStrategy: Halted, restartTrigger: 0":     plan.StopsHost,
 	} {
-		stdout, _ := call(t, 3, instance(spec), "plan", "-f", "-", "--force-conflicts", "--fail-on", "disruption", "-o", "json")
+		stdout, _ := admin.call(t, 3, instance(spec), "plan", "-f", "-", "--force-conflicts", "--fail-on", "disruption", "-o", "json")
 		var entries []plan.Entry
 		require.NoError(t, json.Unmarshal([]byte(stdout), &entries))
 		require.Equal(t, []plan.Effect{want}, entries[0].Effects)
 	}
-	call(t, 0, "", "power", "off", "i", "--wait")
+	admin.call(t, 0, "", "power", "off", "i", "--wait")
 	require.False(t, hub.Host(uid).On)
-	stdout, _ := call(t, 0, "", "status", "-A")
+	stdout, _ := admin.call(t, 0, "", "status", "-A")
 	require.Regexp(t, `default/i +Stopped`, stdout)
 }
 

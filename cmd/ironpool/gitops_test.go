@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,6 +22,7 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/kinds/allcrds"
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
+	"github.com/ironpool-dev/ironpool/internal/testing/programs"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
@@ -37,21 +37,22 @@ import (
 type site struct {
 	*testing.T
 	*controlplane.Plane
+	user
 	admin dynamic.Interface
 }
 
 func newSite(t *testing.T) site {
+	t.Parallel()
 	plane := testplane.Start(t)
 	require.NoError(t, crds.Install(t.Context(), plane.Config, allcrds.All()...))
 	require.NoError(t, plane.ApplyFile(t.Context(), "examples/gitops/role.yaml"))
 	_, kubeconfig, err := plane.User("system:serviceaccount:default:ironpool-gate")
 	require.NoError(t, err)
-	t.Setenv("KUBECONFIG", kubeconfig)
-	return site{t, plane, dynamic.NewForConfigOrDie(plane.Config)}
+	return site{t, plane, user(kubeconfig), dynamic.NewForConfigOrDie(plane.Config)}
 }
 
 func (s site) withNodes() site {
-	require.NoError(s, s.StartKarpenter(s.Context(), simulate.KarpenterOptions{PollPeriod: time.Second}))
+	require.NoError(s, s.StartKarpenter(s.Context(), simulate.KarpenterOptions{}))
 	require.NoError(s, s.Apply(s.Context(), controlplane.PlainClass("default", simulate.AMI("rhel-9", "amd64", 1))))
 	s.Go(func(ctx context.Context) error {
 		return nodepool.Run(ctx, s.Config, nodepool.Options{NoAdmissionPolicy: true})
@@ -68,7 +69,7 @@ func (s site) sync(tool fixture.Tool, manifest string) { require.NoError(s, s.sy
 // gate plans as a pull request's job does, and returns all that it prints.
 func (s site) gate(exitCode int, manifest string, more ...string) string {
 	s.Helper()
-	stdout, stderr := call(s.T, exitCode, manifest, append([]string{"plan", "--gitops", "-f", "-", "--fail-on", "disruption"}, more...)...)
+	stdout, stderr := s.call(s.T, exitCode, manifest, append([]string{"plan", "--gitops", "-f", "-", "--fail-on", "disruption"}, more...)...)
 	return stdout + stderr
 }
 
@@ -89,12 +90,12 @@ func TestTheGateUnderOtherTools(t *testing.T) {
 	for name, tool := range map[string]fixture.Tool{"flux": fixture.Flux, "argo": fixture.ArgoCD, "helm": fixture.Helm3()} {
 		with, without := ec2Pool(name, "", taint), ec2Pool(name, "", "")
 		s.sync(tool, with)
-		call(t, 0, with, "wait", "-f", "-")
+		s.call(t, 0, with, "wait", "-f", "-")
 		// A third manager adds a field that no file has.
 		const added = `{"spec":{"template":{"spec":{"terminationGracePeriod":"1h"}}}}`
 		pools := versioned.NewForConfigOrDie(s.Config).KarpenterV1beta1().OpenshiftNodePools()
 		testenv.Must(pools.Patch(t.Context(), name, types.MergePatchType, []byte(added), metav1.PatchOptions{FieldManager: "third"}))(t)
-		call(t, 0, with, "wait", "-f", "-")
+		s.call(t, 0, with, "wait", "-f", "-")
 
 		require.Equal(t, "OpenshiftNodePool/"+name+" unchanged\n", s.gate(0, with))
 		require.Contains(t, s.gate(3, without), "replaces 1 of 1 nodes")
@@ -102,9 +103,9 @@ func TestTheGateUnderOtherTools(t *testing.T) {
 		require.Contains(t, s.gate(3, strings.Replace(with, "batch", "other", 1)), "replaces 1 of 1 nodes")
 
 		// With no flag, the removal shows too, and a conflict hides no effect.
-		call(t, 0, with, "plan", "-f", "-", "--fail-on", "disruption", "--kubeconfig", s.Kubeconfig)
-		call(t, 3, without, "plan", "-f", "-", "--fail-on", "disruption", "--kubeconfig", s.Kubeconfig)
-		stdout, _ := call(t, 1, strings.Replace(with, "batch", "other", 1), "plan", "-f", "-", "--kubeconfig", s.Kubeconfig)
+		s.call(t, 0, with, "plan", "-f", "-", "--fail-on", "disruption", "--kubeconfig", s.Kubeconfig)
+		s.call(t, 3, without, "plan", "-f", "-", "--fail-on", "disruption", "--kubeconfig", s.Kubeconfig)
+		stdout, _ := s.call(t, 1, strings.Replace(with, "batch", "other", 1), "plan", "-f", "-", "--kubeconfig", s.Kubeconfig)
 		require.Contains(t, stdout, "ReplacesNodes")
 	}
 
@@ -122,14 +123,14 @@ func TestTheGateUnderOtherTools(t *testing.T) {
 	// A class's edit is waited for until it has been applied, and has replaced its pools' nodes.
 	edited := controlplane.PlainClass("default", simulate.AMI("rhel-10", "amd64", 1))
 	require.Contains(t, s.gate(3, edited, "--other-kinds", "apply"), "may replace 3 nodes")
-	requireTimesOutSaying(t, "does not have it as the file does", edited, "wait", "-f", "-")
+	s.requireTimesOutSaying(t, "does not have it as the file does", edited, "wait", "-f", "-")
 	require.NoError(t, s.Apply(t.Context(), edited))
-	call(t, 0, edited, "wait", "-f", "-")
+	s.call(t, 0, edited, "wait", "-f", "-")
 	for _, node := range testenv.Must(kubernetes.NewForConfigOrDie(s.Config).CoreV1().Nodes().List(t.Context(), metav1.ListOptions{}))(t).Items {
 		require.Equal(t, simulate.OSImageRHEL10, node.Status.NodeInfo.OSImage)
 	}
 
-	stdout, _ := call(t, 0, "", "__complete", "wait", "pool/")
+	stdout, _ := s.call(t, 0, "", "__complete", "wait", "pool/")
 	require.Contains(t, stdout, "pool/argo\npool/flux\npool/helm\n")
 }
 
@@ -147,22 +148,22 @@ func TestWhatHoldsKarpenterBack(t *testing.T) {
 			ec2Pool("expiry", `disruption: {budgets: [{nodes: "0"}]},`, "expireAfter: Never,"),
 		},
 	} {
-		_, warnings := call(t, 1, c.before, "validate", "--strict", "-f", "-")
+		_, warnings := s.call(t, 1, c.before, "validate", "--strict", "-f", "-")
 		require.Contains(t, warnings, cause)
 		s.sync(fixture.Flux, c.before)
-		call(t, 0, c.before, "wait", "-f", "-")
+		s.call(t, 0, c.before, "wait", "-f", "-")
 		require.Contains(t, s.gate(3, c.after), cause)
 		s.sync(fixture.Flux, c.after)
-		_, stderr := call(t, 1, c.after, "wait", "-f", "-")
+		_, stderr := s.call(t, 1, c.after, "wait", "-f", "-")
 		require.Regexp(t, "error: .*"+cause, stderr)
 	}
 	require.Contains(t, s.gate(3, ec2Pool("full", "limits: {nodes: 2},", edit)), "replaces 1 of 1 nodes, 1 at a time")
 
 	over := strings.Replace(ec2Pool("over", "limits: {nodes: 1},", ""), "replicas: 1", "replicas: 2", 1)
 	s.sync(fixture.Flux, over)
-	_, stderr := call(t, 1, over, "wait", "-f", "-")
+	_, stderr := s.call(t, 1, over, "wait", "-f", "-")
 	require.Contains(t, stderr, "can never reach its 2 replicas")
-	_, stderr = call(t, 1, ec2Pool("negative", "limits: {nodes: -1},", ""), "validate", "-f", "-")
+	_, stderr = s.call(t, 1, ec2Pool("negative", "limits: {nodes: -1},", ""), "validate", "-f", "-")
 	require.Contains(t, stderr, "may not be negative")
 }
 
@@ -178,7 +179,7 @@ func TestHostsUnderOtherTools(t *testing.T) {
 	const unallocated = `externalHostID: ""`
 	for name, tool := range map[string]fixture.Tool{"flux": fixture.Flux, "argo": fixture.ArgoCD} {
 		s.sync(tool, instance(name, unallocated))
-		call(t, 0, instance(name, ""), "wait", "-f", "-")
+		s.call(t, 0, instance(name, ""), "wait", "-f", "-")
 		require.Contains(t, s.gate(3, instance(name, unallocated)), "erases the allocation")
 	}
 	require.Contains(t, s.gate(3, "", "--base", s.file(instance("flux", ""))), "wipes and gives back 1 hosts")
@@ -186,16 +187,16 @@ func TestHostsUnderOtherTools(t *testing.T) {
 	// Once the host is allocated, a server-side apply may leave the field out.
 	for name, tool := range map[string]fixture.Tool{"flux": fixture.Flux, "argo": fixture.ArgoCDServerSide} {
 		s.sync(tool, instance(name, "runStrategy: Always"))
-		stdout, _ := call(t, 0, "", "status", "-A", "instance/"+name)
+		stdout, _ := s.call(t, 0, "", "status", "-A", "instance/"+name)
 		require.Contains(t, stdout, "host-")
 	}
 
 	s.sync(fixture.Flux, ec2Pool("idle", "", ""))
-	_, stderr := call(t, 0, "", "status")
+	_, stderr := s.call(t, 0, "", "status")
 	require.Contains(t, stderr, "the node pool controller is not running")
 	require.NoError(t, versioned.NewForConfigOrDie(s.Config).KarpenterV1beta1().OpenshiftNodePools().Delete(t.Context(), "idle", metav1.DeleteOptions{}))
 	s.sync(fixture.Flux, strings.Replace(instance("here", unallocated), "kube-public", "default", 1))
-	_, stderr = call(t, 0, "", "wait", "--all")
+	_, stderr = s.call(t, 0, "", "wait", "--all")
 	require.Contains(t, stderr, "left out the hosts in other namespaces: kube-public")
 }
 
@@ -223,14 +224,14 @@ func TestOrdersHostPoolsAndStreams(t *testing.T) {
 			spec: {tenant: blue, catalogItem: small, runStrategy: Always, ` + spec + `}}`
 	}
 	s.sync(fixture.Flux, order(""))
-	requireTimesOutSaying(t, "the fulfilment controller is not running", "", "wait", "order/o")
+	s.requireTimesOutSaying(t, "the fulfilment controller is not running", "", "wait", "order/o")
 	const placed = `{"status":{"state":"Running","placement":{"hub":"east"}}}`
 	testenv.Must(cs.FulfillmentV1alpha1().Orders("default").Patch(t.Context(), "o", types.MergePatchType, []byte(placed), metav1.PatchOptions{}, "status"))(t)
-	call(t, 0, order(""), "wait", "-f", "-")
+	s.call(t, 0, order(""), "wait", "-f", "-")
 	require.Contains(t, s.gate(0, order("templateParameters: {a: 1}")), "held until spec.provisionTrigger is set to 1")
 	require.Contains(t, s.gate(3, order("templateParameters: {a: 1}, provisionTrigger: 1")), "ReprovisionsHost")
 	require.Contains(t, s.gate(3, "", "--base", s.file(order(""))), "wipes and gives back the host")
-	call(t, 1, order("sshPublicKey: nonsense"), "validate", "-f", "-")
+	s.call(t, 1, order("sshPublicKey: nonsense"), "validate", "-f", "-")
 
 	const hostPool = `{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalPool, metadata: {name: p, namespace: default},
 		spec: {hostSets: [{hostType: a, replicas: 1}], profile: {name: unknown}}}`
@@ -238,7 +239,7 @@ func TestOrdersHostPoolsAndStreams(t *testing.T) {
 	const failed = `{"status":{"phase":"Failed","conditions":[{"type":"Ready","status":"False","reason":"Failed",
 		"message":"Profile does not exist","lastTransitionTime":"2026-01-01T00:00:00Z"}]}}`
 	testenv.Must(cs.OsacV1alpha1().BareMetalPools("default").Patch(t.Context(), "p", types.MergePatchType, []byte(failed), metav1.PatchOptions{}, "status"))(t)
-	_, stderr := call(t, 1, hostPool, "apply", "-f", "-", "--wait", "--kubeconfig", s.Kubeconfig)
+	_, stderr := s.call(t, 1, hostPool, "apply", "-f", "-", "--wait", "--kubeconfig", s.Kubeconfig)
 	require.Contains(t, stderr, "Profile does not exist")
 
 	const streams = "{apiVersion: machineconfiguration.openshift.io/v1, kind: OSImageStream, metadata: {name: cluster}, spec: {defaultStream: rhel-9}}"
@@ -255,10 +256,11 @@ func TestThePipelinesSteps(t *testing.T) {
 	orders := versioned.NewForConfigOrDie(s.Config).FulfillmentV1alpha1().Orders("default")
 	testenv.Must(orders.Patch(t.Context(), "o", types.MergePatchType, []byte(placed), metav1.PatchOptions{}, "status"))(t)
 
-	const script = `go build -o "$1/bin/" . && pipeline=$PWD/../../examples/gitops/pipeline.sh && cd "$1" && PATH=$1/bin:$PATH &&
+	const script = `export KUBECONFIG=$4 && pipeline=$PWD/../../examples/gitops/pipeline.sh && cd "$1" && PATH=$3:$PATH &&
 		git init -q && mkdir fleet && echo "$2" >fleet/order.yaml && git add fleet && git -c user.name=test -c user.email=test@example.com commit -qm first &&
 		"$pipeline" merged fleet && "$pipeline" pull-request fleet HEAD && rm -r fleet && { "$pipeline" pull-request fleet HEAD; echo "exit $?"; }`
-	out, err := exec.CommandContext(t.Context(), "bash", "-c", script, "bash", folder, order).CombinedOutput()
+	binary := testenv.Must(programs.Build(t.Context(), "cmd/ironpool"))(t)
+	out, err := exec.CommandContext(t.Context(), "bash", "-c", script, "bash", folder, order, filepath.Dir(binary), string(s.user)).CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	require.Regexp(t, `(?s)ready.*No disruption found.*Order/default/o. deleted.*exit 3`, string(out))
 }

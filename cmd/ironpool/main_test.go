@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -49,6 +50,22 @@ func call(t *testing.T, exitCode int, stdin string, args ...string) (stdout, std
 	)
 	return out.String(), errOut.String()
 }
+
+// user calls the command with a kubeconfig of their own, so that a test which mostly waits can run beside others.
+type user string
+
+func (u user) call(t *testing.T, exitCode int, stdin string, args ...string) (stdout, stderr string) {
+	t.Helper()
+	return call(t, exitCode, stdin, u.args(args)...)
+}
+
+func (u user) requireTimesOutSaying(t *testing.T, cause, stdin string, args ...string) {
+	t.Helper()
+	requireTimesOutSaying(t, cause, stdin, u.args(args)...)
+}
+
+// args puts the flag early, so that a test's own --kubeconfig wins.
+func (u user) args(args []string) []string { return slices.Insert(args, 1, "--kubeconfig", string(u)) }
 
 // requireTimesOutSaying gives the command longer and longer, so that it does not matter how busy the machine is.
 func requireTimesOutSaying(t *testing.T, cause, stdin string, args ...string) {
@@ -240,6 +257,7 @@ func TestUpstreamPoolsImportValidateAndApply(t *testing.T) {
 }
 
 func TestAMissingCRDIsNamedAsTheLikelyCause(t *testing.T) {
+	t.Parallel()
 	kubeconfig := testplane.Start(t).Kubeconfig
 	for _, args := range []string{"import", "audit --image-id ami-1", "rollout p"} {
 		_, stderr := call(t, 1, "", append(strings.Fields(args), "--kubeconfig", kubeconfig)...)
@@ -270,6 +288,7 @@ func TestWaitIgnoresAnInstancesStatusFromBeforeNewParameters(t *testing.T) {
 }
 
 func TestWaitFollowsTheHub(t *testing.T) {
+	t.Parallel()
 	plane := testplane.OurHub.Plane(t)
 	hub := testenv.Must(plane.StartHubOperator(simulate.HubOptions{Step: 100 * time.Millisecond}))(t)
 	apply := func(code int, spec string) (stderr string) {
