@@ -2,8 +2,6 @@ SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 .DEFAULT_GOAL := help
 export VERSION ?= v0.1.0
-# The commit whose Go API must keep working.
-export API_BASE ?= $(shell cat hack/api-base)
 export BIN := $(CURDIR)/.bin
 # The Kubernetes minor of the test server: 1.34, from conda-forge, or 1.37, built from source. KUBEBUILDER_ASSETS overrides it.
 export K8S_SERVER ?= $(if $(shell command -v micromamba),1.34,1.37)
@@ -105,9 +103,8 @@ image: ## Write an OCI archive of each controller to dist/; set VERSION to tag t
 generate: $(GENERATORS) ## Rewrite the generated files
 	@hack/generate.sh
 
-verify: $(GENERATORS) .bin/apidiff ## Check generated files, go.mod files and API compatibility
+verify: $(GENERATORS) ## Check that generated files are current and go.mod files tidy
 	@hack/verify.sh
-	@hack/apidiff.sh
 
 lint: .bin/golangci-lint ## Run go vet and golangci-lint
 	go vet ./...

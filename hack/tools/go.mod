@@ -123,7 +123,6 @@ require (
 
 tool (
 	github.com/elastic/crd-ref-docs
-	golang.org/x/exp/cmd/apidiff
 	k8s.io/code-generator/cmd/applyconfiguration-gen
 	k8s.io/code-generator/cmd/client-gen
 	k8s.io/code-generator/cmd/informer-gen

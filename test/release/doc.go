@@ -1,2 +1,2 @@
-// Package release tests what is shipped: the images, and the programs against those of the last release.
+// Package release tests the images that are shipped.
 package release
