@@ -47,7 +47,6 @@ func New(config *rest.Config, cacheOptions cache.Options, options fastclient.Opt
 
 // newSources goes by Go type, since a scheme may have the owner's type for one of our kinds.
 func newSources(config *rest.Config, httpClient *http.Client, options fastclient.Options, more []fastcodec.Types) (map[reflect.Type]source, error) {
-	codecOptions := fastcodec.OptionsOf(options.SkipManagedFields, options.OnDecodeError)
 	sources := map[reflect.Type]source{}
 	for _, types := range append([]fastcodec.Types{{Scheme: scheme.Scheme, Decode: ours.Decode}}, more...) {
 		for kind, goType := range types.Scheme.AllKnownTypes() {
@@ -55,7 +54,7 @@ func newSources(config *rest.Config, httpClient *http.Client, options fastclient
 			if !types.Scheme.Recognizes(listKind) || !types.Decodes(reflect.New(goType).Interface()) {
 				continue
 			}
-			client, err := fastcodec.Client(config, httpClient, types, kind.GroupVersion(), codecOptions)
+			client, err := fastcodec.Client(config, httpClient, types, kind.GroupVersion(), options)
 			if err != nil {
 				return nil, err
 			}

@@ -14,34 +14,6 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/fastjson"
 )
 
-// Options are those of fastclient, which documents them. Make them with OptionsOf.
-type Options struct {
-	skipManagedFields bool
-	onDecodeError     func(*culprit)
-	asError           func(*culprit) error
-}
-
-// culprit has the fields of fastclient.DecodeError, which this package cannot import.
-type culprit = struct {
-	Kind, Namespace, Name string
-	Err                   error
-}
-
-// OptionsOf builds the codec's options from the two fields of a fastclient.Options.
-//
-// The codec must report fastclient.DecodeError, but cannot import that package, which imports this one.
-// So the type comes in as a parameter: E is DecodeError, and P is a pointer to it.
-func OptionsOf[E ~culprit, P interface {
-	*E
-	error
-}](skipManagedFields bool, onDecodeError func(P)) Options {
-	options := Options{skipManagedFields: skipManagedFields, asError: func(c *culprit) error { return P(new(E(*c))) }}
-	if onDecodeError != nil {
-		options.onDecodeError = func(c *culprit) { onDecodeError(new(E(*c))) }
-	}
-	return options
-}
-
 // Connect sets config's defaults and returns its connection pool. Clients made from the two share
 // the pool and one rate limiter, as the groups of a stock clientset do.
 func Connect(config *rest.Config) (*http.Client, error) {

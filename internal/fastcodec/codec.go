@@ -34,7 +34,7 @@ func newCodec(types Types, version schema.GroupVersion, options Options) *codec 
 	c.stock, _ = runtime.SerializerInfoForMediaType(codecs.SupportedMediaTypes(), runtime.ContentTypeJSON) // every codec factory has JSON
 	c.decoders.New = func() any {
 		decoder := fastjson.NewDecoder(types.Decode)
-		decoder.SkipManagedFields = options.skipManagedFields
+		decoder.SkipManagedFields = options.SkipManagedFields
 		return decoder
 	}
 	return c
@@ -68,7 +68,7 @@ func (c *codec) decode(
 		return c.salvage(data, *kind, into, err)
 	}
 	if _, named := c.name(data, kind, err); named != nil {
-		err = c.asError(named)
+		err = named
 	}
 	return nil, kind, err
 }
@@ -92,17 +92,17 @@ func (c *codec) decodeFast(data []byte, into runtime.Object) (kind schema.GroupV
 
 // trim makes the stock decoder's result the same as the fast one's.
 func (c *codec) trim(object runtime.Object) error {
-	if c.skipManagedFields && meta.IsListType(object) {
+	if c.SkipManagedFields && meta.IsListType(object) {
 		return meta.EachListItem(object, c.trim)
 	}
-	if accessor, ok := object.(metav1.Object); ok && c.skipManagedFields {
+	if accessor, ok := object.(metav1.Object); ok && c.SkipManagedFields {
 		accessor.SetManagedFields(nil)
 	}
 	return nil
 }
 
 // name blames an error on the object in data, if at least its identity can be read.
-func (*codec) name(data []byte, kind *schema.GroupVersionKind, err error) (metav1.ObjectMeta, *culprit) {
+func (*codec) name(data []byte, kind *schema.GroupVersionKind, err error) (metav1.ObjectMeta, *DecodeError) {
 	var object struct {
 		Metadata struct {
 			Name            string    `json:"name"`
@@ -116,7 +116,7 @@ func (*codec) name(data []byte, kind *schema.GroupVersionKind, err error) (metav
 	}
 	m := object.Metadata
 	return metav1.ObjectMeta{Name: m.Name, Namespace: m.Namespace, UID: m.UID, ResourceVersion: m.ResourceVersion},
-		&culprit{Kind: kind.Kind, Namespace: m.Namespace, Name: m.Name, Err: err}
+		&DecodeError{Kind: kind.Kind, Namespace: m.Namespace, Name: m.Name, Err: err}
 }
 
 // salvage goes through a list that did not decode item by item, to find the bad ones.
@@ -148,10 +148,10 @@ func (c *codec) salvage(
 		switch _, named := c.name(item, &itemKind, err); {
 		case named == nil:
 			return nil, &kind, cause
-		case c.onDecodeError == nil:
-			return nil, &kind, c.asError(named)
+		case c.OnDecodeError == nil:
+			return nil, &kind, named
 		default:
-			c.onDecodeError(named)
+			c.OnDecodeError(named)
 		}
 	}
 	if len(good) == len(list.Items) {

@@ -114,10 +114,10 @@ func (s *stream) decodeStock(data []byte) (event, error) {
 	if named == nil || *kind != s.kind {
 		return event{}, err
 	}
-	if s.onDecodeError == nil {
-		return event{}, s.asError(named)
+	if s.OnDecodeError == nil {
+		return event{}, named
 	}
-	s.onDecodeError(named)
+	s.OnDecodeError(named)
 	if sent.Type != string(watch.Deleted) {
 		sent.Type, identity = string(watch.Bookmark), metav1.ObjectMeta{ResourceVersion: identity.ResourceVersion}
 	}

@@ -16,39 +16,11 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/kinds"
 )
 
-// Options tune the decoder. The zero value changes nothing but the speed.
-type Options struct {
-	// SkipManagedFields leaves metadata.managedFields unset on every object that the client returns.
-	// The Extract functions then find nothing, and applying what they return removes the manager's
-	// fields: ssa.Extract fails instead. An Update of such an object leaves the stored managedFields alone.
-	SkipManagedFields bool
-
-	// OnDecodeError, if set, is told of each object in a list or a watch that does not decode, and the
-	// rest go on. It may be called from several goroutines. Without it, one such object fails the call,
-	// and so stops an informer.
-	//
-	// A list leaves the object out. A watch sends a bookmark in its place or, for its deletion, just its
-	// metadata. So an informer keeps the last good version until it lists again, and then reports the
-	// object deleted though it still exists: read from the server before acting on that.
-	OnDecodeError func(*DecodeError)
-}
+// Options tune the decoder: SkipManagedFields and OnDecodeError. The zero value changes nothing but the speed.
+type Options = fastcodec.Options
 
 // DecodeError names an object that does not decode.
-type DecodeError struct {
-	Kind, Namespace, Name string
-	// Err is the cause.
-	Err error
-}
-
-func (e *DecodeError) Error() string {
-	name := e.Name
-	if e.Namespace != "" {
-		name = e.Namespace + "/" + name
-	}
-	return fmt.Sprintf("decode %s %q: %v", e.Kind, name, e.Err)
-}
-
-func (e *DecodeError) Unwrap() error { return e.Err }
+type DecodeError = fastcodec.DecodeError
 
 type clientset struct {
 	// Interface is the stock clientset, for Discovery. The generated methods hide its others.
@@ -75,8 +47,7 @@ func newClientset(config *rest.Config, options Options) (*clientset, error) {
 	types := fastcodec.Types{Scheme: scheme.Scheme, Decode: ours.Decode}
 	for _, kind := range kinds.All() {
 		if version := kind.GroupVersion(); cs.groups[version] == nil {
-			codecOptions := fastcodec.OptionsOf(options.SkipManagedFields, options.OnDecodeError)
-			if cs.groups[version], err = fastcodec.Client(config, httpClient, types, version, codecOptions); err != nil {
+			if cs.groups[version], err = fastcodec.Client(config, httpClient, types, version, options); err != nil {
 				return nil, err
 			}
 		}

@@ -91,7 +91,7 @@ func NewWithOptions(config *rest.Config, options fastclient.Options) (Interface,
 		httpClient,
 		fastcodec.Types{Scheme: scheme, Decode: decoders.Decode},
 		groupVersion,
-		fastcodec.OptionsOf(options.SkipManagedFields, options.OnDecodeError),
+		options,
 	)
 	if err != nil {
 		return nil, fmt.Errorf("make a Karpenter client: %w", err)
