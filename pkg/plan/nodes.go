@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -13,7 +12,6 @@ import (
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/convert"
 	"github.com/ironpool-dev/ironpool/internal/decision"
-	"github.com/ironpool-dev/ironpool/internal/fielddiff"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
@@ -88,16 +86,13 @@ func adopt(entry *Entry, want *karpenterv1beta1.OpenshiftNodePool, live *karpv1.
 	if err != nil {
 		return err
 	}
-	before, beforeErr := convert.To[map[string]any](has.Spec)
-	after, afterErr := convert.To[map[string]any](wants)
-	if err := cmp.Or(beforeErr, afterErr); err != nil {
+	before, beforeErr := convert.Unstructured(&karpenterv1beta1.OpenshiftNodePool{Spec: has.Spec})
+	after, afterErr := convert.Unstructured(&karpenterv1beta1.OpenshiftNodePool{Spec: wants})
+	if err := errors.Join(beforeErr, afterErr); err != nil {
 		return err
 	}
-	changes, err := fielddiff.Between(".spec", *before, *after)
-	entry.Adopts, entry.Changes = true, nil
-	for _, change := range changes {
-		entry.Changes = append(entry.Changes, ssa.Change(change))
-	}
+	entry.Adopts = true
+	entry.Changes, err = ssa.Diff(before, after)
 	return err
 }
 

@@ -17,7 +17,6 @@ import (
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/convert"
-	"github.com/ironpool-dev/ironpool/internal/fielddiff"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/served"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
@@ -180,13 +179,9 @@ func (p *planner) tryTools(
 	return worst, nil
 }
 
-func changesOf(stored, applied *unstructured.Unstructured) (changes []ssa.Change, err error) {
+func changesOf(stored, applied *unstructured.Unstructured) ([]ssa.Change, error) {
 	if stored == nil {
 		return nil, nil
 	}
-	found, err := fielddiff.Between("", stored.Object, applied.Object)
-	for _, change := range found {
-		changes = append(changes, ssa.Change(change))
-	}
-	return changes, err
+	return ssa.Diff(stored, applied)
 }

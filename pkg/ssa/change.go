@@ -2,11 +2,14 @@ package ssa
 
 import (
 	"encoding/json"
+	"errors"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"github.com/ironpool-dev/ironpool/internal/fielddiff"
 )
 
 // Change is one field that differs. A list counts as one field. Old or New is empty where it is absent.
@@ -16,13 +19,47 @@ type Change struct {
 	New   json.RawMessage `json:"new,omitempty"`
 }
 
+// Diff lists the fields in which two objects differ. It leaves out the status, and the metadata that each write changes.
+func Diff(before, after *unstructured.Unstructured) ([]Change, error) {
+	return diff("", before.Object, after.Object)
+}
+
+// diff compares two JSON values that are at path, such as ".spec". It leaves out what only the server writes.
+func diff(path string, before, after any) (changes []Change, err error) {
+	serverMade := slices.Contains([]string{".status", ".metadata.managedFields", ".metadata.resourceVersion", ".metadata.generation"}, path)
+	if serverMade || reflect.DeepEqual(before, after) {
+		return nil, nil
+	}
+	was, wasObject := before.(map[string]any)
+	is, isObject := after.(map[string]any)
+	if (wasObject || before == nil) && (isObject || after == nil) && len(was)+len(is) > 0 {
+		keys := slices.Concat(slices.Collect(maps.Keys(was)), slices.Collect(maps.Keys(is)))
+		slices.Sort(keys)
+		for _, key := range slices.Compact(keys) {
+			below, err := diff(path+"."+key, was[key], is[key])
+			if err != nil {
+				return nil, err
+			}
+			changes = append(changes, below...)
+		}
+		return changes, nil
+	}
+	oldJSON, oldErr := encode(before)
+	newJSON, newErr := encode(after)
+	return []Change{{strings.TrimPrefix(path, "."), oldJSON, newJSON}}, errors.Join(oldErr, newErr)
+}
+
+func encode(value any) (json.RawMessage, error) {
+	if value == nil {
+		return nil, nil
+	}
+	return json.Marshal(value)
+}
+
 // compare goes by content, because a dry run keeps the resourceVersion and a controller's write moves it.
 func compare(before, after *unstructured.Unstructured, fieldManager string) (Result, error) {
-	changes, err := fielddiff.Between("", before.Object, after.Object)
-	result := Result{Action: Unchanged, Object: after}
-	for _, change := range changes {
-		result.Changes = append(result.Changes, Change(change))
-	}
+	changes, err := Diff(before, after)
+	result := Result{Action: Unchanged, Object: after, Changes: changes}
 	if len(changes) > 0 || owned(before, fieldManager) != owned(after, fieldManager) {
 		result.Action = Configured
 	}
