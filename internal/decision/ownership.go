@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -39,9 +38,7 @@ func (s situation) wasOwnNodePool() (bool, error) {
 		_, recorded := s.record.template(s.last.Hash)
 		return recorded, nil
 	}
-	// The backup is of an earlier release, so the pool's spec has to tell.
-	same, err := s.renderWith(s.last.Additions, Unchanged)
-	return err == nil && same.typed.Hash() == s.last.Hash, err
+	return s.rendersIntoLastTemplate()
 }
 
 // mayCreate keeps a deleted NodePool from coming back on a hosted cluster. HyperShift tears one down
@@ -67,11 +64,7 @@ func hadNodePool(pool *karpenterv1beta1.OpenshiftNodePool) bool {
 	if pool.Status.ObservedGeneration != pool.Generation {
 		return false
 	}
-	// A status from before outdatedNodes existed tells by Karpenter's conditions.
-	reason := ReadyReason(pool)
-	return pool.Status.OutdatedNodes != nil || reason == karpenterv1beta1.ReasonNodePoolDeleted ||
-		reason == karpenterv1beta1.ReasonAwaitingKarpenter ||
-		meta.FindStatusCondition(pool.Status.Conditions, karpenterv1beta1.ConditionValidationSucceeded) != nil
+	return pool.Status.OutdatedNodes != nil || ReadyReason(pool) == karpenterv1beta1.ReasonNodePoolDeleted || hadNodePoolInFormat1(pool)
 }
 
 // IsHosted reads the cluster's Infrastructure, which may be nil.

@@ -12,12 +12,8 @@ import (
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 )
 
-const (
-	// AnnotationRecord holds a pool's Record as JSON. A backup keeps annotations, while it drops the status.
-	AnnotationRecord = karpenterv1beta1.GroupName + "/record"
-	// annotationLastStream is all that pools of format 2 have of a record.
-	annotationLastStream = karpenterv1beta1.GroupName + "/last-os-stream"
-)
+// AnnotationRecord holds a pool's Record as JSON. A backup keeps annotations, while it drops the status.
+const AnnotationRecord = karpenterv1beta1.GroupName + "/record"
 
 // maxTemplates keeps the annotation small. The additions of an older template can still be guessed.
 const maxTemplates = 8
@@ -48,11 +44,11 @@ type Template struct {
 	Additions
 }
 
-// recordOf reads a pool's record. A pool that is new, or that an earlier release wrote, has no templates in it.
+// recordOf reads a pool's record. A pool that is new, or of format 1 or 2, has no templates in it.
 func recordOf(pool *karpenterv1beta1.OpenshiftNodePool) (Record, error) {
 	text, found := pool.Annotations[AnnotationRecord]
 	if !found {
-		return Record{Stream: pool.Annotations[annotationLastStream]}, nil
+		return recordOfFormat2(pool), nil
 	}
 	var record Record
 	if err := json.Unmarshal([]byte(text), &record); err != nil {

@@ -1,8 +1,6 @@
 package decision
 
 import (
-	"slices"
-
 	"k8s.io/apimachinery/pkg/util/sets"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
@@ -67,24 +65,4 @@ func (s situation) additionsOfClaim(claim *karpv1.NodeClaim) []Additions {
 		return []Additions{template.Additions}
 	}
 	return guessAdditions(claim)
-}
-
-// guessAdditions is for a claim from before the record, as in a rollout that an earlier release began. The claim
-// has the additions, but does not show which maps and lists were empty. So this returns all 16 spellings.
-func guessAdditions(claim *karpv1.NodeClaim) []Additions {
-	shown := Additions{
-		Stream:     claim.Labels[karpenterv1beta1.LabelOSStream],
-		ConfigHash: claim.Annotations[karpenterv1beta1.AnnotationConfigHash],
-	}
-	if value, found := claim.Labels[karpenterv1beta1.LabelGlobalPullSecret]; found {
-		shown.PullSecret = &value
-	}
-	guesses := []Additions{shown}
-	for _, field := range []string{labelsField, annotationsField, taintsField, startupTaintsField} {
-		for _, guess := range slices.Clone(guesses) {
-			guess.Empty = append(slices.Clone(guess.Empty), field)
-			guesses = append(guesses, guess)
-		}
-	}
-	return guesses
 }

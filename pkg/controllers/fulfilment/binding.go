@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
-	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/controller"
 )
 
@@ -24,7 +23,7 @@ type savedBinding struct {
 	Placement fulfillmentv1alpha1.Placement `json:"placement"`
 }
 
-// annotationOrder is on an instance, and has the digest of the order that it was made for. Earlier releases left it out.
+// annotationOrder is on an instance, and has the digest of the order that it was made for.
 const annotationOrder = group + "/order"
 
 func (o *order) digest() string {
@@ -79,12 +78,8 @@ func (h *hub) prove(ctx context.Context, o *order, found *metav1.PartialObjectMe
 	if err != nil {
 		return err
 	}
-	madeFor, saysWhose := live.Annotations[annotationOrder]
-	isOthers := madeFor != o.digest()
-	if !saysWhose {
-		isOthers = live.Annotations[osacv1alpha1.AnnotationTenant] != o.Spec.Tenant
-	}
-	if isOthers || live.Spec.TemplateID != o.bound.Placement.TemplateID {
+	isOwn := live.Annotations[annotationOrder] == o.digest() || o.mayOwnUnmarked(live)
+	if !isOwn || live.Spec.TemplateID != o.bound.Placement.TemplateID {
 		return fmt.Errorf("the instance of this order's binding is of another order, tenant or template; %w", errUnproven)
 	}
 	return nil

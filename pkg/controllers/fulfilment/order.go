@@ -76,8 +76,7 @@ func (s orderStore) report(ctx context.Context, o *order, state fulfillmentv1alp
 		status.Message = brief.Error(cause)
 	}
 	isNews := status.State != o.Status.State || status.Message != o.Status.Message
-	// An earlier release wrote neither of these. Its orders get them with their next news, so an upgrade writes none.
-	isBehind := o.Status.ObservedGeneration != 0 && (o.Status.ObservedGeneration != o.Generation || o.Status.UserDataDigest != o.userDataDigest)
+	isBehind := !o.hasOlderStatus() && (o.Status.ObservedGeneration != o.Generation || o.Status.UserDataDigest != o.userDataDigest)
 	if !isNews && !isBehind && (o.unproven || o.bound.ProvisionTrigger == o.Status.Binding.ProvisionTrigger) {
 		return nil
 	}

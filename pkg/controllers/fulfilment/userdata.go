@@ -14,7 +14,6 @@ import (
 
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
-	"github.com/ironpool-dev/ironpool/internal/orders"
 )
 
 // userDataNames are the two that an order's Secret on the hub takes turns to have. A hub provisions
@@ -43,11 +42,7 @@ func (h *hub) secretFor(ctx context.Context, o *order, data []byte, inUse string
 	if current.ours() {
 		o.userDataDigest = digestOf(o, current.live.Data[current.key()])
 	}
-	isSame := o.userDataDigest == digestOf(o, data)
-	if o.userDataDigest == "" {
-		isSame = !orders.IsHeld(o.Order) // An earlier release kept no digest, and its message is all that tells.
-	}
-	if isSame {
+	if o.userDataDigest == digestOf(o, data) || o.hasUneditedUserDataWithNoDigest() {
 		return inUse, nil
 	}
 	return names[1-i], nil
