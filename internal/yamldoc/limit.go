@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // The limits on the whole input. A pool has about 1 KB, 100 values and 15 objects.
@@ -17,6 +20,9 @@ const (
 var errInputTooLarge = errors.New(
 	"the input as a whole is over the limit of 32 MiB, 100,000 documents, 500,000 nested objects or 2,500,000 values: split it",
 )
+
+// errNoByteOrderMark is for a text whose first character has a zero half.
+var errNoByteOrderMark = errors.New("the text looks like UTF-16 with no byte order mark: save it as UTF-8")
 
 // Limit bounds what is read from several streams together. The zero value has read nothing.
 type Limit struct {
@@ -42,9 +48,12 @@ func (l *Limit) count(document checker) {
 
 // split returns the documents of a stream, and what ended it early, if anything.
 func (l *Limit) split(in io.Reader) (chunks []*chunk, fault *Error) {
-	text, err := io.ReadAll(io.LimitReader(asUTF8(in), int64(maxInputBytes-l.bytes+1)))
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), int64(maxInputBytes-l.bytes+1)))
 	if err != nil {
 		return nil, &Error{Line: 1, Err: err}
+	}
+	if bytes.IndexByte(text[:min(len(text), 2)], 0) >= 0 {
+		return nil, &Error{Line: 1, Err: errNoByteOrderMark}
 	}
 	l.bytes += len(text)
 	for line, rest := 1, withLineFeeds(text); len(rest) > 0; {

@@ -1,14 +1,9 @@
 package yamldoc
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
-	"io"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // maxBytes is the API server's own limit on a request.
@@ -24,19 +19,6 @@ type chunk struct {
 	text   []byte
 	line   int // of its first byte
 	isJSON bool
-}
-
-func asUTF8(in io.Reader) io.Reader {
-	raw := bufio.NewReader(in)
-	var fallback transform.Transformer = transform.Nop
-	// YAML allows UTF-16 with no byte order mark, which shows in the zero half of its first character.
-	// Peek's error comes again with the first read.
-	if start, err := raw.Peek(2); err == nil && start[0] == 0 {
-		fallback = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
-	} else if err == nil && start[1] == 0 {
-		fallback = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
-	}
-	return transform.NewReader(raw, unicode.BOMOverride(fallback))
 }
 
 func withLineFeeds(text []byte) []byte {

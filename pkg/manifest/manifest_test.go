@@ -45,8 +45,8 @@ spec:
 
 func variants(t testing.TB) map[string]string {
 	two := clean + "---\n" + clean
-	utf16 := func(order unicode.Endianness, bom unicode.BOMPolicy) string {
-		return testenv.Must(unicode.UTF16(order, bom).NewEncoder().String(strings.ReplaceAll(two, "\n", "\r\n")))(t)
+	utf16 := func(order unicode.Endianness) string {
+		return testenv.Must(unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(two, "\n", "\r\n")))(t)
 	}
 	const serverFields = "  uid: u\n  resourceVersion: \"4\"\n  generation: 2\n  creationTimestamp: \"2026-01-01T00:00:00Z\"\n" +
 		"  managedFields: [{manager: m}]\n  annotations: {kubectl.kubernetes.io/last-applied-configuration: x, "
@@ -56,9 +56,8 @@ func variants(t testing.TB) map[string]string {
 		"byte order marks":             "\uFEFF" + clean + "\uFEFF---\n" + clean,
 		"CRLF":                         strings.ReplaceAll(two, "\n", "\r\n"),
 		"CR":                           strings.ReplaceAll(two, "\n", "\r"),
-		"UTF-16LE":                     utf16(unicode.LittleEndian, unicode.UseBOM),
-		"UTF-16BE":                     utf16(unicode.BigEndian, unicode.UseBOM),
-		"UTF-16 with no mark":          utf16(unicode.LittleEndian, unicode.IgnoreBOM),
+		"UTF-16LE":                     utf16(unicode.LittleEndian),
+		"UTF-16BE":                     utf16(unicode.BigEndian),
 		"JSON stream":                  asJSON + asJSON + "\n",
 		"JSON files joined":            "\uFEFF" + asJSON + "\n\uFEFF" + asJSON + "\n\uFEFF{\"kind\": \"List\"}\n",
 		"JSON and YAML":                asJSON + "\n---\n" + clean,
@@ -96,6 +95,8 @@ func TestErrorsHaveFileLineAndField(t *testing.T) {
 		header + "metadata:\n  labels:\n    a.b/c:\n":                    "f:5: metadata.labels.a.b/c: has no value: give it one, or remove it",
 		"kind: List\nItems: []":                                          "f:2: Items: unknown field in a list",
 		clean + "---\na: b\nc: d: e":                                     "f:11: mapping values are not allowed in this context",
+		"k\x00:\x00":                                                     "f:1: the text looks like UTF-16 with no byte order mark: save it as UTF-8",
+		"\x00k\x00:":                                                     "f:1: the text looks like UTF-16 with no byte order mark: save it as UTF-8",
 		"# c\n- 1":                                                       "f:2: expected an object with apiVersion and kind",
 		clean + "# caf\xe9":                                              "f:9: the text is neither UTF-8 nor UTF-16",
 	} {

@@ -42,7 +42,7 @@ func ConfigHash(release, stream string, configs ...string) (string, error) {
 }
 
 func parseConfig(config string) ([]yamldoc.Document, error) {
-	documents, faults := yamldoc.Read(strings.NewReader(config))
+	documents, faults := yamldoc.Read(strings.NewReader(withByteOrderMark(config)))
 	if len(faults) > 0 {
 		return nil, fmt.Errorf("parse config: %w", faults[0])
 	}
