@@ -12,8 +12,8 @@ rm -f api/crds/*.yaml
 "$BIN/crdgen" api/crds ./api/*/v[0-9]*
 go -C hack/tools run ./apifacts "$(go list -m -f '{{.Dir}}' k8s.io/api)" apps batch core networking policy rbac storage \
   >internal/server/rules/zz_generated.facts.go
-"$BIN/controller-gen" object paths=./internal/ec2
-"$BIN/crdgen" internal/ec2 ./internal/ec2
+"$BIN/controller-gen" object paths=./internal/server/ec2
+"$BIN/crdgen" internal/server/ec2 ./internal/server/ec2
 
 # One file installs the fulfilment controller, so it has a copy of the CRD.
 sed -i '/^# make generate writes the rest/q' examples/baremetal/deploy.yaml
@@ -27,7 +27,7 @@ go run ./hack/openapi >"$scratch/openapi.json"
 hack/generate-clients.sh "$scratch/openapi.json"
 
 echo "generating the fast decoders"
-for folder in internal/fastjson/ours internal/fastjson/karpenter internal/testing/oddjson/odd; do
+for folder in internal/sdk/fastjson/ours internal/sdk/fastjson/karpenter internal/testing/oddjson/odd; do
   go run ./hack/decodergen "$(basename "$folder")" >"$scratch/decode.go"
   cp "$scratch/decode.go" "$folder/zz_generated.decode.go"
 done

@@ -14,9 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
-	"github.com/ironpool-dev/ironpool/internal/await"
-	"github.com/ironpool-dev/ironpool/internal/convert"
-	"github.com/ironpool-dev/ironpool/internal/restarted"
+	"github.com/ironpool-dev/ironpool/internal/sdk/await"
+	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
+	"github.com/ironpool-dev/ironpool/internal/sdk/hostrules"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
@@ -162,7 +162,7 @@ func (a *app) noticeHeldRestarts(objects []*unstructured.Unstructured, outcomes 
 		if err := cmp.Or(givenErr, appliedErr); err != nil {
 			return err
 		}
-		if !restarted.IsUnsent(applied, given.Spec.RestartTrigger) {
+		if !hostrules.IsRestartUnsent(applied, given.Spec.RestartTrigger) {
 			continue
 		}
 		held := fmt.Errorf("%s: spec.restartTrigger was held back, since the host was not on and %w: apply again once it is Running",

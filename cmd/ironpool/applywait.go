@@ -11,11 +11,11 @@ import (
 	"github.com/ironpool-dev/ironpool"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
-	"github.com/ironpool-dev/ironpool/internal/await"
-	"github.com/ironpool-dev/ironpool/internal/configversion"
-	"github.com/ironpool-dev/ironpool/internal/convert"
+	"github.com/ironpool-dev/ironpool/internal/fleet/status"
+	"github.com/ironpool-dev/ironpool/internal/sdk/await"
+	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
+	"github.com/ironpool-dev/ironpool/internal/sdk/hostrules"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
-	"github.com/ironpool-dev/ironpool/pkg/fleet"
 	"github.com/ironpool-dev/ironpool/pkg/nodepool"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
@@ -26,7 +26,7 @@ func (a *app) waitForApplied(ctx context.Context, config *rest.Config, results [
 	if err != nil {
 		return err
 	}
-	client, err := fleet.NewForConfig(config)
+	client, err := status.NewForConfig(config)
 	if err != nil {
 		return err
 	}
@@ -45,7 +45,7 @@ func (a *app) waitForApplied(ctx context.Context, config *rest.Config, results [
 			}
 		case "BareMetalPool", "Order":
 			wait = func() error {
-				return client.Wait(ctx, fleet.Selection{Objects: []*unstructured.Unstructured{object}}, a.waitingFor)
+				return client.Wait(ctx, status.Selection{Objects: []*unstructured.Unstructured{object}}, a.waitingFor)
 			}
 		default:
 			a.notice("%s has no readiness to wait for", describe(object))
@@ -92,7 +92,7 @@ func waitForInstance(ctx context.Context, instances osacclient.BareMetalInstance
 // unmanagedPending is for an instance with no runStrategy, on whose power the hub need not report.
 func unmanagedPending(instance *osacv1alpha1.BareMetalInstance) (string, error) {
 	switch {
-	case configversion.Superseded(instance):
+	case hostrules.Superseded(instance):
 		return "the status from before the change", nil
 	case baremetal.Failure(instance) != nil:
 		return baremetal.Failure(instance).Error(), nil //nolint:nilerr // the hub may yet succeed, so this is what is waited for

@@ -15,11 +15,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/ironpool-dev/ironpool/api/crds"
-	"github.com/ironpool-dev/ironpool/internal/await"
-	"github.com/ironpool-dev/ironpool/internal/convert"
+	"github.com/ironpool-dev/ironpool/internal/fleet/lint"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/kinds/allcrds"
-	"github.com/ironpool-dev/ironpool/pkg/lint"
+	"github.com/ironpool-dev/ironpool/internal/sdk/await"
+	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 )
 
 func (a *app) crdsCommand() *cobra.Command {

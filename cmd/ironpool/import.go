@@ -18,10 +18,10 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/internal/convert"
-	"github.com/ironpool-dev/ironpool/internal/gitops"
+	"github.com/ironpool-dev/ironpool/internal/fleet/gitops"
+	"github.com/ironpool-dev/ironpool/internal/fleet/lint"
+	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
-	"github.com/ironpool-dev/ironpool/pkg/lint"
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
 )
 

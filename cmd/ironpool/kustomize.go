@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
-	"github.com/ironpool-dev/ironpool/internal/yamldoc"
+	"github.com/ironpool-dev/ironpool/internal/sdk/yamldoc"
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
 )
 

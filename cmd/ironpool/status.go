@@ -14,13 +14,13 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/ironpool-dev/ironpool/internal/await"
-	"github.com/ironpool-dev/ironpool/pkg/fleet"
+	"github.com/ironpool-dev/ironpool/internal/fleet/status"
+	"github.com/ironpool-dev/ironpool/internal/sdk/await"
 )
 
 // selector is the flags and arguments that choose objects.
 type selector struct {
-	fleet.Selection
+	status.Selection
 	allNamespaces bool
 }
 
@@ -53,7 +53,7 @@ func (s *selector) parse(_ *cobra.Command, args []string) error {
 	return err
 }
 
-func (a *app) fleet(s *selector) (*fleet.Client, error) {
+func (a *app) fleet(s *selector) (*status.Client, error) {
 	config, err := a.config()
 	if err == nil && !s.allNamespaces {
 		s.Namespace, _, err = a.cluster.ToRawKubeConfigLoader().Namespace()
@@ -61,7 +61,7 @@ func (a *app) fleet(s *selector) (*fleet.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return fleet.NewForConfig(config)
+	return status.NewForConfig(config)
 }
 
 func (a *app) statusCommand() *cobra.Command {
@@ -78,7 +78,7 @@ func (a *app) statusCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		for shown := (fleet.Overview{}); ; {
+		for shown := (status.Overview{}); ; {
 			overview, err := client.Look(ctx, s.Selection)
 			if err == nil && !reflect.DeepEqual(overview, shown) {
 				shown, err = overview, a.showOverview(overview, *output)
@@ -99,7 +99,7 @@ func (a *app) statusCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) showOverview(overview fleet.Overview, output format) error {
+func (a *app) showOverview(overview status.Overview, output format) error {
 	for _, note := range overview.Notes {
 		a.notice("warning: %s", note)
 	}

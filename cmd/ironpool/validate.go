@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/ironpool-dev/ironpool/internal/fleet/lint"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
-	"github.com/ironpool-dev/ironpool/pkg/lint"
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
 )
 

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/ironpool-dev/ironpool/pkg/fleet"
+	"github.com/ironpool-dev/ironpool/internal/fleet/status"
 )
 
 type waitFlags struct {
@@ -94,8 +94,8 @@ func (a *app) objectsToWaitFor(ctx context.Context, in *input) (objects []*unstr
 }
 
 // noticeOtherNamespaces says what --all has left out.
-func (a *app) noticeOtherNamespaces(ctx context.Context, client *fleet.Client, namespace string) {
-	everywhere, err := client.Look(ctx, fleet.Selection{})
+func (a *app) noticeOtherNamespaces(ctx context.Context, client *status.Client, namespace string) {
+	everywhere, err := client.Look(ctx, status.Selection{})
 	if err != nil {
 		a.notice("note: namespaces other than %s are left out, and cannot be read: %s", namespace, err)
 		return

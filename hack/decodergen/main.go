@@ -1,4 +1,4 @@
-// Command decodergen prints a JSON decoder for each type of one set, built on internal/fastjson.
+// Command decodergen prints a JSON decoder for each type of one set, built on internal/sdk/fastjson.
 //
 //	decodergen ours|karpenter|odd
 package main
@@ -10,8 +10,8 @@ import (
 
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	"github.com/ironpool-dev/ironpool/internal/fastjson/generate"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
+	"github.com/ironpool-dev/ironpool/internal/sdk/fastjson/generate"
 	"github.com/ironpool-dev/ironpool/internal/testing/oddjson"
 )
 

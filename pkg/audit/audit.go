@@ -19,7 +19,7 @@ import (
 	"k8s.io/client-go/rest"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	"github.com/ironpool-dev/ironpool/internal/served"
+	"github.com/ironpool-dev/ironpool/internal/sdk/await"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 )
 
@@ -109,7 +109,7 @@ func readClass(
 	}
 	for _, version := range group.Versions {
 		groupVersion := schema.GroupVersion{Group: ref.Group, Version: version.Version}
-		resource, err := served.Kind(ctx, discoveryClient, groupVersion.WithKind(ref.Kind))
+		resource, err := await.ResourceOf(ctx, discoveryClient, groupVersion.WithKind(ref.Kind))
 		if err != nil {
 			return nil, err
 		}

@@ -19,14 +19,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
+	"k8s.io/kube-openapi/pkg/validation/spec"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/config"
 
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
-	"github.com/ironpool-dev/ironpool/internal/configversion"
-	"github.com/ironpool-dev/ironpool/internal/convert"
-	"github.com/ironpool-dev/ironpool/internal/restarted"
+	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
+	"github.com/ironpool-dev/ironpool/internal/sdk/hostrules"
 )
 
 // ErrOperatorField is wrapped when an apply asks to change externalHostID, externalHostName or hostClass.
@@ -126,7 +127,7 @@ func conflictsOnlyOverRestart(err error) bool {
 func noteConfigVersion(ctx context.Context, instances osacclient.BareMetalInstanceInterface,
 	safe *osacac.BareMetalInstanceApplyConfiguration, live *osacv1alpha1.BareMetalInstance, options metav1.ApplyOptions,
 ) error {
-	note := configversion.Note(live)
+	note := hostrules.ConfigVersionNote(live)
 	if note == "" || len(options.DryRun) > 0 {
 		return nil
 	}
@@ -142,7 +143,7 @@ func noteConfigVersion(ctx context.Context, instances osacclient.BareMetalInstan
 		ptr.Deref(safe.Spec.TemplateParameters, parameters) == live.Spec.TemplateParameters {
 		return nil
 	}
-	change := new(osacac.BareMetalInstanceApplyConfiguration).WithAnnotations(map[string]string{configversion.Annotation: note})
+	change := new(osacac.BareMetalInstanceApplyConfiguration).WithAnnotations(map[string]string{hostrules.AnnotationConfigVersion: note})
 	change.ResourceVersion = safe.ResourceVersion
 	noted, err := patch(ctx, instances, live.Name, change, metav1.PatchOptions{FieldManager: options.FieldManager})
 	if err != nil {
@@ -182,8 +183,8 @@ func prepare(
 		safe.WithUID(live.UID)
 	}
 	// A manifest that was exported may have old ones.
-	delete(safe.Annotations, configversion.Annotation)
-	delete(safe.Annotations, restarted.Annotation)
+	delete(safe.Annotations, hostrules.AnnotationConfigVersion)
+	delete(safe.Annotations, hostrules.AnnotationRestarted)
 	safe.Spec = cmp.Or(safe.Spec, osacac.BareMetalInstanceSpec())
 	spec, owned := safe.Spec, cmp.Or(own.Spec, osacac.BareMetalInstanceSpec())
 

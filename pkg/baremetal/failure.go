@@ -10,8 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
-	"github.com/ironpool-dev/ironpool/internal/attachments"
-	"github.com/ironpool-dev/ironpool/internal/configversion"
+	"github.com/ironpool-dev/ironpool/internal/sdk/hostrules"
 )
 
 // Failure returns why an instance is in StateFailed, or why one in another state will get no further:
@@ -20,7 +19,7 @@ import (
 func Failure(instance *osacv1alpha1.BareMetalInstance) error {
 	switch StateOf(instance) {
 	case StateFailed:
-		if configversion.Superseded(instance) {
+		if hostrules.Superseded(instance) {
 			return nil
 		}
 		return causeOfFailure(instance)
@@ -30,7 +29,7 @@ func Failure(instance *osacv1alpha1.BareMetalInstance) error {
 		}
 	case StateProvisioning:
 		if hasStatus(instance) && instance.Spec.ExternalHostID == "" && len(instance.Spec.NetworkAttachments) > 1 {
-			return attachments.Fault(instance.Spec)
+			return hostrules.AttachmentFault(instance.Spec)
 		}
 	case StateStarting:
 		if isKeptOff(instance) {
@@ -58,7 +57,7 @@ func causeOfFailure(instance *osacv1alpha1.BareMetalInstance) error {
 	// An attachment fails after the host is allocated, and before it is provisioned.
 	var likely error
 	if instance.Spec.ExternalHostID != "" && latestProvisioning(instance) == nil {
-		likely = attachments.Fault(instance.Spec)
+		likely = hostrules.AttachmentFault(instance.Spec)
 	}
 	if condition := failedCondition(instance); condition != nil {
 		message := cmp.Or(condition.Message, "the hub gives no message")

@@ -8,7 +8,7 @@ import (
 
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
-	"github.com/ironpool-dev/ironpool/internal/uncached"
+	"github.com/ironpool-dev/ironpool/internal/sdk/hostrules"
 )
 
 const (
@@ -43,7 +43,7 @@ func (p patience) awaitRecorded(
 			return nil, ctx.Err()
 		case <-time.After(patiencePoll):
 		}
-		live, err = instances.Get(uncached.Context(ctx), live.Name, metav1.GetOptions{})
+		live, err = instances.Get(hostrules.Uncached(ctx), live.Name, metav1.GetOptions{})
 	}
 	return live, err
 }

@@ -12,7 +12,7 @@ import (
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
-	"github.com/ironpool-dev/ironpool/internal/uncached"
+	"github.com/ironpool-dev/ironpool/internal/sdk/hostrules"
 )
 
 // PowerOn asks for an instance to be on. It patches runStrategy and nothing else.
@@ -43,7 +43,7 @@ func setRunStrategy(
 	options metav1.PatchOptions,
 ) (*osacv1alpha1.BareMetalInstance, error) {
 	change := new(osacac.BareMetalInstanceApplyConfiguration).WithSpec(osacac.BareMetalInstanceSpec().WithRunStrategy(strategy))
-	instance, err := instances.Get(uncached.Context(ctx), name, metav1.GetOptions{})
+	instance, err := instances.Get(hostrules.Uncached(ctx), name, metav1.GetOptions{})
 	if err == nil && instance.Spec.RunStrategy != strategy {
 		_, err = newPatience(ctx, options.DryRun).awaitRecorded(ctx, instances, instance)
 	}

@@ -11,8 +11,7 @@ import (
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
-	"github.com/ironpool-dev/ironpool/internal/restarted"
-	"github.com/ironpool-dev/ironpool/internal/uncached"
+	"github.com/ironpool-dev/ironpool/internal/sdk/hostrules"
 )
 
 // ErrNoReboot is wrapped when the hub would acknowledge a restart without rebooting the host.
@@ -43,7 +42,7 @@ func isKnownToBeOn(instance *osacv1alpha1.BareMetalInstance) bool {
 // triggerToSend returns the restartTrigger that is safe to write, for a spec that asks for one and for a run strategy.
 func triggerToSend(live *osacv1alpha1.BareMetalInstance, asked int64, strategy osacv1alpha1.RunStrategy) int64 {
 	stored := live.Spec.RestartTrigger
-	if asked == restarted.TriggerBefore(live) {
+	if asked == hostrules.TriggerBefore(live) {
 		return stored // To go back would restart the host again.
 	}
 	// Another value for a restart that is pending already does no more harm.
@@ -74,7 +73,7 @@ func Restart(
 ) (instance *osacv1alpha1.BareMetalInstance, err error) {
 	hub := newPatience(ctx, options.DryRun)
 	err = retryStale(func() error {
-		live, err := instances.Get(uncached.Context(ctx), name, metav1.GetOptions{})
+		live, err := instances.Get(hostrules.Uncached(ctx), name, metav1.GetOptions{})
 		if err == nil && live.Spec.RunStrategy != osacv1alpha1.RunStrategyHalted {
 			live, err = hub.awaitRecorded(ctx, instances, live)
 		}
@@ -87,7 +86,7 @@ func Restart(
 		// A value that the status already has would look like a finished restart.
 		trigger := max(live.Spec.RestartTrigger, live.Status.RestartTrigger) + 1
 		instance, err = patch(ctx, instances, name, new(osacac.BareMetalInstanceApplyConfiguration).
-			WithAnnotations(map[string]string{restarted.Annotation: fmt.Sprint(restarted.TriggerBefore(live), " ", trigger)}).
+			WithAnnotations(map[string]string{hostrules.AnnotationRestarted: fmt.Sprint(hostrules.TriggerBefore(live), " ", trigger)}).
 			WithResourceVersion(live.ResourceVersion).WithSpec(osacac.BareMetalInstanceSpec().WithRestartTrigger(trigger)), options)
 		return err
 	})

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
-	"github.com/ironpool-dev/ironpool/internal/configversion"
+	"github.com/ironpool-dev/ironpool/internal/sdk/hostrules"
 )
 
 // State is an instance's phase and power in one word.
@@ -71,7 +71,7 @@ func CaughtUp(instance *osacv1alpha1.BareMetalInstance) bool {
 // lag says what of the spec a state that looks final is not about yet, or returns "".
 func lag(instance *osacv1alpha1.BareMetalInstance, state State) string {
 	switch spec, settled := instance.Spec, state == StateRunning || state == StateStopped; {
-	case (settled || state == StateFailed) && configversion.Superseded(instance):
+	case (settled || state == StateFailed) && hostrules.Superseded(instance):
 		return fmt.Sprintf("%s, from before the change of the template or its parameters", state)
 	case settled && spec.RestartTrigger != instance.Status.RestartTrigger:
 		return fmt.Sprintf("%s, with restart %d still to come", state, spec.RestartTrigger)

@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
-	"github.com/ironpool-dev/ironpool/internal/configversion"
+	"github.com/ironpool-dev/ironpool/internal/sdk/hostrules"
 )
 
 // WithSpec returns a copy of stored that has the desired spec and is safe to Update. Assigning the spec
@@ -36,8 +36,8 @@ func WithSpec(stored *osacv1alpha1.BareMetalInstance, desired osacv1alpha1.BareM
 	spec.RestartTrigger = triggerToSend(stored, cmp.Or(desired.RestartTrigger, has.RestartTrigger), spec.RunStrategy)
 
 	provisionsAgain := spec.TemplateID != has.TemplateID || spec.TemplateParameters != has.TemplateParameters
-	if note := configversion.Note(stored); provisionsAgain && note != "" {
-		metav1.SetMetaDataAnnotation(&result.ObjectMeta, configversion.Annotation, note)
+	if note := hostrules.ConfigVersionNote(stored); provisionsAgain && note != "" {
+		metav1.SetMetaDataAnnotation(&result.ObjectMeta, hostrules.AnnotationConfigVersion, note)
 	}
 	return result, nil
 }

@@ -10,7 +10,7 @@ import (
 
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
-	"github.com/ironpool-dev/ironpool/internal/await"
+	"github.com/ironpool-dev/ironpool/internal/sdk/await"
 )
 
 // WaitState waits until the named instance is in a state, and returns it. Running and Stopped count

@@ -21,7 +21,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	ourscheme "github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
-	"github.com/ironpool-dev/ironpool/internal/convert"
+	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 	"github.com/ironpool-dev/ironpool/internal/server/builtin"
 	"github.com/ironpool-dev/ironpool/internal/server/memserver"
 	"github.com/ironpool-dev/ironpool/internal/server/memstore"

@@ -11,8 +11,8 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
-	"github.com/ironpool-dev/ironpool/internal/cachehook"
 	"github.com/ironpool-dev/ironpool/internal/minor/karpenterkinds"
+	"github.com/ironpool-dev/ironpool/internal/sdk/cachehook"
 	"github.com/ironpool-dev/ironpool/pkg/fastclient"
 )
 

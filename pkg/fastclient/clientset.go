@@ -11,9 +11,9 @@ import (
 
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
-	"github.com/ironpool-dev/ironpool/internal/fastcodec"
-	"github.com/ironpool-dev/ironpool/internal/fastjson/ours"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
+	"github.com/ironpool-dev/ironpool/internal/sdk/fastcodec"
+	"github.com/ironpool-dev/ironpool/internal/sdk/fastjson/ours"
 )
 
 // Options tune the decoder: SkipManagedFields and OnDecodeError. The zero value changes nothing but the speed.

@@ -15,8 +15,8 @@ import (
 	karpapis "sigs.k8s.io/karpenter/pkg/apis"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	"github.com/ironpool-dev/ironpool/internal/fastcodec"
-	decoders "github.com/ironpool-dev/ironpool/internal/fastjson/karpenter"
+	"github.com/ironpool-dev/ironpool/internal/sdk/fastcodec"
+	decoders "github.com/ironpool-dev/ironpool/internal/sdk/fastjson/karpenter"
 	"github.com/ironpool-dev/ironpool/pkg/fastclient"
 )
 

@@ -11,8 +11,8 @@ import (
 	kjson "sigs.k8s.io/json"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	"github.com/ironpool-dev/ironpool/internal/fastjson"
-	decoders "github.com/ironpool-dev/ironpool/internal/fastjson/karpenter"
+	"github.com/ironpool-dev/ironpool/internal/sdk/fastjson"
+	decoders "github.com/ironpool-dev/ironpool/internal/sdk/fastjson/karpenter"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"

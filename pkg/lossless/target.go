@@ -16,7 +16,7 @@ import (
 
 	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/kinds/allcrds"
-	"github.com/ironpool-dev/ironpool/internal/threeway"
+	"github.com/ironpool-dev/ironpool/internal/sdk/threeway"
 )
 
 // objectPath matches the end of an object's path. A host may put a prefix of its own before it.

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	cbor "k8s.io/apimachinery/pkg/runtime/serializer/cbor/direct"
 
-	"github.com/ironpool-dev/ironpool/internal/threeway"
+	"github.com/ironpool-dev/ironpool/internal/sdk/threeway"
 )
 
 type transport struct{ next http.RoundTripper }

@@ -18,7 +18,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/ironpool-dev/ironpool/internal/yamldoc"
+	"github.com/ironpool-dev/ironpool/internal/sdk/yamldoc"
 )
 
 // Document is one object and where it came from.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ironpool-dev/ironpool/internal/yamldoc"
+	"github.com/ironpool-dev/ironpool/internal/sdk/yamldoc"
 )
 
 // ConfigHash identifies a release, a resolved stream and a set of config documents, in 16 hex digits.

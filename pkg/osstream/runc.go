@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
 	"path"
 	"strings"
 
@@ -15,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/ironpool-dev/ironpool/internal/yamldoc"
+	"github.com/ironpool-dev/ironpool/internal/sdk/yamldoc"
 )
 
 const (

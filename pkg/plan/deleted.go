@@ -17,10 +17,10 @@ import (
 	"k8s.io/utils/ptr"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/internal/convert"
-	"github.com/ironpool-dev/ironpool/internal/decision"
-	"github.com/ironpool-dev/ironpool/internal/gitops"
+	"github.com/ironpool-dev/ironpool/internal/fleet/decision"
+	"github.com/ironpool-dev/ironpool/internal/fleet/gitops"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
+	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 )
 
 // isSameObject compares two objects of the files. Only the server knows whether a kind has namespaces, so

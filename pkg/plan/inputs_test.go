@@ -13,13 +13,12 @@ import (
 
 	"github.com/ironpool-dev/ironpool/api/crds"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/internal/convert"
+	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/controllers/nodepool"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
-	"github.com/ironpool-dev/ironpool/pkg/fleet"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
 

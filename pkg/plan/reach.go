@@ -8,9 +8,9 @@ import (
 
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
-	"github.com/ironpool-dev/ironpool/internal/decision"
+	"github.com/ironpool-dev/ironpool/internal/fleet/decision"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
-	"github.com/ironpool-dev/ironpool/internal/marks"
+	"github.com/ironpool-dev/ironpool/internal/sdk/marks"
 )
 
 // MayReachMachines says whether a change of an object could replace, restart or wipe a node or a host.

@@ -12,8 +12,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/internal/decision"
-	"github.com/ironpool-dev/ironpool/internal/marks"
+	"github.com/ironpool-dev/ironpool/internal/fleet/decision"
+	"github.com/ironpool-dev/ironpool/internal/sdk/marks"
 )
 
 // assumedRelease stands in where nothing shows the controller's release, as before it has seen any pool.

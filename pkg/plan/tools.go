@@ -18,8 +18,8 @@ import (
 	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
-	"github.com/ironpool-dev/ironpool/internal/gitops"
-	"github.com/ironpool-dev/ironpool/internal/marks"
+	"github.com/ironpool-dev/ironpool/internal/fleet/gitops"
+	"github.com/ironpool-dev/ironpool/internal/sdk/marks"
 )
 
 // way is how a tool sends an object, which settles what happens to a field that has left its file.

@@ -16,9 +16,9 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/internal/convert"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
-	"github.com/ironpool-dev/ironpool/internal/served"
+	"github.com/ironpool-dev/ironpool/internal/sdk/await"
+	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
 
@@ -39,7 +39,7 @@ var errNotServed = errors.New("install its CRD")
 func (p *planner) locate(ctx context.Context, object *unstructured.Unstructured) (target, error) {
 	kind := object.GroupVersionKind()
 	if p.served[kind] == nil {
-		resource, err := served.Kind(ctx, p.kube.DiscoveryClient, kind)
+		resource, err := await.ResourceOf(ctx, p.kube.DiscoveryClient, kind)
 		if err != nil || resource == nil {
 			return target{}, cmp.Or(err, fmt.Errorf("the cluster does not serve %s %s: %w", kind.GroupVersion(), kind.Kind, errNotServed))
 		}

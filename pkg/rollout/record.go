@@ -16,7 +16,7 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	"github.com/ironpool-dev/ironpool/internal/marks"
+	"github.com/ironpool-dev/ironpool/internal/sdk/marks"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 )
 

@@ -20,10 +20,9 @@ import (
 
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
-	"github.com/ironpool-dev/ironpool/internal/await"
-	"github.com/ironpool-dev/ironpool/internal/configversion"
-	"github.com/ironpool-dev/ironpool/internal/convert"
-	"github.com/ironpool-dev/ironpool/internal/served"
+	"github.com/ironpool-dev/ironpool/internal/sdk/await"
+	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
+	"github.com/ironpool-dev/ironpool/internal/sdk/hostrules"
 )
 
 // Action is what an apply did, or in a dry run would do.
@@ -119,9 +118,9 @@ func (c *Client) apply(ctx context.Context, object *unstructured.Unstructured, o
 	if !existed || before.GetUID() != after.GetUID() {
 		return Result{Action: Created, Object: after}, nil
 	}
-	if note, noted := after.GetAnnotations()[configversion.Annotation]; noted {
+	if note, noted := after.GetAnnotations()[hostrules.AnnotationConfigVersion]; noted {
 		// That is baremetal.Apply's own bookkeeping, and no change that the caller asked for.
-		if err := unstructured.SetNestedField(before.Object, note, "metadata", "annotations", configversion.Annotation); err != nil {
+		if err := unstructured.SetNestedField(before.Object, note, "metadata", "annotations", hostrules.AnnotationConfigVersion); err != nil {
 			return Result{}, err
 		}
 	}
@@ -142,7 +141,7 @@ func (c *Client) locate(
 	c.mu.Unlock()
 	for resource == nil {
 		var err error
-		if resource, err = served.Kind(ctx, c.discovery, kind); resource == nil && err == nil {
+		if resource, err = await.ResourceOf(ctx, c.discovery, kind); resource == nil && err == nil {
 			err = await.Pause(ctx, nil)
 		}
 		if err != nil {

@@ -20,8 +20,8 @@ import (
 
 	"github.com/ironpool-dev/ironpool/applyconfiguration"
 	"github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
-	"github.com/ironpool-dev/ironpool/internal/convert"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
+	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 	"github.com/ironpool-dev/ironpool/internal/server/memstore"
 	"github.com/ironpool-dev/ironpool/pkg/validation"
 )

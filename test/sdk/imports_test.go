@@ -19,15 +19,15 @@ func TestImportRules(t *testing.T) {
 		"pkg/controllers/nodepool",
 		"pkg/fakecluster/simulate",
 		"pkg/plan",
-		"pkg/lint",
-		"pkg/fleet",
+		"internal/fleet/lint",
+		"internal/fleet/status",
 		"pkg/fastcache",
 	}
 	allowed := map[string][]string{
 		"sigs.k8s.io/karpenter":          bridges,
 		"github.com/awslabs/operatorpkg": bridges,
 		"sigs.k8s.io/controller-runtime": append([]string{"pkg/baremetal/ctrlclient", "pkg/fastcache/slimcache"}, bridges...),
-		"k8s.io/apiserver":               {"pkg/validation", "pkg/strictfake", "pkg/fakecluster", "pkg/fakecluster/shake", "pkg/fakecluster/simulate", "pkg/lint", "pkg/plan"},
+		"k8s.io/apiserver":               {"pkg/validation", "pkg/strictfake", "pkg/fakecluster", "pkg/fakecluster/shake", "pkg/fakecluster/simulate", "internal/fleet/lint", "pkg/plan"},
 	}
 	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.Name}} {{.ImportPath}} {{join .Deps " "}}`, module+"...").Output()
 	require.NoError(t, err)
@@ -39,7 +39,7 @@ func TestImportRules(t *testing.T) {
 			continue
 		}
 		checked++
-		if path == "pkg/lint" && slices.Contains(words, "testing") {
+		if path == "internal/fleet/lint" && slices.Contains(words, "testing") {
 			t.Errorf("%s links testing", path)
 		}
 		for _, dependency := range words[2:] {

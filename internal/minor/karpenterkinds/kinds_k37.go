@@ -4,8 +4,8 @@ package karpenterkinds
 import (
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/ironpool-dev/ironpool/internal/fastcodec"
-	karpenterdecoders "github.com/ironpool-dev/ironpool/internal/fastjson/karpenter"
+	"github.com/ironpool-dev/ironpool/internal/sdk/fastcodec"
+	karpenterdecoders "github.com/ironpool-dev/ironpool/internal/sdk/fastjson/karpenter"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 )
 

@@ -16,9 +16,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ironpool-dev/ironpool/api/crds"
-	"github.com/ironpool-dev/ironpool/internal/await"
+	"github.com/ironpool-dev/ironpool/internal/sdk/await"
+	"github.com/ironpool-dev/ironpool/internal/sdk/yamldoc"
 	"github.com/ironpool-dev/ironpool/internal/testing/programs"
-	"github.com/ironpool-dev/ironpool/internal/yamldoc"
 )
 
 // ApplyFile applies a manifest, given by its path in the checkout.

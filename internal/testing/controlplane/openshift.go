@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/internal/ec2"
+	"github.com/ironpool-dev/ironpool/internal/server/ec2"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 )
 

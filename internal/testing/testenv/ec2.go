@@ -6,7 +6,7 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-	"github.com/ironpool-dev/ironpool/internal/ec2"
+	"github.com/ironpool-dev/ironpool/internal/server/ec2"
 )
 
 // EC2NodeClassCRD is the real CRD where upstream's files are at hand.

@@ -17,11 +17,12 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
 
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
-	"github.com/ironpool-dev/ironpool/internal/uncached"
+	"github.com/ironpool-dev/ironpool/internal/sdk/hostrules"
 )
 
 // Instances returns a typed client for one namespace's BareMetalInstances that makes all its calls through c,
@@ -58,7 +59,7 @@ func (i instances) copied(object *instance) *instance {
 }
 
 func (i instances) Get(ctx context.Context, name string, options metav1.GetOptions) (*instance, error) {
-	if _, isStale := i.stale.LoadAndDelete(name); isStale || uncached.IsAsked(ctx) {
+	if _, isStale := i.stale.LoadAndDelete(name); isStale || hostrules.IsUncached(ctx) {
 		// No option makes a Get pass the cache by. A patch always does, and needs no right that the writer lacks.
 		live := i.named(name)
 		err := i.client.Patch(ctx, live, client.RawPatch(types.MergePatchType, []byte("{}")), client.DryRunAll)

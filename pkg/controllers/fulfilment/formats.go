@@ -2,7 +2,7 @@ package fulfilment
 
 import (
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
-	"github.com/ironpool-dev/ironpool/internal/orders"
+	"github.com/ironpool-dev/ironpool/internal/fleet/orders"
 )
 
 // This file reads what earlier releases have stored. Format 3 is today's.

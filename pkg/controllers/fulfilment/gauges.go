@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
-	"github.com/ironpool-dev/ironpool/internal/controller"
+	"github.com/ironpool-dev/ironpool/internal/fleet/controller"
 )
 
 var gaugeOrders = controller.NewGauge("ironpool_orders", "How many orders are in a state.", "state")

@@ -13,8 +13,8 @@ import (
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
-	"github.com/ironpool-dev/ironpool/internal/configversion"
-	"github.com/ironpool-dev/ironpool/internal/orders"
+	"github.com/ironpool-dev/ironpool/internal/fleet/orders"
+	"github.com/ironpool-dev/ironpool/internal/sdk/hostrules"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 )
 
@@ -195,7 +195,7 @@ func (h *hub) apply(
 // stateOf is the instance's state, or the one that it is about to have once the hub sees its spec.
 func stateOf(instance *osacv1alpha1.BareMetalInstance) baremetal.State {
 	switch state := baremetal.StateOf(instance); {
-	case state != baremetal.StateDeleting && configversion.Superseded(instance):
+	case state != baremetal.StateDeleting && hostrules.Superseded(instance):
 		return baremetal.StateProvisioning
 	case baremetal.CaughtUp(instance) || (state != baremetal.StateRunning && state != baremetal.StateStopped):
 		return state

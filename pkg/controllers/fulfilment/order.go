@@ -14,9 +14,9 @@ import (
 
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	fulfillmentclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/fulfillment/v1alpha1"
-	"github.com/ironpool-dev/ironpool/internal/brief"
-	"github.com/ironpool-dev/ironpool/internal/controller"
-	"github.com/ironpool-dev/ironpool/internal/orders"
+	"github.com/ironpool-dev/ironpool/internal/fleet/controller"
+	"github.com/ironpool-dev/ironpool/internal/fleet/orders"
+	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 	fulfillmentlisters "github.com/ironpool-dev/ironpool/listers/fulfillment/v1alpha1"
 )
 
@@ -73,7 +73,7 @@ func (s orderStore) report(ctx context.Context, o *order, state fulfillmentv1alp
 	status := o.Status
 	status.State, status.Message, status.ObservedGeneration = state, "", o.Generation
 	if cause != nil {
-		status.Message = brief.Error(cause)
+		status.Message = convert.Message(cause)
 	}
 	isNews := status.State != o.Status.State || status.Message != o.Status.Message
 	isBehind := !o.hasOlderStatus() && (o.Status.ObservedGeneration != o.Generation || o.Status.UserDataDigest != o.userDataDigest)

@@ -11,8 +11,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/transport"
 
-	"github.com/ironpool-dev/ironpool/internal/controller"
-	"github.com/ironpool-dev/ironpool/internal/orders"
+	"github.com/ironpool-dev/ironpool/internal/fleet/controller"
+	"github.com/ironpool-dev/ironpool/internal/fleet/orders"
 )
 
 // name is the controller's field manager, Lease and Event source.

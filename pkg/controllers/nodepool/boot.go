@@ -10,7 +10,7 @@ import (
 	corev1informers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/tools/cache"
 
-	"github.com/ironpool-dev/ironpool/internal/decision"
+	"github.com/ironpool-dev/ironpool/internal/fleet/decision"
 )
 
 // bootSources reads what OpenShift publishes for new machines. Only pools of derived classes need it.

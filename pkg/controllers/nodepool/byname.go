@@ -13,8 +13,8 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/internal/controller"
-	"github.com/ironpool-dev/ironpool/internal/decision"
+	"github.com/ironpool-dev/ironpool/internal/fleet/controller"
+	"github.com/ironpool-dev/ironpool/internal/fleet/decision"
 )
 
 // firstListPatience is how long a name's first list may keep the workers waiting.

@@ -8,8 +8,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/internal/controller"
-	"github.com/ironpool-dev/ironpool/internal/disruption"
+	"github.com/ironpool-dev/ironpool/internal/fleet/controller"
+	"github.com/ironpool-dev/ironpool/internal/fleet/disruption"
 	"github.com/ironpool-dev/ironpool/pkg/nodepool"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	machineconfigurationv1 "github.com/ironpool-dev/ironpool/api/machineconfiguration/v1"
-	"github.com/ironpool-dev/ironpool/internal/decision"
+	"github.com/ironpool-dev/ironpool/internal/fleet/decision"
 )
 
 // snapshot gathers what a pool's decision depends on. live is the NodePool of its name, or nil.

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/internal/decision"
+	"github.com/ironpool-dev/ironpool/internal/fleet/decision"
 )
 
 // claimGrace is how long Karpenter may take over a static pool's first claim.

@@ -14,10 +14,9 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/internal/brief"
-	"github.com/ironpool-dev/ironpool/internal/controller"
-	"github.com/ironpool-dev/ironpool/internal/convert"
-	"github.com/ironpool-dev/ironpool/internal/decision"
+	"github.com/ironpool-dev/ironpool/internal/fleet/controller"
+	"github.com/ironpool-dev/ironpool/internal/fleet/decision"
+	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 	"github.com/ironpool-dev/ironpool/pkg/fastclient"
 )
 
@@ -45,7 +44,7 @@ func (r *reconciler) undecodable(ctx context.Context, fault *fastclient.DecodeEr
 	klog.FromContext(ctx).Error(fault.Err, "Cannot decode an object; going on without it", "kind", fault.Kind, "name", fault.Name)
 	if fault.Kind == "NodePool" || fault.Kind == "NodeClaim" {
 		r.Events.Event(controller.Reference(karpenterAPI.WithKind(fault.Kind), &metav1.ObjectMeta{Name: fault.Name}),
-			corev1.EventTypeWarning, karpenterv1beta1.ReasonUnreadable, brief.Error(fault))
+			corev1.EventTypeWarning, karpenterv1beta1.ReasonUnreadable, convert.Message(fault))
 	}
 	if fault.Kind == "NodePool" || fault.Kind == poolKind.Kind {
 		r.suspects.add(fault.Kind, fault.Name)

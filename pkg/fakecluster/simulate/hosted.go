@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	karpenterv1 "github.com/ironpool-dev/ironpool/api/karpenter/v1"
-	"github.com/ironpool-dev/ironpool/internal/convert"
-	"github.com/ironpool-dev/ironpool/internal/ec2"
+	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
+	"github.com/ironpool-dev/ironpool/internal/server/ec2"
 )
 
 var hostedClassKind = karpenterv1.SchemeGroupVersion.WithKind("OpenshiftEC2NodeClass")

@@ -32,7 +32,7 @@ import (
 	"sigs.k8s.io/karpenter/pkg/events"
 	karpoptions "sigs.k8s.io/karpenter/pkg/operator/options"
 
-	"github.com/ironpool-dev/ironpool/internal/ec2"
+	"github.com/ironpool-dev/ironpool/internal/server/ec2"
 )
 
 // KarpenterOptions tune RunKarpenter. The zero value works.

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	karpenterv1 "github.com/ironpool-dev/ironpool/api/karpenter/v1"
-	"github.com/ironpool-dev/ironpool/internal/ec2"
+	"github.com/ironpool-dev/ironpool/internal/server/ec2"
 )
 
 // renderedSpec is the part of the provider's spec that HyperShift writes.

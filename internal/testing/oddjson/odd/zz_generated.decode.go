@@ -3,7 +3,7 @@
 package odd
 
 import (
-	fastjson "github.com/ironpool-dev/ironpool/internal/fastjson"
+	fastjson "github.com/ironpool-dev/ironpool/internal/sdk/fastjson"
 	testingoddjson "github.com/ironpool-dev/ironpool/internal/testing/oddjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )

@@ -1,0 +1,37 @@
+package decision
+
+import (
+	"reflect"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/ironpool-dev/ironpool/internal/sdk/marks"
+)
+
+// brake keeps an undo from costing the nodes that it spares. Karpenter takes a moment to find that they have
+// not drifted after all. If the same edit lifts a budget or a limit, it could replace them in that moment.
+// So until their marks are gone, the NodePool is written with a budget of 0.
+func (s situation) brake(decided *Decision) error {
+	if s.NodePool == nil {
+		return nil
+	}
+	next, live := decided.Next.Spec, s.NodePool.Spec
+	samePace := reflect.DeepEqual(next.Disruption.Budgets, live.Disruption.Budgets) && equality.Semantic.DeepEqual(next.Limits, live.Limits)
+	if samePace || !s.fleet.hasWronglyMarked(decided.Next) {
+		return nil
+	}
+	decided.braked = true
+	return unstructured.SetNestedSlice(decided.NodePool.Object, []any{map[string]any{"nodes": "0"}}, "spec", "disruption", "budgets")
+}
+
+// hasWronglyMarked says whether Karpenter has marked a claim as differing from its NodePool, though it fits next.
+func (f Fleet) hasWronglyMarked(next *karpv1.NodePool) bool {
+	hash, meetsRequirements := next.Hash(), marks.MeetsRequirements(next)
+	return slices.ContainsFunc(f.claims, func(claim *karpv1.NodeClaim) bool {
+		isMarked := claim.DeletionTimestamp == nil && marks.Drifted(claim) && !marks.DriftedByItsClass(claim)
+		return isMarked && hashOf(claim) == hash && meetsRequirements(claim)
+	})
+}

@@ -1,0 +1,147 @@
+// Package lint checks manifests with no cluster: as the API server would, and for what Karpenter or a hub
+// would accept and then not run as meant. Each finding names the entry at fault and its line.
+package lint
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/ironpool-dev/ironpool/internal/kinds"
+	"github.com/ironpool-dev/ironpool/internal/server/offline"
+	"github.com/ironpool-dev/ironpool/pkg/manifest"
+)
+
+// Options tune a Check. The zero value works.
+type Options struct {
+	// CRDs are a cluster's own. Objects of the kinds that they define are checked against them too,
+	// and so is the NodePool that each pool renders into. For a kind that belongs to another project
+	// they have the last word, so a field or a value that only they know passes.
+	CRDs []*apiextensionsv1.CustomResourceDefinition
+	// MayBeStored forgives what the server refuses only of a new object: a pool's name over 63 characters.
+	MayBeStored bool
+}
+
+// Report is the verdict on some documents.
+type Report struct {
+	Errors, Warnings manifest.Errors
+	// Objects are the checked ones, with the server's defaults if they are of ironpool's kinds.
+	Objects []*unstructured.Unstructured
+	// Skipped are of kinds that nothing here defines.
+	Skipped []manifest.Document
+}
+
+// Check fails only if ctx ends, or Options.CRDs cannot be used. It does not change the documents.
+func Check(ctx context.Context, documents []manifest.Document, options Options) (report Report, err error) {
+	cluster, err := newCluster(ctx, options.CRDs)
+	if err != nil {
+		return Report{}, err
+	}
+	defer cluster.close()
+	seen := map[identity]manifest.Document{}
+	for _, document := range documents {
+		if err := ctx.Err(); err != nil {
+			return Report{}, err
+		}
+		object := document.Object
+		kind, ours := kinds.Of(object.GroupVersionKind())
+		if !ours && !cluster.defines(object.GroupVersionKind()) {
+			report.Skipped = append(report.Skipped, document)
+			continue
+		}
+		var own Report
+		if ours {
+			object = own.checkOurs(document, options)
+		}
+		if len(own.Errors) == 0 || !kind.Owned && cluster.defines(kind.GroupVersionKind) {
+			own.Errors = inOurWords(cluster.check(ctx, document, object), own.Errors)
+		}
+		report.Errors = append(report.Errors, own.Errors...)
+		report.Warnings = append(report.Warnings, own.Warnings...)
+		if first, twice := seen[identityOf(document.Object)]; twice && document.Object.GetName() != "" {
+			report.fail(
+				document,
+				"metadata.name",
+				fmt.Errorf("%s/%s is also at %s:%d", first.Object.GetKind(), first.Object.GetName(), first.File, first.Line),
+			)
+		}
+		seen[identityOf(document.Object)] = document
+		report.Objects = append(report.Objects, object)
+	}
+	return report, nil
+}
+
+// inOurWords returns the faults that a cluster's CRD has found. Where ours has found the same, its words say more.
+func inOurWords(theirs, ours manifest.Errors) manifest.Errors {
+	byField := map[string]*manifest.Error{}
+	for _, fault := range ours {
+		byField[fault.Field] = fault
+	}
+	for i, fault := range theirs {
+		theirs[i] = cmp.Or(byField[fault.Field], fault)
+	}
+	return slices.Compact(theirs)
+}
+
+type identity struct {
+	kind            schema.GroupKind
+	namespace, name string
+}
+
+func identityOf(object *unstructured.Unstructured) identity {
+	id := identity{object.GroupVersionKind().GroupKind(), cmp.Or(object.GetNamespace(), metav1.NamespaceDefault), object.GetName()}
+	if kind, ours := kinds.Of(object.GroupVersionKind()); ours && !kind.Namespaced {
+		id.namespace = ""
+	}
+	return id
+}
+
+func (r *Report) fail(document manifest.Document, at string, err error) {
+	r.Errors = append(r.Errors, document.ErrorAt(at, err))
+}
+
+func (r *Report) warn(document manifest.Document, at, format string, args ...any) {
+	r.Warnings = append(r.Warnings, document.ErrorAt(at, fmt.Errorf(format, args...)))
+}
+
+// checkOurs returns the object with its defaults.
+func (r *Report) checkOurs(document manifest.Document, options Options) *unstructured.Unstructured {
+	sent := document.Object.DeepCopy()
+	isPool, isInstance := sent.GetKind() == "OpenshiftNodePool", sent.GetKind() == "BareMetalInstance"
+	if isInstance {
+		r.completeInstance(document, sent)
+	}
+	if isPool && options.MayBeStored && len(sent.GetName()) > content.LabelValueMaxLength {
+		r.warn(document, "metadata.name", "over 63 characters, so the server refuses a new pool")
+		sent.SetName("stored")
+	}
+	if kept := cutAtFloodOfErrors(sent); kept > 0 {
+		r.warn(document, "spec", "it has so many errors that only the first %d entries of its long lists were checked", kept)
+	}
+	defaulted, errs := offline.Create(sent)
+	if len(errs) > 0 {
+		r.Errors = append(r.Errors, explain(document, sent, errs)...)
+		return document.Object
+	}
+	switch sent.GetKind() {
+	case "OpenshiftNodePool":
+		r.checkPool(document, defaulted)
+	case "BareMetalInstance":
+		r.checkInstance(document, defaulted)
+	case "BareMetalPool":
+		r.checkHostPool(document, defaulted)
+	case "Order":
+		r.checkOrder(document, defaulted)
+	}
+	if _, written := valueAt(document.Object, "spec.externalHostID"); isInstance && !written {
+		unstructured.RemoveNestedField(defaulted.Object, "spec", "externalHostID") // whoever applied that by force would wipe the host
+	}
+	return defaulted
+}

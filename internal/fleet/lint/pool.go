@@ -1,0 +1,112 @@
+package lint
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/internal/fleet/disruption"
+	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
+	"github.com/ironpool-dev/ironpool/internal/sdk/marks"
+	"github.com/ironpool-dev/ironpool/pkg/karpenter"
+	"github.com/ironpool-dev/ironpool/pkg/manifest"
+)
+
+func (r *Report) checkPool(document manifest.Document, defaulted *unstructured.Unstructured) {
+	pool, err := convert.To[karpenterv1beta1.OpenshiftNodePool](defaulted)
+	var nodePool *karpv1.NodePool
+	if err == nil {
+		nodePool, err = karpenter.ToNodePool(pool, karpenter.Machine{})
+	}
+	if err != nil {
+		r.fail(document, "", err)
+		return
+	}
+	for _, fault := range karpenter.Check(nodePool) {
+		r.fail(document, fault.Field, errors.New(fault.ErrorBody()))
+	}
+
+	r.checkBudgets(document, pool, nodePool)
+	r.checkHolds(document, nodePool)
+	class := pool.Spec.Template.Spec.NodeClassRef
+	// An EC2NodeClass may be a base, which only the cluster can tell.
+	isAlone := class.Kind != marks.EC2Kind && marks.DecidesAlone(schema.GroupKind{Group: class.Group, Kind: class.Kind})
+	if isAlone && pool.Spec.OSImageStream.Name != "" {
+		r.warn(document, "spec.osImageStream", "a %s decides what boots, so asking for a stream changes no node", class.Kind)
+	}
+}
+
+// checkHolds finds what keeps Karpenter from making or replacing the pool's nodes, and what does not.
+func (r *Report) checkHolds(document manifest.Document, nodePool *karpv1.NodePool) {
+	spec := nodePool.Spec
+	for _, name := range slices.Sorted(maps.Keys(spec.Limits)) {
+		if limit := spec.Limits[name]; limit.Sign() < 0 {
+			r.fail(document, "spec.limits."+string(name), errors.New("a limit may not be negative"))
+		}
+	}
+	limit, limited := spec.Limits["nodes"]
+	if shortfall := disruption.Shortfall(nodePool); shortfall != "" {
+		r.warn(document, "spec.limits.nodes", "%s", shortfall)
+	} else if replicas := ptr.Deref(spec.Replicas, 0); limited && replicas > 0 && limit.CmpInt64(replicas) == 0 {
+		r.warn(document, "spec.limits.nodes", "it equals replicas, and Karpenter starts a replacement first, so it can replace no node: leave room for one more")
+	}
+	if spec.Template.Annotations[karpv1.DoNotDisruptAnnotationKey] == "true" {
+		r.warn(document, "spec.template.metadata.annotations",
+			"%s blocks the replacement of every node, and stays on a node when you take it out here", karpv1.DoNotDisruptAnnotationKey)
+	}
+
+	const expireAfter = "spec.template.spec.expireAfter"
+	_, isWritten := valueAt(document.Object, expireAfter)
+	if isWritten && spec.Template.Spec.ExpireAfter.Duration != nil && disruption.IsFrozen(spec.Disruption.Budgets) {
+		r.warn(document, expireAfter, "the budgets allow no disruption, but no budget holds an expiry back, "+
+			"and a running node keeps the expireAfter that it was launched with: write Never to keep the nodes")
+	}
+}
+
+func (r *Report) checkBudgets(document manifest.Document, pool *karpenterv1beta1.OpenshiftNodePool, nodePool *karpv1.NodePool) {
+	const at = disruption.BudgetsField
+	budgets := nodePool.Spec.Disruption.Budgets
+	if len(budgets) == 0 {
+		r.warn(document, at, "the list is empty, so Karpenter may disrupt all nodes at once, as Drifted, Empty or Underutilized, at any hour")
+		return
+	}
+	for i, budget := range budgets {
+		if disruption.NeverComes(budget) {
+			r.warn(
+				document,
+				fmt.Sprintf("%s[%d].schedule", at, i),
+				"no year has that day, and Karpenter then has the budget in force at every hour: name a real day",
+			)
+		}
+	}
+	for _, reason := range reasonsOf(pool) {
+		if hours := disruption.Unlimited(budgets, reason); hours != "" {
+			r.warn(
+				document,
+				at,
+				"no budget limits the reason %s %s, so Karpenter may disrupt all nodes at once: add one with no schedule and no reasons",
+				reason,
+				hours,
+			)
+		}
+	}
+}
+
+// reasonsOf returns those for which Karpenter disrupts a pool's nodes.
+func reasonsOf(pool *karpenterv1beta1.OpenshiftNodePool) []karpv1.DisruptionReason {
+	reasons := []karpv1.DisruptionReason{karpv1.DisruptionReasonDrifted, karpv1.DisruptionReasonEmpty, karpv1.DisruptionReasonUnderutilized}
+	switch consolidation := pool.Spec.Disruption; {
+	case pool.Spec.Replicas != nil || consolidation.ConsolidateAfter == karpenterv1beta1.Never:
+		return reasons[:1]
+	case string(consolidation.ConsolidationPolicy) == string(karpv1.ConsolidationPolicyWhenEmpty):
+		return reasons[:2]
+	}
+	return reasons
+}

@@ -1,0 +1,140 @@
+package status
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/gentype"
+
+	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
+	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/fleet/orders"
+	"github.com/ironpool-dev/ironpool/pkg/baremetal"
+)
+
+func (c *Client) addInstances(ctx context.Context, overview *Overview, selection Selection) ([]string, error) {
+	list, err := c.cs.OsacV1alpha1().BareMetalInstances(selection.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selection.LabelSelector})
+	if err != nil {
+		return nil, err
+	}
+	instances, found := keep(list.Items, selection.Instances)
+	for _, instance := range instances {
+		overview.Instances = append(overview.Instances, Instance{
+			Namespace: instance.Namespace, Name: instance.Name, State: baremetal.StateOf(instance),
+			Host: cmp.Or(instance.Spec.ExternalHostName, instance.Spec.ExternalHostID), Verdict: judgeInstance(instance),
+		})
+	}
+	return found, nil
+}
+
+const (
+	beingDeleted = "it is being deleted"
+	noHubStatus  = "it has no status (is the hub's operator running?)"
+)
+
+func judgeInstance(instance *osacv1alpha1.BareMetalInstance) Verdict {
+	switch state, failure := baremetal.StateOf(instance), baremetal.Failure(instance); {
+	case baremetal.IsReady(instance):
+		return Verdict{Done: true}
+	case state == baremetal.StateDeleting && failure != nil:
+		return Verdict{Cause: beingDeleted + ", and " + failure.Error(), Failed: true}
+	case state == baremetal.StateDeleting:
+		return Verdict{Cause: beingDeleted, Failed: true}
+	case failure != nil:
+		return Verdict{Cause: failure.Error()} // The hub tries again.
+	case instance.Status.Phase == "" && len(instance.Status.Conditions) == 0:
+		return Verdict{Cause: noHubStatus}
+	case state == baremetal.StateRunning || state == baremetal.StateStopped:
+		return Verdict{Cause: "the hub has not acted on the last change yet"}
+	default:
+		return Verdict{Cause: "the hub reports it " + string(state)}
+	}
+}
+
+func (c *Client) addHostPools(ctx context.Context, overview *Overview, selection Selection) ([]string, error) {
+	list, err := c.cs.OsacV1alpha1().BareMetalPools(selection.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selection.LabelSelector})
+	if err != nil || len(list.Items) == 0 {
+		return nil, err
+	}
+	instances, err := c.cs.OsacV1alpha1().BareMetalInstances(selection.Namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	pools, found := keep(list.Items, selection.HostPools)
+	for _, pool := range pools {
+		members := slices.DeleteFunc(gentype.ToPointerSlice(instances.Items), func(instance *osacv1alpha1.BareMetalInstance) bool {
+			return !metav1.IsControlledBy(instance, pool) && instance.Labels[osacv1alpha1.LabelPoolID] != string(pool.UID)
+		})
+		overview.HostPools = append(overview.HostPools, describeHostPool(pool, members))
+	}
+	return found, nil
+}
+
+func describeHostPool(pool *osacv1alpha1.BareMetalPool, members []*osacv1alpha1.BareMetalInstance) HostPool {
+	described, behind := HostPool{Namespace: pool.Namespace, Name: pool.Name}, ""
+	for _, set := range pool.Spec.HostSets {
+		described.Replicas += int(set.Replicas)
+	}
+	for _, member := range members {
+		if verdict := judgeInstance(member); verdict.Done {
+			described.Hosts++
+		} else {
+			behind = fmt.Sprintf("; %s: %s", member.Name, verdict.Cause)
+		}
+	}
+	ready := meta.FindStatusCondition(pool.Status.Conditions, "Ready")
+	switch failure := baremetal.PoolFailure(pool); {
+	case pool.DeletionTimestamp != nil:
+		described.Verdict = Verdict{Cause: beingDeleted, Failed: true}
+	case pool.Status.Phase == "":
+		described.Cause = noHubStatus
+	case ready != nil && ready.ObservedGeneration != 0 && ready.ObservedGeneration != pool.Generation:
+		described.Cause = "the hub has not acted on the last change yet"
+	case failure != nil:
+		// The hub tries a template again, but a profile cannot be changed.
+		described.Verdict = Verdict{Cause: failure.Error(), Failed: pool.Status.Phase == osacv1alpha1.PoolPhaseFailed}
+	case baremetal.IsPoolReady(pool, members):
+		described.Done = true
+	default:
+		described.Cause = fmt.Sprintf("%d of %d hosts work, in phase %s%s", described.Hosts, described.Replicas, pool.Status.Phase, behind)
+	}
+	return described
+}
+
+func (c *Client) addOrders(ctx context.Context, overview *Overview, selection Selection) ([]string, error) {
+	list, err := c.cs.FulfillmentV1alpha1().Orders(selection.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selection.LabelSelector})
+	if err != nil {
+		return nil, err
+	}
+	chosen, found := keep(list.Items, selection.Orders)
+	for _, order := range chosen {
+		overview.Orders = append(overview.Orders, Order{
+			Namespace: order.Namespace, Name: order.Name, State: order.Status.State, Hub: order.Status.Placement.Hub, Verdict: judgeOrder(order),
+		})
+	}
+	return found, nil
+}
+
+func judgeOrder(order *fulfillmentv1alpha1.Order) Verdict {
+	status, wanted := order.Status, fulfillmentv1alpha1.StateRunning
+	if order.Spec.RunStrategy == osacv1alpha1.RunStrategyHalted {
+		wanted = fulfillmentv1alpha1.StateStopped
+	}
+	switch {
+	case order.DeletionTimestamp != nil:
+		return Verdict{Cause: strings.TrimSuffix(beingDeleted+": "+status.Message, ": "), Failed: true}
+	case status.State == "" || (status.ObservedGeneration != 0 && status.ObservedGeneration != order.Generation):
+		return Verdict{Cause: "no verdict on the current spec (is the fulfilment controller running?)"}
+	case status.State == fulfillmentv1alpha1.StateInvalid || orders.IsHeld(order):
+		return Verdict{Cause: status.Message, Failed: true}
+	case status.State == wanted:
+		return Verdict{Done: true}
+	default:
+		return Verdict{Cause: cmp.Or(status.Message, "it is "+string(status.State))}
+	}
+}

@@ -1,0 +1,141 @@
+package status
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/internal/fleet/disruption"
+	"github.com/ironpool-dev/ironpool/internal/sdk/marks"
+	"github.com/ironpool-dev/ironpool/pkg/nodepool"
+)
+
+func (c *Client) addPools(ctx context.Context, overview *Overview, selection Selection) ([]string, error) {
+	list, err := c.cs.KarpenterV1beta1().OpenshiftNodePools().List(ctx, metav1.ListOptions{LabelSelector: selection.LabelSelector})
+	if err != nil {
+		return nil, err
+	}
+	pools, found := keep(list.Items, selection.Pools)
+	described, err := c.pools(ctx, pools)
+	overview.Pools = append(overview.Pools, described...)
+	return found, err
+}
+
+func (c *Client) pools(ctx context.Context, pools []*karpenterv1beta1.OpenshiftNodePool) ([]Pool, error) {
+	described, nodePools, claims := []Pool{}, map[string]*karpv1.NodePool{}, map[string][]karpv1.NodeClaim{}
+	if len(pools) == 0 {
+		return described, nil
+	}
+	// Read after the pools, so that they are no older than the status which calls a pool Ready.
+	nodePoolList, poolsErr := c.karpenter.NodePools().List(ctx, metav1.ListOptions{})
+	claimList, claimsErr := c.karpenter.NodeClaims().List(ctx, metav1.ListOptions{})
+	if err := cmp.Or(poolsErr, claimsErr); err == nil {
+		for _, nodePool := range nodePoolList.Items {
+			nodePools[nodePool.Name] = &nodePool
+		}
+		for _, claim := range claimList.Items {
+			name := claim.Labels[karpv1.NodePoolLabelKey]
+			claims[name] = append(claims[name], claim)
+		}
+	} else if !apierrors.IsNotFound(err) {
+		return nil, err
+	}
+	for _, pool := range pools {
+		described = append(described, c.describePool(ctx, pool, nodePools[pool.Name], claims[pool.Name]))
+	}
+	return described, nil
+}
+
+func (c *Client) describePool(
+	ctx context.Context,
+	pool *karpenterv1beta1.OpenshiftNodePool,
+	nodePool *karpv1.NodePool,
+	claims []karpv1.NodeClaim,
+) Pool {
+	described := Pool{
+		Name: pool.Name, Replicas: pool.Spec.Replicas, Release: pool.Status.Release,
+		StreamAsked: pool.Spec.OSImageStream.Name, StreamRunning: pool.Status.OSImageStream.Name,
+	}
+	if nodePool == nil {
+		described.Verdict = cmp.Or(fromConditions(pool), Verdict{Cause: "it has no NodePool"})
+		return described
+	}
+	if !metav1.IsControlledBy(nodePool, pool) {
+		described.Verdict = cmp.Or(fromConditions(pool), Verdict{Cause: "the NodePool of its name is not this pool's, as after an uninstall"})
+		return described
+	}
+	nodePool = marks.WithOwnHash(nodePool)
+	meets := marks.MeetsRequirements(nodePool)
+	for _, claim := range claims {
+		if claim.StatusConditions().IsTrue(karpv1.ConditionTypeInitialized) && claim.DeletionTimestamp == nil {
+			described.Nodes++
+		}
+		if marks.Outdated(nodePool, &claim) || !meets(&claim) {
+			described.Outdated++
+		}
+	}
+
+	switch described.Verdict = fromConditions(pool); {
+	case described.Cause != "":
+	case described.Outdated > 0:
+		described.Cause = fmt.Sprintf("%d of %d nodes are outdated", described.Outdated, len(claims))
+	case pool.Spec.Replicas != nil && (int64(described.Nodes) != *pool.Spec.Replicas || len(claims) != described.Nodes):
+		described.Cause = fmt.Sprintf("%d of %d NodeClaims are up, for %d replicas", described.Nodes, len(claims), *pool.Spec.Replicas)
+	case len(claims) != described.Nodes:
+		described.Cause = fmt.Sprintf("%d of %d NodeClaims are up", described.Nodes, len(claims))
+	default:
+		described.Verdict = c.fromClass(ctx, pool, nodePool, claims)
+		return described
+	}
+	if obstacle, forever := disruption.Obstacle(ctx, c.kube.CoreV1(), nodePool, claims); obstacle != "" {
+		described.Cause += "; " + obstacle
+		described.Failed = described.Failed || (forever && nodepool.IsReady(pool))
+	}
+	return described
+}
+
+// fromClass is the last word on a pool against which nothing else speaks.
+func (c *Client) fromClass(ctx context.Context, pool *karpenterv1beta1.OpenshiftNodePool, nodePool *karpv1.NodePool, claims []karpv1.NodeClaim) Verdict {
+	lag, err := c.classLag(ctx, pool, nodePool, claims)
+	switch {
+	case apierrors.IsForbidden(err):
+		return Verdict{Done: true} // A role from an earlier release may not read classes.
+	case err != nil:
+		return Verdict{Cause: "its class cannot be read: " + err.Error()}
+	default:
+		return Verdict{Done: lag == "", Cause: lag}
+	}
+}
+
+// lasting are the reasons that only a change by the user ends.
+var lasting = []string{
+	karpenterv1beta1.ReasonNameConflict, karpenterv1beta1.ReasonInvalidSpec, karpenterv1beta1.ReasonValidationFailed,
+	karpenterv1beta1.ReasonNodePoolDeleted, karpenterv1beta1.ReasonWrongStream, karpenterv1beta1.ReasonClassDecides,
+}
+
+// fromConditions returns the zero Verdict if the pool's status has nothing against it.
+func fromConditions(pool *karpenterv1beta1.OpenshiftNodePool) Verdict {
+	ready := meta.FindStatusCondition(pool.Status.Conditions, karpenterv1beta1.ConditionReady)
+	inEffect := meta.FindStatusCondition(pool.Status.Conditions, karpenterv1beta1.ConditionMachineConfigInEffect)
+	switch {
+	case pool.DeletionTimestamp != nil:
+		return Verdict{Cause: beingDeleted, Failed: true}
+	case ready == nil || ready.ObservedGeneration != pool.Generation:
+		return Verdict{Cause: "no verdict on the current spec (is the node pool controller running?)"}
+	case ready.Status == metav1.ConditionUnknown:
+		return Verdict{Cause: "Karpenter has not judged the current spec yet"}
+	case ready.Status != metav1.ConditionTrue:
+		refused := meta.IsStatusConditionFalse(pool.Status.Conditions, karpenterv1beta1.ConditionValidationSucceeded)
+		return Verdict{Cause: ready.Reason + ": " + ready.Message, Failed: refused || slices.Contains(lasting, ready.Reason)}
+	case inEffect != nil && slices.Contains(lasting, inEffect.Reason):
+		return Verdict{Cause: inEffect.Reason + ": " + inEffect.Message, Failed: true}
+	}
+	return Verdict{}
+}

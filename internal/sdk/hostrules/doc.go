@@ -1,0 +1,2 @@
+// Package hostrules has what a write or a read of a BareMetalInstance must know of the hub's operator.
+package hostrules

@@ -1,0 +1,27 @@
+package ec2_test
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/ironpool-dev/ironpool/internal/server/ec2"
+	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+)
+
+func TestEveryFieldIsTheProviders(t *testing.T) {
+	theirs := testenv.UpstreamCRD(t, "ec2nodeclasses")
+	ours := ec2.CRD()
+	require.Equal(t, theirs.Name, ours.Name)
+	require.Equal(t, theirs.Spec.Scope, ours.Spec.Scope)
+	require.Equal(t, theirs.Spec.Versions[0].Subresources, ours.Spec.Versions[0].Subresources)
+
+	types := slices.DeleteFunc(testenv.SchemaFacts(ours), func(fact string) bool { return !strings.Contains(fact, " type: ") })
+	// Subnets and security groups share their types here, though not in the provider.
+	types = slices.DeleteFunc(types, regexp.MustCompile(`(subnetSelectorTerms|subnets)\W+name |securityGroups\W+zone `).MatchString)
+	require.Contains(t, types, `.spec.userData type: "string"`)
+	require.Subset(t, testenv.SchemaFacts(theirs), types)
+}
