@@ -18,6 +18,7 @@ import (
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/fleet/decision"
+	"github.com/ironpool-dev/ironpool/internal/fleet/drift"
 	"github.com/ironpool-dev/ironpool/internal/fleet/gitops"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
@@ -156,7 +157,7 @@ func (p *planner) deletePool(ctx context.Context, entry *Entry, stored *unstruct
 	if err := cmp.Or(liveErr, claimsErr); err != nil {
 		return err
 	}
-	claims := staying(all[stored.GetName()])
+	claims := drift.Staying(all[stored.GetName()])
 	if keyOf(stored).kind == poolKind {
 		if live != nil && stored.GetUID() != "" && !metav1.IsControlledBy(live, stored) {
 			return nil // Those nodes are not this pool's.

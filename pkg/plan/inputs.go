@@ -12,6 +12,7 @@ import (
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/fleet/decision"
+	"github.com/ironpool-dev/ironpool/internal/fleet/drift"
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 	"github.com/ironpool-dev/ironpool/internal/sdk/marks"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
@@ -153,7 +154,7 @@ func (p *planner) replaceUsers(entry *Entry, causes func(user) ([]string, error)
 		if err != nil {
 			return err
 		}
-		for _, claim := range staying(claims[u.nodePool.Name]) {
+		for _, claim := range drift.Staying(claims[u.nodePool.Name]) {
 			detail.NodeClaims = append(detail.NodeClaims, claim.Name)
 		}
 		fields.Insert(because...)

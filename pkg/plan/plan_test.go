@@ -19,8 +19,8 @@ import (
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
+	"github.com/ironpool-dev/ironpool/internal/fleet/drift"
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
-	"github.com/ironpool-dev/ironpool/internal/sdk/marks"
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
@@ -201,11 +201,11 @@ func awaitNodes(t *testing.T, plane *controlplane.Plane) (names sets.Set[string]
 func isAtRest(nodePool *karpv1.NodePool, claims []karpv1.NodeClaim) error {
 	isHeldUp := nodePool.Spec.Disruption.Budgets[0].Nodes == "0" || len(nodePool.Spec.Limits) > 0
 	for _, claim := range claims {
-		differs := claim.Annotations[karpv1.NodePoolHashAnnotationKey] != nodePool.Hash() || !marks.MeetsRequirements(nodePool)(&claim)
+		differs := claim.Annotations[karpv1.NodePoolHashAnnotationKey] != nodePool.Hash() || drift.Against(nodePool).FailsRequirements(&claim)
 		if claim.DeletionTimestamp != nil || !claim.StatusConditions().IsTrue(karpv1.ConditionTypeInitialized) {
 			return fmt.Errorf("claim %s is not up", claim.Name)
 		}
-		if drifted := marks.Drifted(&claim); (differs && !drifted) || (drifted && !isHeldUp) {
+		if drifted := drift.IsMarked(&claim); (differs && !drifted) || (drifted && !isHeldUp) {
 			return fmt.Errorf("claim %s is outdated", claim.Name)
 		}
 	}

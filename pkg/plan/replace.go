@@ -19,7 +19,7 @@ import (
 
 	"github.com/ironpool-dev/ironpool/internal/fleet/decision"
 	"github.com/ironpool-dev/ironpool/internal/fleet/disruption"
-	"github.com/ironpool-dev/ironpool/internal/sdk/marks"
+	"github.com/ironpool-dev/ironpool/internal/fleet/drift"
 )
 
 // change is a NodePool on its way from live, which may be nil, to next.
@@ -41,7 +41,7 @@ func (p *planner) compare(ctx context.Context, entry *Entry, c change) (err erro
 	if err := cmp.Or(claimsErr, nodesErr); err != nil {
 		return err
 	}
-	c.claims, c.nodes = staying(claims[c.next.Name]), nodes[c.next.Name]
+	c.claims, c.nodes = drift.Staying(claims[c.next.Name]), nodes[c.next.Name]
 	if c.isClassMissing, err = p.isClassMissing(ctx, c.class); c.isClassMissing {
 		// A class that was rendered or derived from it may have outlived it, and Karpenter reads that one.
 		c.isClassMissing, err = p.isClassMissing(ctx, *c.next.Spec.Template.Spec.NodeClassRef)
@@ -113,24 +113,19 @@ func hashCauses(entry *Entry, why decision.Why) []string {
 // replace adds the claims that next outdates and live does not. Those that are outdated already count
 // if the change lifts what has kept them until now.
 func (c change) replace(entry *Entry) {
-	liveHash, nextHash := c.live.Hash(), c.next.Hash()
-	meetsLive, meetsNext := marks.MeetsRequirements(c.live), marks.MeetsRequirements(c.next)
+	edit := drift.Between(c.live, c.next)
 	var newly, still []*karpv1.NodeClaim
 	causes := sets.New[string]()
 	for _, claim := range c.claims {
-		hash := claim.Annotations[karpv1.NodePoolHashAnnotationKey]
-		if claim.Annotations[karpv1.NodePoolHashVersionAnnotationKey] != karpv1.NodePoolHashVersion {
-			hash = liveHash // It is by another release's formula, and Karpenter will renew it.
-		}
 		var because []string
-		if hash != nextHash {
+		if edit.LeavesOtherTemplate(claim) {
 			because = hashCauses(entry, c.why)
 		}
-		if !meetsNext(claim) {
+		if edit.After.FailsRequirements(claim) {
 			because = append(because, requirementsField)
 		}
-		wasOutdated := hash != liveHash || !meetsLive(claim)
-		if marks.DriftedByItsClass(claim) || (wasOutdated && len(because) > 0) {
+		wasOutdated := edit.Before.HasOtherTemplate(claim) || edit.Before.FailsRequirements(claim)
+		if drift.IsMarkedForItsClass(claim) || (wasOutdated && len(because) > 0) {
 			still = append(still, claim)
 		} else if len(because) > 0 {
 			newly = append(newly, claim)

@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -125,11 +124,6 @@ func (p *planner) listNodes(ctx context.Context) (map[string][]*corev1.Node, err
 		nodes[pool] = append(nodes[pool], &node)
 	}
 	return nodes, nil
-}
-
-// staying returns the claims that are not already going.
-func staying(claims []*karpv1.NodeClaim) []*karpv1.NodeClaim {
-	return slices.DeleteFunc(slices.Clone(claims), func(claim *karpv1.NodeClaim) bool { return claim.DeletionTimestamp != nil })
 }
 
 // discover finds the resource of a class, whose reference has no version.

@@ -70,7 +70,7 @@ func compare(snapshot *Snapshot, now view) state {
 		if recorded.Has(claim.UID) {
 			oldClaims++
 			remaining.Insert(cmp.Or(claim.Status.NodeName, claim.Name))
-			s.started = s.started || now.outdated(&claim) || claim.DeletionTimestamp != nil
+			s.started = s.started || now.drift.IsOutdated(&claim) || claim.DeletionTimestamp != nil
 		} else if step := now.missingStep(&claim); step != "" {
 			unhealthy = cmp.Or(unhealthy, fmt.Sprintf("NodeClaim %s to %s", claim.Name, step))
 		} else {
@@ -98,7 +98,7 @@ func compare(snapshot *Snapshot, now view) state {
 
 // missingStep says what a claim must still do to count as a healthy new one.
 func (v view) missingStep(claim *karpv1.NodeClaim) string {
-	if claim.DeletionTimestamp != nil || v.outdated(claim) {
+	if claim.DeletionTimestamp != nil || v.drift.IsOutdated(claim) {
 		return "be replaced"
 	}
 	for _, condition := range []string{karpv1.ConditionTypeLaunched, karpv1.ConditionTypeRegistered, karpv1.ConditionTypeInitialized} {

@@ -21,7 +21,7 @@ func TestANodeWithoutAClaimIsNoNewNode(t *testing.T) {
 
 	got := compare(
 		&Snapshot{claims: []karpv1.NodeClaim{old}},
-		view{&karpv1.NodePool{}, []karpv1.NodeClaim{claim}, []corev1.Node{leftOver, claimed}},
+		view{pool: &karpv1.NodePool{}, claims: []karpv1.NodeClaim{claim}, nodes: []corev1.Node{leftOver, claimed}},
 	)
 	require.Equal(t, Progress{Replaced: 1, Total: 1, Ready: 1}, got.Progress)
 	require.Equal(t, []corev1.Node{claimed}, got.newNodes)

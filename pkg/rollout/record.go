@@ -16,7 +16,7 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	"github.com/ironpool-dev/ironpool/internal/sdk/marks"
+	"github.com/ironpool-dev/ironpool/internal/fleet/drift"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 )
 
@@ -88,7 +88,7 @@ func RecordOutdated(ctx context.Context, clients Clients, pool string, options O
 
 func (s *Snapshot) addOutdated(now view) {
 	for _, claim := range now.claims {
-		if now.outdated(&claim) && !slices.ContainsFunc(s.claims, func(c karpv1.NodeClaim) bool { return c.UID == claim.UID }) {
+		if now.drift.IsOutdated(&claim) && !slices.ContainsFunc(s.claims, func(c karpv1.NodeClaim) bool { return c.UID == claim.UID }) {
 			s.claims = append(s.claims, claim)
 			if node := now.node(&claim); node != nil {
 				s.nodes = append(s.nodes, *node)
@@ -102,6 +102,7 @@ type view struct {
 	pool   *karpv1.NodePool
 	claims []karpv1.NodeClaim
 	nodes  []corev1.Node
+	drift  drift.Judge
 }
 
 func look(ctx context.Context, clients Clients, pool string) (view, error) {
@@ -118,7 +119,7 @@ func look(ctx context.Context, clients Clients, pool string) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	return view{nodePool, claims.Items, nodes.Items}, nil
+	return view{pool: nodePool, claims: claims.Items, nodes: nodes.Items, drift: drift.Against(nodePool)}, nil
 }
 
 func lookAtNodes(ctx context.Context, clients Clients, pool string) (view, error) {
@@ -135,8 +136,6 @@ func (v view) node(claim *karpv1.NodeClaim) *corev1.Node {
 	}
 	return nil
 }
-
-func (v view) outdated(claim *karpv1.NodeClaim) bool { return marks.Outdated(v.pool, claim) }
 
 func holds(claim *karpv1.NodeClaim, condition string) bool {
 	return claim.StatusConditions(status.WithObservedOnly()).IsTrue(condition)

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	"github.com/ironpool-dev/ironpool/internal/sdk/marks"
+	"github.com/ironpool-dev/ironpool/internal/fleet/drift"
 )
 
 // brake keeps an undo from costing the nodes that it spares. Karpenter takes a moment to find that they have
@@ -29,9 +29,9 @@ func (s situation) brake(decided *Decision) error {
 
 // hasWronglyMarked says whether Karpenter has marked a claim as differing from its NodePool, though it fits next.
 func (f Fleet) hasWronglyMarked(next *karpv1.NodePool) bool {
-	hash, meetsRequirements := next.Hash(), marks.MeetsRequirements(next)
+	hash, judge := next.Hash(), drift.Against(next)
 	return slices.ContainsFunc(f.claims, func(claim *karpv1.NodeClaim) bool {
-		isMarked := claim.DeletionTimestamp == nil && marks.Drifted(claim) && !marks.DriftedByItsClass(claim)
-		return isMarked && hashOf(claim) == hash && meetsRequirements(claim)
+		isMarked := claim.DeletionTimestamp == nil && drift.IsMarked(claim) && !drift.IsMarkedForItsClass(claim)
+		return isMarked && hashOf(claim) == hash && !judge.FailsRequirements(claim)
 	})
 }

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/internal/fleet/drift"
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 	"github.com/ironpool-dev/ironpool/pkg/osstream"
 )
@@ -20,7 +21,7 @@ func (o Outcome) inEffect() verdict {
 	}
 
 	var causes []verdict
-	asked, outdated := o.askedStream, o.Fleet.outdated(o.Stored)
+	asked, outdated := o.askedStream, len(drift.Against(o.Stored).Outdated(o.Fleet.claims))
 	wrong, unknown := offStream(o.Fleet.current(o.Stored), asked)
 
 	switch {

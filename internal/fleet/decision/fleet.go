@@ -8,7 +8,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/internal/sdk/marks"
+	"github.com/ironpool-dev/ironpool/internal/fleet/drift"
 	"github.com/ironpool-dev/ironpool/pkg/osstream"
 )
 
@@ -56,29 +56,18 @@ func (f Fleet) cameUpWrong(rendered, requested string) bool {
 	})
 }
 
-// outdated counts the claims that Karpenter is to replace.
-func (f Fleet) outdated(nodePool *karpv1.NodePool) (count int) {
-	nodePool = marks.WithOwnHash(nodePool)
-	for _, claim := range f.claims {
-		if marks.Outdated(nodePool, claim) {
-			count++
-		}
-	}
-	return count
-}
-
 // current returns the nodes that are to stay.
 func (f Fleet) current(nodePool *karpv1.NodePool) []*corev1.Node {
-	nodePool = marks.WithOwnHash(nodePool)
+	judge := drift.Against(nodePool)
 	claims := map[string]*karpv1.NodeClaim{}
 	for _, claim := range f.claims {
 		claims[claim.Status.ProviderID] = claim
 	}
 	return slices.DeleteFunc(slices.Clone(f.nodes), func(node *corev1.Node) bool {
 		if claim := claims[node.Spec.ProviderID]; claim != nil && node.Spec.ProviderID != "" {
-			return marks.Outdated(nodePool, claim)
+			return judge.IsOutdated(claim)
 		}
-		return node.DeletionTimestamp != nil || marks.HasOldHash(nodePool, node)
+		return node.DeletionTimestamp != nil || judge.HasOtherTemplate(node)
 	})
 }
 

@@ -6,7 +6,7 @@ import (
 	"github.com/awslabs/operatorpkg/status"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	"github.com/ironpool-dev/ironpool/internal/sdk/marks"
+	"github.com/ironpool-dev/ironpool/internal/fleet/drift"
 )
 
 // registrationGrace is longer than a sound machine takes to join. Karpenter gives one up after 15 minutes.
@@ -17,9 +17,9 @@ func (o Outcome) unregisteredSince() (since time.Time, waiting bool) {
 	if o.Stored == nil {
 		return time.Time{}, false
 	}
-	nodePool := marks.WithOwnHash(o.Stored)
+	judge := drift.Against(o.Stored)
 	for _, claim := range o.Fleet.claims {
-		if marks.Outdated(nodePool, claim) {
+		if judge.IsOutdated(claim) {
 			continue
 		}
 		conditions := claim.StatusConditions(status.WithObservedOnly())

@@ -10,6 +10,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/internal/fleet/drift"
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 )
@@ -31,7 +32,7 @@ func (o Outcome) Status() karpenterv1beta1.OpenshiftNodePoolStatus {
 	status := karpenter.MirrorStatus(o.Pool, o.Stored)
 	status.OSImageStream.Name = cmp.Or(o.Fleet.observed, status.OSImageStream.Name)
 	if o.Stored != nil {
-		status.OutdatedNodes = new(int64(o.Fleet.outdated(o.Stored)))
+		status.OutdatedNodes = new(int64(len(drift.Against(o.Stored).Outdated(o.Fleet.claims))))
 	}
 	if o.Blocked == nil {
 		status.ConfigHash = cmp.Or(o.Machine.ConfigHash, status.ConfigHash)

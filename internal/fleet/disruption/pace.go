@@ -2,7 +2,6 @@ package disruption
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -11,7 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	"github.com/ironpool-dev/ironpool/internal/sdk/marks"
+	"github.com/ironpool-dev/ironpool/internal/fleet/drift"
 )
 
 // Pool is a NodePool and its machines.
@@ -80,11 +79,7 @@ func (p Pool) pinned(claims []*karpv1.NodeClaim) (count int) {
 
 // Outdated returns the claims that Karpenter is to replace, and has not begun to.
 func (p Pool) Outdated() []*karpv1.NodeClaim {
-	nodePool := marks.WithOwnHash(p.NodePool)
-	meets := marks.MeetsRequirements(nodePool)
-	return slices.DeleteFunc(slices.Clone(p.Claims), func(claim *karpv1.NodeClaim) bool {
-		return claim.DeletionTimestamp != nil || (!marks.Outdated(nodePool, claim) && meets(claim))
-	})
+	return drift.Against(p.NodePool).Outdated(drift.Staying(p.Claims))
 }
 
 // byBudgets evaluates the budgets of a pool with that many nodes, for the reason Drifted.

@@ -9,11 +9,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/gentype"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/fleet/disruption"
-	"github.com/ironpool-dev/ironpool/internal/sdk/marks"
+	"github.com/ironpool-dev/ironpool/internal/fleet/drift"
 	"github.com/ironpool-dev/ironpool/pkg/nodepool"
 )
 
@@ -71,14 +72,10 @@ func (c *Client) describePool(
 		described.Verdict = cmp.Or(fromConditions(pool), Verdict{Cause: "the NodePool of its name is not this pool's, as after an uninstall"})
 		return described
 	}
-	nodePool = marks.WithOwnHash(nodePool)
-	meets := marks.MeetsRequirements(nodePool)
+	described.Outdated = len(drift.Against(nodePool).Outdated(gentype.ToPointerSlice(claims)))
 	for _, claim := range claims {
 		if claim.StatusConditions().IsTrue(karpv1.ConditionTypeInitialized) && claim.DeletionTimestamp == nil {
 			described.Nodes++
-		}
-		if marks.Outdated(nodePool, &claim) || !meets(&claim) {
-			described.Outdated++
 		}
 	}
 

@@ -20,8 +20,8 @@ import (
 	karpenterinformers "github.com/ironpool-dev/ironpool/informers/externalversions/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/fleet/controller"
 	"github.com/ironpool-dev/ironpool/internal/fleet/decision"
+	"github.com/ironpool-dev/ironpool/internal/fleet/drift"
 	"github.com/ironpool-dev/ironpool/internal/sdk/await"
-	"github.com/ironpool-dev/ironpool/internal/sdk/marks"
 	"github.com/ironpool-dev/ironpool/pkg/fastclient"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 	"github.com/ironpool-dev/ironpool/pkg/lossless"
@@ -154,16 +154,17 @@ func (r *reconciler) watch(ctx context.Context) error {
 	)
 }
 
-// progress is the part of a claim's status that its pool depends on.
-type progress struct{ drifted, driftedByItsClass, launched, registered bool }
+// progress is the part of a claim that its pool depends on.
+type progress struct{ drifted, driftedByItsClass, launched, registered, deleted bool }
 
 func progressOf(claim *karpv1.NodeClaim) progress {
 	conditions := claim.StatusConditions(status.WithObservedOnly())
 	return progress{
-		drifted:           marks.Drifted(claim),
-		driftedByItsClass: marks.DriftedByItsClass(claim),
+		drifted:           drift.IsMarked(claim),
+		driftedByItsClass: drift.IsMarkedForItsClass(claim),
 		launched:          conditions.IsTrue(karpv1.ConditionTypeLaunched),
 		registered:        conditions.IsTrue(karpv1.ConditionTypeRegistered),
+		deleted:           claim.DeletionTimestamp != nil,
 	}
 }
 
