@@ -11,7 +11,9 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apiextensionsclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-tools/pkg/crd"
 
 	"github.com/ironpool-dev/ironpool/api/crds"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
@@ -26,11 +28,11 @@ func ExampleAll() {
 		fmt.Println(crd.Name, crd.Spec.Scope)
 	}
 	// Output:
-	// openshiftnodepools.karpenter.hypershift.openshift.io Cluster
 	// baremetalinstances.osac.openshift.io Namespaced
-	// osimagestreams.machineconfiguration.openshift.io Cluster
 	// baremetalpools.osac.openshift.io Namespaced
+	// osimagestreams.machineconfiguration.openshift.io Cluster
 	// openshiftec2nodeclasses.karpenter.hypershift.openshift.io Cluster
+	// openshiftnodepools.karpenter.hypershift.openshift.io Cluster
 }
 
 func ExampleInstall() {

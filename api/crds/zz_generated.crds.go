@@ -8,29 +8,23 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 )
 
-//go:embed karpenter.hypershift.openshift.io_openshiftnodepools.yaml
-var openshiftnodepools string
-
-// OpenshiftNodePool returns a new copy of the CRD, which this project owns.
-func OpenshiftNodePool() *apiextensionsv1.CustomResourceDefinition { return decode(openshiftnodepools) }
-
 //go:embed osac.openshift.io_baremetalinstances.yaml
 var baremetalinstances string
 
 // BareMetalInstance returns a new copy of our CRD for the kind, which another project owns.
 func BareMetalInstance() *apiextensionsv1.CustomResourceDefinition { return decode(baremetalinstances) }
 
-//go:embed machineconfiguration.openshift.io_osimagestreams.yaml
-var osimagestreams string
-
-// OSImageStream returns a new copy of our CRD for the kind, which another project owns.
-func OSImageStream() *apiextensionsv1.CustomResourceDefinition { return decode(osimagestreams) }
-
 //go:embed osac.openshift.io_baremetalpools.yaml
 var baremetalpools string
 
 // BareMetalPool returns a new copy of our CRD for the kind, which another project owns.
 func BareMetalPool() *apiextensionsv1.CustomResourceDefinition { return decode(baremetalpools) }
+
+//go:embed machineconfiguration.openshift.io_osimagestreams.yaml
+var osimagestreams string
+
+// OSImageStream returns a new copy of our CRD for the kind, which another project owns.
+func OSImageStream() *apiextensionsv1.CustomResourceDefinition { return decode(osimagestreams) }
 
 //go:embed karpenter.hypershift.openshift.io_openshiftec2nodeclasses.yaml
 var openshiftec2nodeclasses string
@@ -40,6 +34,12 @@ func OpenshiftEC2NodeClass() *apiextensionsv1.CustomResourceDefinition {
 	return decode(openshiftec2nodeclasses)
 }
 
+//go:embed karpenter.hypershift.openshift.io_openshiftnodepools.yaml
+var openshiftnodepools string
+
+// OpenshiftNodePool returns a new copy of the CRD, which this project owns.
+func OpenshiftNodePool() *apiextensionsv1.CustomResourceDefinition { return decode(openshiftnodepools) }
+
 //go:embed fulfillment.ironpool.dev_orders.yaml
 var orders string
 
@@ -48,5 +48,5 @@ func Order() *apiextensionsv1.CustomResourceDefinition { return decode(orders) }
 
 // All returns new copies of the CRDs that any cluster may have. That of Order is not among them.
 func All() []*apiextensionsv1.CustomResourceDefinition {
-	return []*apiextensionsv1.CustomResourceDefinition{OpenshiftNodePool(), BareMetalInstance(), OSImageStream(), BareMetalPool(), OpenshiftEC2NodeClass()}
+	return []*apiextensionsv1.CustomResourceDefinition{BareMetalInstance(), BareMetalPool(), OSImageStream(), OpenshiftEC2NodeClass(), OpenshiftNodePool()}
 }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/sdk/await"
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 	"github.com/ironpool-dev/ironpool/internal/sdk/hostrules"
@@ -154,7 +155,7 @@ func (a *app) apply(ctx context.Context, f *applyFlags) error {
 // With --wait that is a failure, as the hub would not have rebooted the host.
 func (a *app) noticeHeldRestarts(objects []*unstructured.Unstructured, outcomes []ssa.Result, fails bool) (err error) {
 	for i, outcome := range outcomes {
-		if outcome.Object.GetKind() != kindInstance {
+		if outcome.Object.GetKind() != kinds.BareMetalInstance {
 			continue
 		}
 		given, givenErr := convert.To[osacv1alpha1.BareMetalInstance](objects[i])

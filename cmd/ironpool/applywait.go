@@ -12,6 +12,7 @@ import (
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/fleet/status"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/sdk/await"
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 	"github.com/ironpool-dev/ironpool/internal/sdk/hostrules"
@@ -34,16 +35,16 @@ func (a *app) waitForApplied(ctx context.Context, config *rest.Config, results [
 		object := result.Object
 		var wait func() error
 		switch object.GetKind() {
-		case kindPool:
+		case kinds.OpenshiftNodePool:
 			wait = func() error {
 				_, err := nodepool.WaitReady(ctx, cs.KarpenterV1beta1().OpenshiftNodePools(), object.GetName())
 				return err
 			}
-		case kindInstance:
+		case kinds.BareMetalInstance:
 			wait = func() error {
 				return waitForInstance(ctx, cs.OsacV1alpha1().BareMetalInstances(object.GetNamespace()), result)
 			}
-		case "BareMetalPool", "Order":
+		case kinds.BareMetalPool, kinds.Order:
 			wait = func() error {
 				return client.Wait(ctx, status.Selection{Objects: []*unstructured.Unstructured{object}}, a.waitingFor)
 			}
@@ -84,7 +85,7 @@ func waitForInstance(ctx context.Context, instances osacclient.BareMetalInstance
 		_, err = await.Object(ctx, instances, applied.Name, unmanagedPending)
 	}
 	if err != nil {
-		return fmt.Errorf("wait for %s %q: %w", kindInstance, applied.Name, err)
+		return fmt.Errorf("wait for %s %q: %w", kinds.BareMetalInstance, applied.Name, err)
 	}
 	return nil
 }

@@ -20,10 +20,13 @@ const completionTimeout = 3 * time.Second
 // completeNames offers every object as status and wait take it.
 func (a *app) completeNames(command *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 	var names []string
-	for prefix, kind := range map[string]string{"pool/": kindPool, "instance/": kindInstance, "hostpool/": "BareMetalPool", "order/": "Order"} {
-		for _, name := range a.namesOf(command.Context(), kind) {
-			names = append(names, prefix+name)
-			if kind == kindPool && typed != "" {
+	for _, kind := range kinds.All() {
+		if kind.Word() == "" {
+			continue
+		}
+		for _, name := range a.namesOf(command.Context(), kind.Kind) {
+			names = append(names, kind.Word()+"/"+name)
+			if kind.Kind == kinds.OpenshiftNodePool && typed != "" {
 				names = append(names, name)
 			}
 		}
@@ -35,7 +38,7 @@ func (a *app) completePool(command *cobra.Command, args []string, typed string) 
 	if len(args) > 0 {
 		return offer(nil, typed)
 	}
-	return offer(a.namesOf(command.Context(), kindPool), typed)
+	return offer(a.namesOf(command.Context(), kinds.OpenshiftNodePool), typed)
 }
 
 func (a *app) completePower(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
@@ -43,7 +46,7 @@ func (a *app) completePower(command *cobra.Command, args []string, typed string)
 	case 0:
 		return offer([]string{"on", "off", "restart"}, typed)
 	case 1:
-		return offer(a.namesOf(command.Context(), kindInstance), typed)
+		return offer(a.namesOf(command.Context(), kinds.BareMetalInstance), typed)
 	default:
 		return offer(nil, typed)
 	}
@@ -75,8 +78,7 @@ func (a *app) listNames(ctx context.Context, kindName string) (names []string, e
 	if err != nil {
 		return nil, err
 	}
-	all := kinds.All()
-	kind := all[slices.IndexFunc(all, func(kind kinds.Kind) bool { return kind.Kind == kindName })]
+	kind := kinds.Named(kindName)
 	if !kind.Namespaced {
 		namespace = ""
 	}

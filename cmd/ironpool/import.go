@@ -20,6 +20,7 @@ import (
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/fleet/gitops"
 	"github.com/ironpool-dev/ironpool/internal/fleet/lint"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
@@ -105,7 +106,7 @@ func (a *app) importPool(ctx context.Context, document manifest.Document) (*unst
 	a.dropKeepers(document.Object)
 	// The fields have the same paths in both kinds, so checking it as ours gives each fault its line.
 	asOurs := document.Object.DeepCopy()
-	asOurs.SetGroupVersionKind(karpenterv1beta1.SchemeGroupVersion.WithKind(kindPool))
+	asOurs.SetGroupVersionKind(karpenterv1beta1.SchemeGroupVersion.WithKind(kinds.OpenshiftNodePool))
 	delete(asOurs.Object, "status")
 	for _, added := range []string{karpenterv1beta1.LabelGlobalPullSecret, karpenterv1beta1.LabelOSStream} {
 		unstructured.RemoveNestedField(asOurs.Object, "spec", "template", "metadata", "labels", added)

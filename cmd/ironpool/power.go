@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ironpool-dev/ironpool"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 )
 
@@ -56,7 +57,7 @@ func (a *app) power(ctx context.Context, action, name string, wait bool) error {
 	if _, err := ask(ctx, instances, name, metav1.PatchOptions{FieldManager: "ironpool-power"}); err != nil {
 		return err
 	}
-	a.result("%s/%s/%s power %s requested", kindInstance, namespace, name, action)
+	a.result("%s/%s/%s power %s requested", kinds.BareMetalInstance, namespace, name, action)
 	if wait {
 		_, err = baremetal.WaitState(ctx, instances, name, state)
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -15,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/ironpool-dev/ironpool/internal/fleet/status"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/sdk/await"
 )
 
@@ -34,20 +34,15 @@ func addSelector(command *cobra.Command) *selector {
 // parse takes NAME or pool/NAME for a pool, and instance/NAME, hostpool/NAME or order/NAME.
 func (s *selector) parse(_ *cobra.Command, args []string) error {
 	for _, arg := range args {
-		switch kind, name, hasKind := strings.Cut(arg, "/"); {
-		case !hasKind:
-			s.Pools = append(s.Pools, arg)
-		case slices.Contains([]string{"pool", "onp", "openshiftnodepool"}, strings.ToLower(kind)):
-			s.Pools = append(s.Pools, name)
-		case slices.Contains([]string{"instance", "bmi", "baremetalinstance"}, strings.ToLower(kind)):
-			s.Instances = append(s.Instances, name)
-		case slices.Contains([]string{"hostpool", "bmp", "bmpool", "baremetalpool"}, strings.ToLower(kind)):
-			s.HostPools = append(s.HostPools, name)
-		case strings.EqualFold(kind, "order"):
-			s.Orders = append(s.Orders, name)
-		default:
+		word, name, hasKind := strings.Cut(arg, "/")
+		if !hasKind {
+			word, name = kinds.OpenshiftNodePool, arg
+		}
+		kind, isKnown := kinds.Called(word)
+		if !isKnown {
 			return fmt.Errorf("%q is not pool/NAME, instance/NAME, hostpool/NAME or order/NAME", arg)
 		}
+		s.Add(kind.Kind, name)
 	}
 	_, err := labels.Parse(s.LabelSelector)
 	return err

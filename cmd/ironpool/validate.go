@@ -16,12 +16,7 @@ import (
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
 )
 
-const (
-	kindPool     = "OpenshiftNodePool"
-	kindInstance = "BareMetalInstance"
-)
-
-var errNoneOfOurs = errors.New("found no " + kindPool + ", " + kindInstance + " or other object of ironpool's kinds; " +
+var errNoneOfOurs = errors.New("found no " + kinds.OpenshiftNodePool + ", " + kinds.BareMetalInstance + " or other object of ironpool's kinds; " +
 	"'ironpool import' makes pools of Karpenter's NodePools")
 
 type validateFlags struct {

@@ -4,7 +4,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -23,9 +22,6 @@ import (
 //go:embed templates
 var templates embed.FS
 
-// released keeps the order that crds.All was released with. Later kinds follow, by name.
-var released = []string{"OpenshiftNodePool", "BareMetalInstance", "OSImageStream", "BareMetalPool", "OpenshiftEC2NodeClass"}
-
 // pkg is one version of a group.
 type pkg struct {
 	// Dir is under api, such as karpenter/v1beta1.
@@ -41,6 +37,7 @@ type kind struct {
 	Name, Plural, File string
 	// Getter is the typed client's method, such as OpenshiftNodePools.
 	Getter                      string
+	ShortNames                  []string
 	Namespaced, Owned, Optional bool
 	Package                     *pkg
 }
@@ -84,8 +81,7 @@ func read() (all table, err error) {
 			return all, fmt.Errorf("%s: %w", file, err)
 		}
 	}
-	rank := func(k kind) int { return slices.Index(append(slices.Clone(released), k.Name), k.Name) }
-	slices.SortFunc(all.Kinds, func(a, b kind) int { return cmp.Or(rank(a)-rank(b), strings.Compare(a.Name, b.Name)) })
+	slices.SortFunc(all.Kinds, func(a, b kind) int { return strings.Compare(a.Name, b.Name) })
 	return all, nil
 }
 
@@ -110,7 +106,7 @@ func (t *table) add(file string) error {
 	stem := len(names.Kind) - 1 // the last letter may change, as in Policies
 	k := kind{
 		Name: names.Kind, Plural: names.Plural, File: filepath.Base(file), Getter: names.Kind[:stem] + names.Plural[stem:],
-		Namespaced: crd.Spec.Scope == apiextensionsv1.NamespaceScoped, Package: p,
+		ShortNames: names.ShortNames, Namespaced: crd.Spec.Scope == apiextensionsv1.NamespaceScoped, Package: p,
 		Owned: hasMarker(doc, "owns", names.Kind), Optional: hasMarker(doc, "optional", names.Kind),
 	}
 	p.Scalable = p.Scalable || (version.Subresources != nil && version.Subresources.Scale != nil)

@@ -12,21 +12,23 @@ import (
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 )
 
-// All returns every kind.
+// The names of the kinds.
+const (
+	BareMetalInstance     = "BareMetalInstance"
+	BareMetalPool         = "BareMetalPool"
+	OSImageStream         = "OSImageStream"
+	OpenshiftEC2NodeClass = "OpenshiftEC2NodeClass"
+	OpenshiftNodePool     = "OpenshiftNodePool"
+	Order                 = "Order"
+)
+
+// All returns every kind, in the order of their names.
 func All() []Kind {
 	return []Kind{
 		{
-			GroupVersionKind: karpenterv1beta1.SchemeGroupVersion.WithKind("OpenshiftNodePool"),
-			Plural:           "openshiftnodepools",
-			Namespaced:       false,
-			Owned:            true,
-			Optional:         false,
-			New:              func() runtime.Object { return &karpenterv1beta1.OpenshiftNodePool{} },
-			NewList:          func() runtime.Object { return &karpenterv1beta1.OpenshiftNodePoolList{} },
-		},
-		{
-			GroupVersionKind: osacv1alpha1.SchemeGroupVersion.WithKind("BareMetalInstance"),
+			GroupVersionKind: osacv1alpha1.SchemeGroupVersion.WithKind(BareMetalInstance),
 			Plural:           "baremetalinstances",
+			ShortNames:       []string{"bmi"},
 			Namespaced:       true,
 			Owned:            false,
 			Optional:         false,
@@ -34,17 +36,9 @@ func All() []Kind {
 			NewList:          func() runtime.Object { return &osacv1alpha1.BareMetalInstanceList{} },
 		},
 		{
-			GroupVersionKind: machineconfigurationv1.SchemeGroupVersion.WithKind("OSImageStream"),
-			Plural:           "osimagestreams",
-			Namespaced:       false,
-			Owned:            false,
-			Optional:         false,
-			New:              func() runtime.Object { return &machineconfigurationv1.OSImageStream{} },
-			NewList:          func() runtime.Object { return &machineconfigurationv1.OSImageStreamList{} },
-		},
-		{
-			GroupVersionKind: osacv1alpha1.SchemeGroupVersion.WithKind("BareMetalPool"),
+			GroupVersionKind: osacv1alpha1.SchemeGroupVersion.WithKind(BareMetalPool),
 			Plural:           "baremetalpools",
+			ShortNames:       []string{"bmp", "bmpool"},
 			Namespaced:       true,
 			Owned:            false,
 			Optional:         false,
@@ -52,8 +46,19 @@ func All() []Kind {
 			NewList:          func() runtime.Object { return &osacv1alpha1.BareMetalPoolList{} },
 		},
 		{
-			GroupVersionKind: karpenterv1.SchemeGroupVersion.WithKind("OpenshiftEC2NodeClass"),
+			GroupVersionKind: machineconfigurationv1.SchemeGroupVersion.WithKind(OSImageStream),
+			Plural:           "osimagestreams",
+			ShortNames:       []string(nil),
+			Namespaced:       false,
+			Owned:            false,
+			Optional:         false,
+			New:              func() runtime.Object { return &machineconfigurationv1.OSImageStream{} },
+			NewList:          func() runtime.Object { return &machineconfigurationv1.OSImageStreamList{} },
+		},
+		{
+			GroupVersionKind: karpenterv1.SchemeGroupVersion.WithKind(OpenshiftEC2NodeClass),
 			Plural:           "openshiftec2nodeclasses",
+			ShortNames:       []string{"oec2nc", "oec2ncs"},
 			Namespaced:       false,
 			Owned:            false,
 			Optional:         false,
@@ -61,8 +66,19 @@ func All() []Kind {
 			NewList:          func() runtime.Object { return &karpenterv1.OpenshiftEC2NodeClassList{} },
 		},
 		{
-			GroupVersionKind: fulfillmentv1alpha1.SchemeGroupVersion.WithKind("Order"),
+			GroupVersionKind: karpenterv1beta1.SchemeGroupVersion.WithKind(OpenshiftNodePool),
+			Plural:           "openshiftnodepools",
+			ShortNames:       []string{"onp", "onps"},
+			Namespaced:       false,
+			Owned:            true,
+			Optional:         false,
+			New:              func() runtime.Object { return &karpenterv1beta1.OpenshiftNodePool{} },
+			NewList:          func() runtime.Object { return &karpenterv1beta1.OpenshiftNodePoolList{} },
+		},
+		{
+			GroupVersionKind: fulfillmentv1alpha1.SchemeGroupVersion.WithKind(Order),
 			Plural:           "orders",
+			ShortNames:       []string(nil),
 			Namespaced:       true,
 			Owned:            true,
 			Optional:         true,

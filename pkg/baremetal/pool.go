@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 )
 
 // IsPoolReady says whether a pool has as many working hosts of each type as its spec asks for. The pool's
@@ -55,7 +56,7 @@ func PoolFailure(pool *osacv1alpha1.BareMetalPool) error {
 
 // poolOf returns the UID of an instance's pool, or "".
 func poolOf(instance *osacv1alpha1.BareMetalInstance) string {
-	if owner := metav1.GetControllerOfNoCopy(instance); owner != nil && owner.Kind == "BareMetalPool" {
+	if owner := metav1.GetControllerOfNoCopy(instance); owner != nil && owner.Kind == kinds.BareMetalPool {
 		return string(owner.UID)
 	}
 	return instance.Labels[osacv1alpha1.LabelPoolID]

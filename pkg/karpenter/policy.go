@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 )
 
 // Guard is an admission policy and the binding that enforces it.
@@ -22,7 +23,7 @@ type Guard struct {
 // a hosted cluster. NodePools with no OpenshiftNodePool are left alone.
 func Guards(controller string) []Guard {
 	const (
-		isOwner = `o.kind == '` + poolKind + `' && o.apiVersion.startsWith('` + karpenterv1beta1.GroupName + `/') && o.?controller.orValue(false)`
+		isOwner = `o.kind == '` + kinds.OpenshiftNodePool + `' && o.apiVersion.startsWith('` + karpenterv1beta1.GroupName + `/') && o.?controller.orValue(false)`
 		edited  = `request.operation == 'UPDATE' && size(variables.owners) > 0`
 	)
 

@@ -12,12 +12,12 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 	"github.com/ironpool-dev/ironpool/internal/sdk/marks"
 )
 
 const (
-	poolKind     = "OpenshiftNodePool"
 	nodePoolKind = "NodePool"
 )
 
@@ -72,7 +72,7 @@ func Render(pool *karpenterv1beta1.OpenshiftNodePool, machine Machine) (*unstruc
 	nodePool.SetName(pool.Name)
 	nodePool.Object["spec"] = content
 	if pool.UID != "" {
-		owner := metav1.NewControllerRef(pool, karpenterv1beta1.SchemeGroupVersion.WithKind(poolKind))
+		owner := metav1.NewControllerRef(pool, karpenterv1beta1.SchemeGroupVersion.WithKind(kinds.OpenshiftNodePool))
 		nodePool.SetOwnerReferences([]metav1.OwnerReference{*owner})
 	}
 	return nodePool, nil
@@ -107,7 +107,7 @@ func Import(nodePool *unstructured.Unstructured) (*karpenterv1beta1.OpenshiftNod
 		ObjectMeta: metav1.ObjectMeta{Name: metadata.Name, Labels: metadata.Labels, Annotations: metadata.Annotations},
 		Spec:       *spec,
 	}
-	pool.SetGroupVersionKind(karpenterv1beta1.SchemeGroupVersion.WithKind(poolKind))
+	pool.SetGroupVersionKind(karpenterv1beta1.SchemeGroupVersion.WithKind(kinds.OpenshiftNodePool))
 	set(&pool.Annotations, karpenterv1beta1.AnnotationAdopt, "true")
 	set(&pool.Annotations, karpenterv1beta1.AnnotationOnDelete, karpenterv1beta1.OnDeleteRelease)
 	keepLargeValues(pool.Spec.Limits)

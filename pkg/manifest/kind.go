@@ -17,7 +17,7 @@ func checkKind(document Document) *Error {
 	written := document.Object.GroupVersionKind()
 	candidates := slices.DeleteFunc(kinds.All(), func(kind kinds.Kind) bool {
 		// Other projects have an Order too, such as cert-manager.
-		return kind.Kind == "Order" && !isWithinSlips(written.Group, kind.Group, 2)
+		return kind.Kind == kinds.Order && !isWithinSlips(written.Group, kind.Group, 2)
 	})
 	for _, kind := range candidates {
 		if written.Kind == kind.Kind {
@@ -53,7 +53,7 @@ func checkHasKind(document Document) *Error {
 
 func checkVersion(document Document, kind kinds.Kind) *Error {
 	written := document.Object.GetAPIVersion()
-	isOlderHyperShifts := kind.Kind == "OpenshiftEC2NodeClass" && written == kind.Group+"/v1beta1"
+	isOlderHyperShifts := kind.Kind == kinds.OpenshiftEC2NodeClass && written == kind.Group+"/v1beta1"
 	if written == kind.GroupVersion().String() || isOlderHyperShifts {
 		return nil
 	}

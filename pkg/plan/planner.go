@@ -19,11 +19,10 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/ironpool-dev/ironpool"
-	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	machineconfigurationv1 "github.com/ironpool-dev/ironpool/api/machineconfiguration/v1"
-	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/sdk/marks"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
@@ -64,15 +63,15 @@ func keyOf(object *unstructured.Unstructured) objectKey {
 
 // The kinds whose effects a plan knows.
 var (
-	poolKind        = schema.GroupKind{Group: karpenterv1beta1.GroupName, Kind: "OpenshiftNodePool"}
+	poolKind        = kinds.Named(kinds.OpenshiftNodePool).GroupKind()
 	nodePoolKind    = schema.GroupKind{Group: karpapis.Group, Kind: "NodePool"}
 	classKind       = schema.GroupKind{Group: marks.EC2Group, Kind: marks.EC2Kind}
 	hostedClassKind = schema.GroupKind{Group: karpenterv1beta1.GroupName, Kind: karpenterv1beta1.KindOpenshiftEC2NodeClass}
 	configMapKind   = schema.GroupKind{Kind: "ConfigMap"}
-	instanceKind    = schema.GroupKind{Group: osacv1alpha1.GroupName, Kind: "BareMetalInstance"}
-	hostPoolKind    = schema.GroupKind{Group: osacv1alpha1.GroupName, Kind: "BareMetalPool"}
-	orderKind       = schema.GroupKind{Group: fulfillmentv1alpha1.GroupName, Kind: "Order"}
-	streamsKind     = schema.GroupKind{Group: machineconfigurationv1.GroupName, Kind: "OSImageStream"}
+	instanceKind    = kinds.Named(kinds.BareMetalInstance).GroupKind()
+	hostPoolKind    = kinds.Named(kinds.BareMetalPool).GroupKind()
+	orderKind       = kinds.Named(kinds.Order).GroupKind()
+	streamsKind     = kinds.Named(kinds.OSImageStream).GroupKind()
 	configPoolKind  = schema.GroupKind{Group: machineconfigurationv1.GroupName, Kind: "MachineConfigPool"}
 	namespaceKind   = schema.GroupKind{Kind: "Namespace"}
 	definitionKind  = schema.GroupKind{Group: apiextensionsv1.GroupName, Kind: "CustomResourceDefinition"}

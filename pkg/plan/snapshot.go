@@ -16,6 +16,7 @@ import (
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	machineconfigurationv1 "github.com/ironpool-dev/ironpool/api/machineconfiguration/v1"
 	"github.com/ironpool-dev/ironpool/internal/fleet/decision"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 	"github.com/ironpool-dev/ironpool/internal/sdk/marks"
 )
@@ -83,8 +84,8 @@ func (lookups) UserData(string) (*corev1.Secret, error) { return nil, decision.E
 func (lookups) Region() (string, error) { return "", decision.ErrHidden }
 
 func (l lookups) Streams() (*machineconfigurationv1.OSImageStream, error) {
-	streams := machineconfigurationv1.SchemeGroupVersion.WithResource("osimagestreams")
-	return typed[machineconfigurationv1.OSImageStream](l.find(streams, "OSImageStream", "", machineconfigurationv1.SingletonName))
+	streams := kinds.Named(kinds.OSImageStream).Resource()
+	return typed[machineconfigurationv1.OSImageStream](l.find(streams, kinds.OSImageStream, "", machineconfigurationv1.SingletonName))
 }
 
 func (l lookups) IsHosted() (bool, error) {

@@ -18,8 +18,8 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
-	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/sdk/await"
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 	"github.com/ironpool-dev/ironpool/internal/sdk/hostrules"
@@ -105,7 +105,7 @@ func (c *Client) apply(ctx context.Context, object *unstructured.Unstructured, o
 	}
 	var after *unstructured.Unstructured
 	err = applyEmptied(ctx, object, func(ctx context.Context, object *unstructured.Unstructured) (err error) {
-		if object.GroupVersionKind() == osacv1alpha1.SchemeGroupVersion.WithKind("BareMetalInstance") {
+		if object.GroupVersionKind() == kinds.Named(kinds.BareMetalInstance).GroupVersionKind {
 			after, err = c.applyInstance(ctx, client, object, options)
 		} else {
 			after, err = client.Apply(ctx, object.GetName(), object, options)

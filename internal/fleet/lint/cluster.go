@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 	"github.com/ironpool-dev/ironpool/internal/server/memserver"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
@@ -72,7 +73,7 @@ var nodePoolKind = schema.GroupVersionKind{Group: "karpenter.sh", Version: "v1",
 
 func (c *cluster) check(ctx context.Context, document manifest.Document, defaulted *unstructured.Unstructured) manifest.Errors {
 	faults := c.try(ctx, document, document.Object, "")
-	if defaulted.GetKind() != "OpenshiftNodePool" || !c.defines(nodePoolKind) {
+	if defaulted.GetKind() != kinds.OpenshiftNodePool || !c.defines(nodePoolKind) {
 		return faults
 	}
 	pool, err := convert.To[karpenterv1beta1.OpenshiftNodePool](defaulted)

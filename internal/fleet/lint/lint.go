@@ -114,7 +114,7 @@ func (r *Report) warn(document manifest.Document, at, format string, args ...any
 // checkOurs returns the object with its defaults.
 func (r *Report) checkOurs(document manifest.Document, options Options) *unstructured.Unstructured {
 	sent := document.Object.DeepCopy()
-	isPool, isInstance := sent.GetKind() == "OpenshiftNodePool", sent.GetKind() == "BareMetalInstance"
+	isPool, isInstance := sent.GetKind() == kinds.OpenshiftNodePool, sent.GetKind() == kinds.BareMetalInstance
 	if isInstance {
 		r.completeInstance(document, sent)
 	}
@@ -131,13 +131,13 @@ func (r *Report) checkOurs(document manifest.Document, options Options) *unstruc
 		return document.Object
 	}
 	switch sent.GetKind() {
-	case "OpenshiftNodePool":
+	case kinds.OpenshiftNodePool:
 		r.checkPool(document, defaulted)
-	case "BareMetalInstance":
+	case kinds.BareMetalInstance:
 		r.checkInstance(document, defaulted)
-	case "BareMetalPool":
+	case kinds.BareMetalPool:
 		r.checkHostPool(document, defaulted)
-	case "Order":
+	case kinds.Order:
 		r.checkOrder(document, defaulted)
 	}
 	if _, written := valueAt(document.Object, "spec.externalHostID"); isInstance && !written {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/ironpool-dev/ironpool"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 )
 
@@ -61,10 +62,10 @@ func (c *Client) lookAt(ctx context.Context, overview *Overview, selection Selec
 		// isOptional is for a kind that a role from an earlier release may not read.
 		isOptional bool
 	}{
-		{"OpenshiftNodePool", selection.Pools, c.addPools, false},
-		{"BareMetalInstance", selection.Instances, c.addInstances, false},
-		{"BareMetalPool", selection.HostPools, c.addHostPools, true},
-		{"Order", selection.Orders, c.addOrders, true},
+		{kinds.OpenshiftNodePool, selection.Pools, c.addPools, false},
+		{kinds.BareMetalInstance, selection.Instances, c.addInstances, false},
+		{kinds.BareMetalPool, selection.HostPools, c.addHostPools, true},
+		{kinds.Order, selection.Orders, c.addOrders, true},
 	} {
 		if isNamed && len(kind.names) == 0 {
 			continue

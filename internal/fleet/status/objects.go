@@ -43,7 +43,7 @@ func (c *Client) lookAtObjects(ctx context.Context, overview *Overview, selectio
 		}
 		namespace := stored.GetNamespace()
 		byNamespace[namespace] = cmp.Or(byNamespace[namespace], &Selection{Namespace: namespace})
-		byNamespace[namespace].add(kind.Kind, object.GetName())
+		byNamespace[namespace].Add(kind.Kind, object.GetName())
 	}
 
 	users, err := c.poolsOf(ctx, classes)
@@ -61,15 +61,16 @@ func (c *Client) lookAtObjects(ctx context.Context, overview *Overview, selectio
 	return nil
 }
 
-func (s *Selection) add(kind, name string) {
+// Add chooses an object by its kind and name.
+func (s *Selection) Add(kind, name string) {
 	switch kind {
-	case "OpenshiftNodePool":
+	case kinds.OpenshiftNodePool:
 		s.Pools = append(s.Pools, name)
-	case "BareMetalInstance":
+	case kinds.BareMetalInstance:
 		s.Instances = append(s.Instances, name)
-	case "BareMetalPool":
+	case kinds.BareMetalPool:
 		s.HostPools = append(s.HostPools, name)
-	case "Order":
+	case kinds.Order:
 		s.Orders = append(s.Orders, name)
 	}
 }
@@ -99,7 +100,7 @@ func (c *Client) stored(ctx context.Context, object *unstructured.Unstructured) 
 // specToCompare leaves out what the hub and the power calls change in an instance, and what baremetal.Apply spells its own way.
 func specToCompare(object *unstructured.Unstructured) any {
 	spec, isObject := object.Object["spec"].(map[string]any)
-	if !isObject || object.GetKind() != "BareMetalInstance" {
+	if !isObject || object.GetKind() != kinds.BareMetalInstance {
 		return object.Object["spec"]
 	}
 	return map[string]any{"templateID": spec["templateID"]}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/sdk/await"
 )
 
@@ -54,16 +55,16 @@ func (o Overview) pending(selection Selection) (string, error) {
 		}
 	}
 	for _, pool := range o.Pools {
-		note("OpenshiftNodePool/"+pool.Name, pool.Verdict)
+		note(kinds.OpenshiftNodePool+"/"+pool.Name, pool.Verdict)
 	}
 	for _, instance := range o.Instances {
-		note("BareMetalInstance/"+instance.Namespace+"/"+instance.Name, instance.Verdict)
+		note(kinds.BareMetalInstance+"/"+instance.Namespace+"/"+instance.Name, instance.Verdict)
 	}
 	for _, pool := range o.HostPools {
-		note("BareMetalPool/"+pool.Namespace+"/"+pool.Name, pool.Verdict)
+		note(kinds.BareMetalPool+"/"+pool.Namespace+"/"+pool.Name, pool.Verdict)
 	}
 	for _, order := range o.Orders {
-		note("Order/"+order.Namespace+"/"+order.Name, order.Verdict)
+		note(kinds.Order+"/"+order.Namespace+"/"+order.Name, order.Verdict)
 	}
 	for _, name := range o.Unapplied {
 		note(name, Verdict{Cause: "the cluster does not have it as the file does yet"})

@@ -10,5 +10,5 @@ import (
 
 // All returns new copies, in the order of kinds.All.
 func All() []*apiextensionsv1.CustomResourceDefinition {
-	return []*apiextensionsv1.CustomResourceDefinition{crds.OpenshiftNodePool(), crds.BareMetalInstance(), crds.OSImageStream(), crds.BareMetalPool(), crds.OpenshiftEC2NodeClass(), crds.Order()}
+	return []*apiextensionsv1.CustomResourceDefinition{crds.BareMetalInstance(), crds.BareMetalPool(), crds.OSImageStream(), crds.OpenshiftEC2NodeClass(), crds.OpenshiftNodePool(), crds.Order()}
 }

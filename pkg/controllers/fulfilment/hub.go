@@ -25,6 +25,7 @@ import (
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/fleet/controller"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 )
 
 const (
@@ -111,7 +112,7 @@ func (h *hub) start(ctx context.Context) error {
 	if cmp.Or(csErr, coreErr, metadataErr) != nil {
 		return errors.New("no client can be made from its kubeconfig: check the server, certificates and key")
 	}
-	resource := osacv1alpha1.SchemeGroupVersion.WithResource("baremetalinstances")
+	resource := kinds.Named(kinds.BareMetalInstance).Resource()
 	h.client, h.core = cs.OsacV1alpha1().BareMetalInstances(h.namespace), core
 	h.metadata = metadataClient.Resource(resource).Namespace(h.namespace)
 	h.instances = metadatainformer.NewFilteredMetadataInformer(metadataClient, resource, h.namespace, 0, cache.Indexers{}, nil).Informer()

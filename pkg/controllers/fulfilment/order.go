@@ -16,6 +16,7 @@ import (
 	fulfillmentclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/fulfillment/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/fleet/controller"
 	"github.com/ironpool-dev/ironpool/internal/fleet/orders"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 	fulfillmentlisters "github.com/ironpool-dev/ironpool/listers/fulfillment/v1alpha1"
 )
@@ -26,8 +27,8 @@ const (
 )
 
 var (
-	orderResource = fulfillmentv1alpha1.SchemeGroupVersion.WithResource("orders")
-	orderKind     = fulfillmentv1alpha1.SchemeGroupVersion.WithKind("Order")
+	orderResource = kinds.Named(kinds.Order).Resource()
+	orderKind     = kinds.Named(kinds.Order).GroupVersionKind
 )
 
 // order is a cached Order, which may not be changed, and what follows from it.

@@ -14,6 +14,7 @@ import (
 
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 )
 
 // userDataNames are the two that an order's Secret on the hub takes turns to have. A hub provisions
@@ -124,7 +125,7 @@ func (u *userData) giveTo(ctx context.Context, instance *osacv1alpha1.BareMetalI
 	u.live.OwnerReferences = []metav1.OwnerReference{
 		{
 			APIVersion: osacv1alpha1.SchemeGroupVersion.String(),
-			Kind:       "BareMetalInstance",
+			Kind:       kinds.BareMetalInstance,
 			Name:       instance.Name,
 			UID:        instance.UID,
 			Controller: new(true),

@@ -21,6 +21,7 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/fleet/controller"
 	"github.com/ironpool-dev/ironpool/internal/fleet/decision"
 	"github.com/ironpool-dev/ironpool/internal/fleet/drift"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/sdk/await"
 	"github.com/ironpool-dev/ironpool/pkg/fastclient"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
@@ -36,8 +37,8 @@ const (
 )
 
 var (
-	poolResource      = karpenterv1beta1.SchemeGroupVersion.WithResource("openshiftnodepools")
-	poolKind          = karpenterv1beta1.SchemeGroupVersion.WithKind("OpenshiftNodePool")
+	poolResource      = kinds.Named(kinds.OpenshiftNodePool).Resource()
+	poolKind          = kinds.Named(kinds.OpenshiftNodePool).GroupVersionKind
 	karpenterAPI      = schema.GroupVersion{Group: "karpenter.sh", Version: "v1"}
 	nodePoolResource  = karpenterAPI.WithResource("nodepools")
 	nodeClaimResource = karpenterAPI.WithResource("nodeclaims")

@@ -20,6 +20,7 @@ import (
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/fleet/controller"
 	"github.com/ironpool-dev/ironpool/internal/fleet/decision"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/sdk/marks"
 )
 
@@ -142,7 +143,7 @@ func isPool(owner metav1.OwnerReference) bool {
 		GroupKind() ==
 		schema.GroupKind{
 			Group: karpenterv1beta1.GroupName,
-			Kind:  "OpenshiftNodePool",
+			Kind:  kinds.OpenshiftNodePool,
 		}
 }
 

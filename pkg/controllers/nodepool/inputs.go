@@ -24,6 +24,7 @@ import (
 	machineconfigurationinformers "github.com/ironpool-dev/ironpool/informers/externalversions/machineconfiguration/v1"
 	"github.com/ironpool-dev/ironpool/internal/fleet/controller"
 	"github.com/ironpool-dev/ironpool/internal/fleet/decision"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/pkg/osstream"
 )
 
@@ -81,7 +82,7 @@ func watchInputs(ctx context.Context, running *sync.WaitGroup, r *reconciler, cs
 			corev1.SchemeGroupVersion.WithResource("configmaps"),
 			corev1informers.NewTypedConfigMapInformer(r.Kube, r.Namespace, 0, nil),
 		),
-		streams: newSource(machineconfigurationv1.SchemeGroupVersion.WithResource("osimagestreams"),
+		streams: newSource(kinds.Named(kinds.OSImageStream).Resource(),
 			machineconfigurationinformers.NewTypedOSImageStreamInformer(cs, 0, nil)),
 		versions: newSource(decision.ClusterVersions, versions),
 	}

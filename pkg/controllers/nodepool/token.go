@@ -21,6 +21,7 @@ import (
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/fleet/controller"
 	"github.com/ironpool-dev/ironpool/internal/fleet/decision"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 )
 
@@ -96,7 +97,7 @@ func (t *tokens) publish(ctx context.Context, pool *karpenterv1beta1.OpenshiftNo
 	written, err := t.client.Apply(ctx, corev1ac.Secret(secretName, t.inputs.namespace).
 		WithLabels(labels).
 		WithOwnerReferences(metav1ac.OwnerReference().WithAPIVersion(karpenterv1beta1.SchemeGroupVersion.String()).
-			WithKind("OpenshiftNodePool").WithName(pool.Name).WithUID(pool.UID).WithController(true)).
+			WithKind(kinds.OpenshiftNodePool).WithName(pool.Name).WithUID(pool.UID).WithController(true)).
 		WithData(map[string][]byte{karpenterv1beta1.TokenKeyOSStream: []byte(machine.Stream)}), applyOptions())
 	if err != nil {
 		err = fmt.Errorf("apply Secret %q: %w", secretName, err)
