@@ -73,25 +73,36 @@ func (a *app) statusCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		for shown := (status.Overview{}); ; {
-			overview, err := client.Look(ctx, s.Selection)
-			if err == nil && !reflect.DeepEqual(overview, shown) {
-				shown, err = overview, a.showOverview(overview, *output)
-			}
-			if !*watch || (err != nil && ctx.Err() == nil && !await.Transient(err)) {
-				return err
-			}
-			if err != nil && ctx.Err() == nil {
-				a.notice("warning: %s", err)
-			}
-			select {
-			case <-ctx.Done():
-				return nil
-			case <-time.After(2 * time.Second):
-			}
+		if *watch {
+			return a.watchStatus(ctx, client, s.Selection, *output)
 		}
+		overview, err := client.Look(ctx, s.Selection)
+		if err != nil {
+			return err
+		}
+		return a.showOverview(overview, *output)
 	})
 	return command
+}
+
+// watchStatus prints each new overview, until it is interrupted.
+func (a *app) watchStatus(ctx context.Context, client *status.Client, selection status.Selection, output format) error {
+	var shown status.Overview
+	err := await.Every(ctx, 2*time.Second, func(ctx context.Context) (bool, error) {
+		overview, err := client.Look(ctx, selection)
+		if ctx.Err() == nil && await.Transient(err) {
+			a.notice("warning: %s", err)
+		}
+		if err != nil || reflect.DeepEqual(overview, shown) {
+			return false, err
+		}
+		shown = overview
+		return false, a.showOverview(overview, output)
+	})
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
 }
 
 func (a *app) showOverview(overview status.Overview, output format) error {

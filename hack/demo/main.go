@@ -86,19 +86,17 @@ func (s *stage) say(format string, args ...any) {
 
 // follow says each new state until one is final.
 func (s *stage) follow(ctx context.Context, look func() (state string, final bool, err error)) error {
-	for last := ""; ; {
+	var last string
+	err := await.Until(ctx, func(context.Context) (bool, error) {
 		state, final, err := look()
-		if err != nil {
-			return err
-		}
-		if state != last {
+		if err == nil && state != last {
 			s.say("%s", state)
+			last = state
 		}
-		if last = state; final {
-			return nil
-		}
-		if err := await.Pause(ctx, nil); err != nil {
-			return fmt.Errorf("%w; last seen: %s", err, last)
-		}
+		return final, err
+	})
+	if err != nil {
+		return fmt.Errorf("%w; last seen: %s", err, last)
 	}
+	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
@@ -23,28 +24,29 @@ type patience struct{ until time.Time }
 
 // newPatience leaves half of the context's time for the write itself, which goes ahead even if the hub is down.
 func newPatience(ctx context.Context, dryRun []string) patience {
-	wait := longestPatience
+	limit := longestPatience
 	if deadline, limited := ctx.Deadline(); limited {
-		wait = min(wait, time.Until(deadline)/2)
+		limit = min(limit, time.Until(deadline)/2)
 	}
 	if len(dryRun) > 0 {
-		wait = 0
+		limit = 0
 	}
-	return patience{time.Now().Add(wait)}
+	return patience{time.Now().Add(limit)}
 }
 
 // awaitRecorded returns the instance as it is when the wait ends.
 func (p patience) awaitRecorded(
 	ctx context.Context, instances osacclient.BareMetalInstanceInterface, live *osacv1alpha1.BareMetalInstance,
-) (_ *osacv1alpha1.BareMetalInstance, err error) {
-	for err == nil && hasUnrecordedChange(live) && time.Now().Before(p.until) {
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(patiencePoll):
-		}
-		live, err = instances.Get(hostrules.Uncached(ctx), live.Name, metav1.GetOptions{})
+) (*osacv1alpha1.BareMetalInstance, error) {
+	isOver := func() bool { return !hasUnrecordedChange(live) || !time.Now().Before(p.until) }
+	if isOver() {
+		return live, nil
 	}
+	name := live.Name
+	err := wait.PollUntilContextCancel(ctx, patiencePoll, false, func(ctx context.Context) (_ bool, err error) {
+		live, err = instances.Get(hostrules.Uncached(ctx), name, metav1.GetOptions{})
+		return err == nil && isOver(), err
+	})
 	return live, err
 }
 

@@ -17,6 +17,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/ironpool-dev/ironpool/internal/fleet/drift"
+	"github.com/ironpool-dev/ironpool/internal/sdk/await"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 )
 
@@ -66,24 +67,24 @@ func Record(ctx context.Context, clients Clients, pool string) (*Snapshot, error
 // change. It gives the change Options.DriftTimeout to show, and then fails with ErrNoDrift.
 func RecordOutdated(ctx context.Context, clients Clients, pool string, options Options) (*Snapshot, error) {
 	snapshot := &Snapshot{pool: pool}
-	for deadline := time.Now().Add(options.driftTimeout()); ; {
+	deadline := time.Now().Add(options.driftTimeout())
+	err := await.Every(ctx, interval, func(ctx context.Context) (bool, error) {
 		now, err := lookAtNodes(ctx, clients, pool)
 		// Karpenter marks claims one by one, so the first look that finds some is followed by another.
 		settled := len(snapshot.claims) > 0
 		if err != nil && (!settled || !errors.Is(err, ErrNoNodes)) {
-			return nil, fmt.Errorf("record NodePool %q: %w", pool, err)
+			return false, err
 		}
 		snapshot.addOutdated(now)
-		if settled {
-			return snapshot, nil
-		}
 		if len(snapshot.claims) == 0 && time.Now().After(deadline) {
-			return nil, fmt.Errorf("record NodePool %q: %w", pool, ErrNoDrift)
+			return false, ErrNoDrift
 		}
-		if !sleep(ctx) {
-			return nil, fmt.Errorf("record NodePool %q: wait for nodes to drift: %w", pool, ctx.Err())
-		}
+		return settled, nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("record the outdated nodes of NodePool %q: %w", pool, err)
 	}
+	return snapshot, nil
 }
 
 func (s *Snapshot) addOutdated(now view) {

@@ -9,6 +9,9 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/sdk/await"
 )
 
+// interval is the time between two looks at a pool.
+const interval = time.Second
+
 // Options tune a Wait. The zero value works.
 type Options struct {
 	// DriftTimeout is how long a change may take to make a node drift. The default is 30 seconds.
@@ -79,53 +82,34 @@ func Wait(ctx context.Context, clients Clients, snapshot *Snapshot, options Opti
 func follow(ctx context.Context, clients Clients, snapshot *Snapshot, options Options, report *Report) error {
 	driftDeadline, started := time.Now().Add(options.driftTimeout()), false
 	last := Progress{Total: len(snapshot.claims), WaitingFor: "the API server"}
-	for {
+	err := await.Every(ctx, interval, func(ctx context.Context) (bool, error) {
 		state, err := assess(ctx, clients, snapshot, options.Pods)
-		if err != nil && ctx.Err() == nil && !await.Transient(err) {
-			return err
+		if err != nil {
+			return false, err
 		}
-		if err == nil {
-			if state.Progress != last && options.Progress != nil {
-				options.Progress(state.Progress)
-			}
-			last, report.After, started = state.Progress, describe(state.newNodes), started || state.started
-			if err := checkStream(report.After, state.stream); err != nil {
-				return err
-			}
-			if last.WaitingFor == "" {
-				return nil
-			}
-			if state.blocked && options.FailIfBlocked {
-				return fmt.Errorf("%w: %s", ErrBlocked, last)
-			}
-			if !started && time.Now().After(driftDeadline) {
-				return ErrNoDrift
-			}
+		if state.Progress != last && options.Progress != nil {
+			options.Progress(state.Progress)
 		}
-		if !sleep(ctx) {
-			cause := ErrTimeout
-			if last.Replaced < last.Total {
-				cause = withDetail(ErrTimeout, ErrOldNodesRemain)
-			}
-			return withDetail(fmt.Errorf("%w (%w): %s", cause, ctx.Err(), last), err)
+		last, report.After, started = state.Progress, describe(state.newNodes), started || state.started
+		if err := checkStream(report.After, state.stream); err != nil || last.WaitingFor == "" {
+			return true, err
 		}
+		if state.blocked && options.FailIfBlocked {
+			return false, fmt.Errorf("%w: %s", ErrBlocked, last)
+		}
+		if !started && time.Now().After(driftDeadline) {
+			return false, ErrNoDrift
+		}
+		return false, nil
+	})
+	if err == nil || ctx.Err() == nil {
+		return err
 	}
+	cause := ErrTimeout
+	if last.Replaced < last.Total {
+		cause = fmt.Errorf("%w: %w", ErrTimeout, ErrOldNodesRemain)
+	}
+	return fmt.Errorf("%w (%w): %s", cause, err, last)
 }
 
 func (o Options) driftTimeout() time.Duration { return cmp.Or(o.DriftTimeout, 30*time.Second) }
-
-func sleep(ctx context.Context) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(time.Second):
-		return true
-	}
-}
-
-func withDetail(err, detail error) error {
-	if detail == nil {
-		return err
-	}
-	return fmt.Errorf("%w: %w", err, detail)
-}

@@ -139,11 +139,11 @@ func (c *Client) locate(
 	c.mu.Lock()
 	resource := c.resources[kind]
 	c.mu.Unlock()
-	for resource == nil {
-		var err error
-		if resource, err = await.ResourceOf(ctx, c.discovery, kind); resource == nil && err == nil {
-			err = await.Pause(ctx, nil)
-		}
+	if resource == nil {
+		err := await.Until(ctx, func(ctx context.Context) (_ bool, err error) {
+			resource, err = await.ResourceOf(ctx, c.discovery, kind)
+			return resource != nil, err
+		})
 		if err != nil {
 			return nil, nil, fmt.Errorf("wait until its CRD is served: %w", err)
 		}

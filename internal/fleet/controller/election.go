@@ -76,17 +76,17 @@ func (e election) lead(ctx context.Context, env Env, run RunFunc) error {
 		Client:     env.Kube.CoordinationV1(),
 		LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + string(uuid.NewUUID())},
 	}
-	for ctx.Err() == nil {
+	var ended error
+	err = await.Until(ctx, func(ctx context.Context) (bool, error) {
 		err := e.term(ctx, watchedLock{new(lock), e}, func(ctx context.Context) error { return run(ctx, env) })
 		if await.Transient(err) {
 			klog.FromContext(ctx).Error(err, "Cannot start; trying again")
-			err = await.Pause(ctx, err)
+			return false, err
 		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+		ended = err
+		return err != nil || ctx.Err() != nil, nil
+	})
+	return errors.Join(err, ended)
 }
 
 func (e election) term(ctx context.Context, lock resourcelock.Interface, run func(context.Context) error) error {

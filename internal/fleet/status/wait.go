@@ -18,28 +18,26 @@ const interval = time.Second
 // fails if none is chosen. progress, if set, is told whenever what it waits for changes.
 func (c *Client) Wait(ctx context.Context, selection Selection, progress func(waitingFor string)) error {
 	last := "the API server"
-	for {
+	err := await.Every(ctx, interval, func(ctx context.Context) (bool, error) {
 		overview, err := c.Look(ctx, selection)
-		if err != nil && ctx.Err() == nil && !await.Transient(err) {
-			return err
+		if err != nil || ctx.Err() != nil {
+			return false, err
 		}
-		if err == nil && ctx.Err() == nil {
-			pending, err := overview.pending(selection)
-			if err != nil || pending == "" {
-				return err
-			}
-			pending = strings.Join(append([]string{pending}, overview.Notes...), "; ")
-			if pending != last && progress != nil {
-				progress(pending)
-			}
-			last = pending
+		pending, err := overview.pending(selection)
+		if err != nil || pending == "" {
+			return true, err
 		}
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("%w; waiting for %s", errors.Join(ctx.Err(), err), last)
-		case <-time.After(interval):
+		pending = strings.Join(append([]string{pending}, overview.Notes...), "; ")
+		if pending != last && progress != nil {
+			progress(pending)
 		}
+		last = pending
+		return false, nil
+	})
+	if err != nil && ctx.Err() != nil {
+		return fmt.Errorf("%w; waiting for %s", err, last)
 	}
+	return err
 }
 
 func (o Overview) pending(selection Selection) (string, error) {

@@ -26,29 +26,25 @@ var errWatchEnded = errors.New("the watch ended")
 // Object waits until check accepts the named object. An error reports the last state seen.
 // An object that is missing, or goes, is a NotFound error.
 func Object[T metav1.Object](ctx context.Context, client Client[T], name string, check Check[T]) (T, error) {
+	var object, none T
 	var last string
-	for {
-		object, err := follow(ctx, client, name, func(object T) (pending string, err error) {
+	err := Until(ctx, func(ctx context.Context) (_ bool, err error) {
+		object, err = follow(ctx, client, name, func(object T) (pending string, err error) {
 			last, err = check(object)
 			return last, err
 		})
-		switch {
-		case err == nil:
-			return object, nil
-		case errors.Is(err, errWatchEnded):
-			err = Pause(ctx, nil)
-		case Transient(err) || ctx.Err() != nil:
-			err = Pause(ctx, err)
+		if errors.Is(err, errWatchEnded) {
+			return false, nil
 		}
-		if err == nil {
-			continue
-		}
-		if last != "" {
-			err = fmt.Errorf("%w; last seen: %s", err, last)
-		}
-		var none T
-		return none, err
+		return err == nil, err
+	})
+	if err == nil {
+		return object, nil
 	}
+	if last != "" {
+		err = fmt.Errorf("%w; last seen: %s", err, last)
+	}
+	return none, err
 }
 
 func follow[T metav1.Object](ctx context.Context, client Client[T], name string, check Check[T]) (T, error) {

@@ -11,6 +11,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 const interval = 200 * time.Millisecond
@@ -24,15 +25,45 @@ func Transient(err error) bool {
 		apierrors.IsServerTimeout(err) || apierrors.IsTimeout(err) || apierrors.IsResourceExpired(err)
 }
 
-// Pause sleeps between two tries. If ctx ends first it returns that error, with the last try's, if any.
-func Pause(ctx context.Context, last error) error {
-	select {
-	case <-time.After(interval):
-		return nil
-	case <-ctx.Done():
-	}
-	if last == nil || errors.Is(last, ctx.Err()) {
-		return ctx.Err()
-	}
-	return fmt.Errorf("%w (last error: %w)", ctx.Err(), last)
+// Until tries at once, and then every 200 ms, until try is done. An error ends the wait too, unless it is Transient
+// or wrapped by Again. If ctx ends first, the error wraps that of ctx and that of the last try.
+func Until(ctx context.Context, try wait.ConditionWithContextFunc) error {
+	return Every(ctx, interval, try)
 }
+
+// Every is Until with another interval.
+func Every(ctx context.Context, interval time.Duration, try wait.ConditionWithContextFunc) error {
+	var last error
+	err := wait.PollUntilContextCancel(ctx, interval, true, func(ctx context.Context) (bool, error) {
+		done, err := try(ctx)
+		if err == nil {
+			last = nil
+			return done, nil
+		}
+		if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+			return false, nil // The try was cut short, and says nothing of its own.
+		}
+		if _, isAgain := errors.AsType[again](err); isAgain || Transient(err) || ctx.Err() != nil {
+			last = err
+			return false, nil
+		}
+		last = nil
+		return false, err
+	})
+	if err != nil && last != nil {
+		return fmt.Errorf("%w (last error: %w)", err, last)
+	}
+	return err
+}
+
+// Again marks an error after which Until is to go on. It returns nil for nil.
+func Again(err error) error {
+	if err == nil {
+		return nil
+	}
+	return again{err}
+}
+
+type again struct{ error }
+
+func (a again) Unwrap() error { return a.error }

@@ -53,15 +53,13 @@ func (p *Plane) Apply(ctx context.Context, text string) error {
 }
 
 func applyOnceServed(ctx context.Context, kube client.Client, object *unstructured.Unstructured) error {
-	for {
+	return await.Until(ctx, func(ctx context.Context) (bool, error) {
 		err := kube.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.ForceOwnership)
-		if !meta.IsNoMatchError(err) {
-			return err
+		if meta.IsNoMatchError(err) {
+			return false, await.Again(err)
 		}
-		if err := await.Pause(ctx, err); err != nil {
-			return err
-		}
-	}
+		return true, err
+	})
 }
 
 // UpgradeCRDs puts other CRDs in the place of those of the same names. It deletes the old ones and their objects first,
@@ -69,14 +67,15 @@ func applyOnceServed(ctx context.Context, kube client.Client, object *unstructur
 func (p *Plane) UpgradeCRDs(ctx context.Context, definitions ...*apiextensionsv1.CustomResourceDefinition) error {
 	stored := apiextensionsclient.NewForConfigOrDie(p.Config).CustomResourceDefinitions()
 	for _, crd := range definitions {
-		for {
+		err := await.Until(ctx, func(ctx context.Context) (bool, error) {
 			err := stored.Delete(ctx, crd.Name, metav1.DeleteOptions{})
 			if apierrors.IsNotFound(err) {
-				break
+				return true, nil
 			}
-			if err := await.Pause(ctx, err); err != nil {
-				return err
-			}
+			return false, await.Again(err)
+		})
+		if err != nil {
+			return err
 		}
 	}
 	return crds.Install(ctx, p.Config, definitions...)

@@ -115,14 +115,11 @@ func (p *Plane) waitReady(ctx context.Context) error {
 		return err
 	}
 	for _, path := range []string{"/readyz", "/api/v1/namespaces/default"} {
-		for {
-			err := client.RESTClient().Get().AbsPath(path).Do(ctx).Error()
-			if err == nil {
-				break
-			}
-			if err := await.Pause(ctx, err); err != nil {
-				return fmt.Errorf("wait for %s: %w", path, err)
-			}
+		err := await.Until(ctx, func(ctx context.Context) (bool, error) {
+			return true, await.Again(client.RESTClient().Get().AbsPath(path).Do(ctx).Error())
+		})
+		if err != nil {
+			return fmt.Errorf("wait for %s: %w", path, err)
 		}
 	}
 	return nil

@@ -81,10 +81,10 @@ func (u uninstaller) report(format, name string) {
 // One that was killed leaves a Lease that must run out.
 func (u uninstaller) awaitStopped(ctx context.Context) error {
 	firstSeen, began := map[string]string{}, time.Now()
-	for {
+	err := await.Until(ctx, func(ctx context.Context) (bool, error) {
 		leases, err := u.kube.CoordinationV1().Leases("").List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + name})
 		if err != nil {
-			return fmt.Errorf("look for a running controller: %w", err)
+			return false, err
 		}
 		held := false
 		for _, lease := range leases.Items {
@@ -93,17 +93,16 @@ func (u uninstaller) awaitStopped(ctx context.Context) error {
 			}
 			firstSeen[lease.Namespace] = cmp.Or(firstSeen[lease.Namespace], lease.ResourceVersion)
 			if firstSeen[lease.Namespace] != lease.ResourceVersion {
-				return fmt.Errorf("the node pool controller is running, as %s: stop it first", *lease.Spec.HolderIdentity)
+				return false, fmt.Errorf("it is running, as %s: stop it first", *lease.Spec.HolderIdentity)
 			}
 			held = held || time.Since(began) < time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0))*time.Second
 		}
-		if !held {
-			return nil
-		}
-		if err := await.Pause(ctx, nil); err != nil {
-			return fmt.Errorf("wait for the controller's Lease to run out: %w", err)
-		}
+		return !held, nil
+	})
+	if err != nil {
+		return fmt.Errorf("wait until the node pool controller has stopped: %w", err)
 	}
+	return nil
 }
 
 func (u uninstaller) removePolicies(ctx context.Context) error {
@@ -145,10 +144,10 @@ func (u uninstaller) each(
 	needs func(*metav1.PartialObjectMetadata) bool,
 	change func(context.Context, metadata.Interface, *metav1.PartialObjectMetadata) error,
 ) error {
-	for {
+	err := await.Until(ctx, func(ctx context.Context) (bool, error) {
 		list, err := u.metadata.Resource(resource).List(ctx, metav1.ListOptions{})
 		if apierrors.IsNotFound(err) {
-			return nil
+			return true, nil
 		}
 		for i := 0; err == nil && i < len(list.Items); i++ {
 			object := &list.Items[i]
@@ -163,13 +162,12 @@ func (u uninstaller) each(
 			}
 		}
 		if apierrors.IsConflict(err) || (apierrors.IsForbidden(err) && strings.Contains(err.Error(), "ValidatingAdmissionPolicy")) {
-			if err = await.Pause(ctx, err); err == nil {
-				continue
-			}
+			return false, await.Again(err)
 		}
-		if err != nil {
-			return fmt.Errorf("uninstall from %s: %w", resource.Resource, err)
-		}
-		return nil
+		return true, err
+	})
+	if err != nil {
+		return fmt.Errorf("uninstall from %s: %w", resource.Resource, err)
 	}
+	return nil
 }
