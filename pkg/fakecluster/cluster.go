@@ -108,7 +108,7 @@ func prepare(server *memserver.Server, options Options) error {
 	if err := server.Install(ctx, options.CRDs...); err != nil {
 		return err
 	}
-	if err := seed(ctx, server, options); err != nil {
+	if err := addSeeds(ctx, server, options); err != nil {
 		return err
 	}
 	if options.RBAC {

@@ -10,14 +10,12 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/cache"
 
 	ourscheme "github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
@@ -25,22 +23,23 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/server/builtin"
 	"github.com/ironpool-dev/ironpool/internal/server/memserver"
 	"github.com/ironpool-dev/ironpool/internal/server/memstore"
+	"github.com/ironpool-dev/ironpool/internal/server/seed"
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
 )
 
-// seeder creates a cluster's first objects, through the API.
+// seeder finds the kinds and the namespaces of a cluster's first objects.
 type seeder struct {
 	server *memserver.Server
-	client dynamic.Interface
+	seed.Seeder
 	mapper meta.RESTMapper
 }
 
-func seed(ctx context.Context, server *memserver.Server, options Options) (err error) {
+func addSeeds(ctx context.Context, server *memserver.Server, options Options) (err error) {
 	if len(options.Objects)+len(options.ObjectPaths) == 0 {
 		return nil
 	}
 	s := seeder{server: server}
-	if s.client, err = dynamic.NewForConfig(server.Config(server)); err != nil {
+	if s.Seeder, err = seed.New(server); err != nil {
 		return err
 	}
 	if s.mapper, err = server.Mapper(); err != nil {
@@ -174,38 +173,10 @@ func (s seeder) create(ctx context.Context, given *unstructured.Unstructured) er
 	if err != nil {
 		return err
 	}
-	var client dynamic.ResourceInterface = s.client.Resource(mapping.Resource)
+	namespace := ""
 	if mapping.Scope.Name() == meta.RESTScopeNameNamespace {
-		client = s.client.Resource(mapping.Resource).Namespace(cmp.Or(given.GetNamespace(), metav1.NamespaceDefault))
+		namespace = cmp.Or(given.GetNamespace(), metav1.NamespaceDefault)
 	}
-	if given.GetDeletionTimestamp() != nil && len(given.GetFinalizers()) == 0 {
-		return errors.New("it has a deletionTimestamp and no finalizer, so it would be gone")
-	}
-	given.SetResourceVersion("")
-	ctx = memstore.WithSeed(ctx, func(stored metav1.Object) { restore(given, stored) })
-	created, err := client.Create(ctx, given, metav1.CreateOptions{})
-	if apierrors.IsAlreadyExists(err) && given.GetKind() == "Namespace" {
-		created, err = client.Update(ctx, given, metav1.UpdateOptions{}) // such as default
-	}
-	status, _ := given.Object["status"].(map[string]any)
-	if err != nil || len(status) == 0 || reflect.DeepEqual(status, created.Object["status"]) {
-		return err
-	}
-	created.Object["status"] = status
-	// A kind with no status subresource has taken the status already, perhaps with defaults.
-	if _, err := client.UpdateStatus(ctx, created, metav1.UpdateOptions{}); !apierrors.IsNotFound(err) {
-		return err
-	}
-	return nil
-}
-
-// restore puts back the metadata of a seed that the server has replaced.
-func restore(given, stored metav1.Object) {
-	stored.SetUID(cmp.Or(given.GetUID(), stored.GetUID()))
-	stored.SetGeneration(cmp.Or(given.GetGeneration(), stored.GetGeneration()))
-	stored.SetCreationTimestamp(cmp.Or(given.GetCreationTimestamp(), stored.GetCreationTimestamp()))
-	if given.GetDeletionTimestamp() != nil {
-		stored.SetDeletionTimestamp(given.GetDeletionTimestamp())
-		stored.SetDeletionGracePeriodSeconds(cmp.Or(given.GetDeletionGracePeriodSeconds(), new(int64(0))))
-	}
+	given.SetNamespace(namespace)
+	return s.Create(ctx, mapping.Resource, given)
 }

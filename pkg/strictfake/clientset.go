@@ -12,8 +12,10 @@ package strictfake
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	fakediscovery "k8s.io/client-go/discovery/fake"
 	"k8s.io/client-go/testing"
@@ -22,6 +24,7 @@ import (
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/internal/minor"
 	"github.com/ironpool-dev/ironpool/internal/server/memserver"
+	"github.com/ironpool-dev/ironpool/internal/server/seed"
 )
 
 // Options tune a Clientset. The zero value works.
@@ -63,11 +66,14 @@ func New(options Options, objects ...runtime.Object) (*Clientset, error) {
 	if options.History < 0 {
 		return nil, fmt.Errorf("strictfake: History is %d, and may not be negative", options.History)
 	}
-	adapter, err := newAdapter(memserver.New(memserver.Options{Clock: options.Clock, History: cmp.Or(options.History, 1000), Bare: true}))
-	if err != nil {
+	server := memserver.New(memserver.Options{Clock: options.Clock, History: cmp.Or(options.History, 1000), Bare: true})
+	adapter, adapterErr := newAdapter(server)
+	seeder, seederErr := seed.New(server)
+	if err := errors.Join(adapterErr, seederErr); err != nil {
 		return nil, fmt.Errorf("strictfake: %w", err)
 	}
-	c := &Clientset{tracker: &tracker{adapter, options}}
+	seeder.FieldValidation = metav1.FieldValidationStrict
+	c := &Clientset{tracker: &tracker{adapter, seeder, options}}
 	for _, object := range objects {
 		if err := c.tracker.Add(object); err != nil {
 			return nil, fmt.Errorf("strictfake: %w", err)

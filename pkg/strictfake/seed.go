@@ -1,7 +1,7 @@
 package strictfake
 
 import (
-	"cmp"
+	"context"
 	"fmt"
 	"strconv"
 	"sync"
@@ -11,19 +11,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/managedfields"
-	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/client-go/testing"
-	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
-	"sigs.k8s.io/structured-merge-diff/v6/typed"
 
-	"github.com/ironpool-dev/ironpool/applyconfiguration"
-	"github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 	"github.com/ironpool-dev/ironpool/internal/server/memstore"
-	"github.com/ironpool-dev/ironpool/pkg/validation"
 )
 
 // Add seeds an object, or a list of them.
@@ -35,81 +28,23 @@ func (t *tracker) Add(object runtime.Object) error {
 	if err != nil {
 		return fmt.Errorf("seed %T: %w", object, err)
 	}
-	seed, errs := given, locate(given)
-	if len(errs) == 0 && !t.options.AllowInvalidSeeds {
-		seed, errs = validate(given)
-	}
-	if len(errs) > 0 {
+	if errs := locate(given); len(errs) > 0 {
 		return apierrors.NewInvalid(given.GroupVersionKind().GroupKind(), given.GetName(), errs)
 	}
-
-	seed.SetUID(cmp.Or(seed.GetUID(), uuid.NewUUID()))
-	seed.SetGeneration(cmp.Or(given.GetGeneration(), 1))
-	if created := seed.GetCreationTimestamp(); created.IsZero() {
-		if created = metav1.Now(); t.options.Clock != nil {
-			created.Time = t.options.Clock.Now()
-		}
-		seed.SetCreationTimestamp(created)
+	resource, store := kinds.Named(given.GetKind()).Resource(), t.adapter.store
+	if t.options.AllowInvalidSeeds {
+		err = t.seeder.Plant(resource.GroupResource(), given)
+	} else {
+		// A watch is to see one event, though the status takes a second request.
+		err = store.Atomically(context.Background(), false, func(ctx context.Context) error { return t.seeder.Create(ctx, resource, given) })
 	}
-	if seed.GetDeletionTimestamp() != nil && seed.GetDeletionGracePeriodSeconds() == nil {
-		seed.SetDeletionGracePeriodSeconds(new(int64(0)))
-	}
-	if len(seed.GetManagedFields()) == 0 {
-		owners, err := firstOwner(seed)
-		if err != nil && !t.options.AllowInvalidSeeds {
-			return fmt.Errorf("seed %s %q: %w", seed.GetKind(), seed.GetName(), err)
-		}
-		seed.SetManagedFields(owners)
-	}
-	return t.plant(seed, given.GetResourceVersion())
-}
-
-var typeConverter = sync.OnceValue(func() managedfields.TypeConverter { return applyconfiguration.NewTypeConverter(scheme.Scheme) })
-
-// firstOwner returns the managedFields that the server would give a seed at the first apply. With none,
-// the seed would look as if a cache had dropped them.
-func firstOwner(seed *unstructured.Unstructured) ([]metav1.ManagedFieldsEntry, error) {
-	content := &unstructured.Unstructured{Object: map[string]any{"spec": seed.Object["spec"]}}
-	content.SetGroupVersionKind(seed.GroupVersionKind())
-	content.SetLabels(seed.GetLabels())
-	content.SetAnnotations(seed.GetAnnotations())
-	content.SetFinalizers(seed.GetFinalizers())
-	content.SetOwnerReferences(seed.GetOwnerReferences())
-	value, err := typeConverter().ObjectToTyped(content, typed.AllowDuplicates)
-	if err != nil {
-		return nil, err
-	}
-	comparison, err := value.Empty().Compare(value)
-	if err != nil {
-		return nil, err
-	}
-	unowned := fieldpath.NewSet(fieldpath.MakePathOrDie("apiVersion"), fieldpath.MakePathOrDie("kind"), fieldpath.MakePathOrDie("metadata"))
-	fields, err := comparison.Added.Difference(unowned).ToJSON()
-	if err != nil {
-		return nil, err
-	}
-	return []metav1.ManagedFieldsEntry{{
-		Manager: "before-first-apply", Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: seed.GetAPIVersion(),
-		Time: new(seed.GetCreationTimestamp()), FieldsType: "FieldsV1", FieldsV1: metav1.NewFieldsV1(string(fields)),
-	}}, nil
-}
-
-func (t *tracker) plant(seed *unstructured.Unstructured, givenVersion string) error {
-	seed.SetResourceVersion("")
-	kind, _ := kinds.Of(seed.GroupVersionKind())
-	resource := kind.Resource()
-	record, err := memstore.Encode(resource.GroupResource(), seed, unstructured.UnstructuredJSONScheme)
 	if err != nil {
 		return err
 	}
-	if t.options.AllowInvalidSeeds {
-		record.ReadAs(seed)
+	key := memstore.Key(resource.GroupResource(), given.GetNamespace(), given.GetName())
+	if stored := store.Get(key); stored != nil { // Another goroutine may have deleted it already.
+		t.adapter.seeds.add(key, given.GetResourceVersion(), stored.Revision)
 	}
-	revision := t.adapter.store.Plant(record)
-	if revision == 0 {
-		return apierrors.NewAlreadyExists(resource.GroupResource(), seed.GetName())
-	}
-	t.adapter.seeds.add(memstore.Key(resource.GroupResource(), seed.GetNamespace(), seed.GetName()), givenVersion, revision)
 	return nil
 }
 
@@ -151,20 +86,4 @@ func locate(seed *unstructured.Unstructured) field.ErrorList {
 		seed.SetNamespace("")
 	}
 	return nil
-}
-
-func validate(given *unstructured.Unstructured) (*unstructured.Unstructured, field.ErrorList) {
-	if given.GetDeletionTimestamp() != nil && len(given.GetFinalizers()) == 0 {
-		return nil, field.ErrorList{
-			field.Required(field.NewPath("metadata", "finalizers"), "an object with a deletionTimestamp and none would be gone"),
-		}
-	}
-	created, errs := validation.Create(given)
-	if len(errs) > 0 {
-		return created, errs
-	}
-	if given.Object["status"] == nil {
-		given = created // The status may have a default, which a create does not store.
-	}
-	return validation.UpdateStatus(given, created)
 }

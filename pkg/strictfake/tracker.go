@@ -14,12 +14,14 @@ import (
 	"k8s.io/client-go/testing"
 
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
+	"github.com/ironpool-dev/ironpool/internal/server/seed"
 )
 
 // tracker is a testing.ObjectTracker. All but Add go through the server. A tracker has no
 // subresources, so a write is two requests, which show as one change.
 type tracker struct {
 	adapter *adapter
+	seeder  seed.Seeder
 	options Options
 }
 

@@ -44,7 +44,7 @@ func Options(resource schema.GroupResource, codec runtime.Codec) generic.RESTOpt
 
 type seedKey struct{}
 
-// WithSeed lets a create set the metadata that the server would otherwise set or clear, such as the UID.
+// WithSeed lets a write set the metadata that the server would otherwise set or clear, such as the UID.
 func WithSeed(ctx context.Context, restore func(metav1.Object)) context.Context {
 	return context.WithValue(ctx, seedKey{}, restore)
 }
@@ -84,7 +84,7 @@ func (st *Storage) readInto(out runtime.Object, record *Record, revision int64) 
 	return err
 }
 
-func (st *Storage) encode(s *Store, old *Record, object runtime.Object) (*Record, error) {
+func (st *Storage) encode(ctx context.Context, s *Store, old *Record, object runtime.Object) (*Record, error) {
 	if err := st.Versioner().PrepareObjectForStorage(object); err != nil {
 		return nil, err
 	}
@@ -98,6 +98,9 @@ func (st *Storage) encode(s *Store, old *Record, object runtime.Object) (*Record
 		}
 		s.Restamp(before, object.(metav1.Object))
 	}
+	if restore, isSeed := ctx.Value(seedKey{}).(func(metav1.Object)); isSeed {
+		restore(object.(metav1.Object))
+	}
 	return Encode(st.resource, object, st.codec)
 }
 
@@ -106,11 +109,8 @@ func (st *Storage) Create(ctx context.Context, key string, object, out runtime.O
 	if object.(metav1.Object).GetResourceVersion() != "" {
 		return storage.ErrResourceVersionSetOnCreate
 	}
-	if restore, isSeed := ctx.Value(seedKey{}).(func(metav1.Object)); isSeed {
-		restore(object.(metav1.Object))
-	}
 	s := From(ctx)
-	record, err := st.encode(s, nil, object)
+	record, err := st.encode(ctx, s, nil, object)
 	if err != nil {
 		return err
 	}
@@ -161,7 +161,7 @@ func (st *Storage) GuaranteedUpdate(ctx context.Context, key string, out runtime
 		if err != nil {
 			return err
 		}
-		record, err := st.encode(s, old, updated)
+		record, err := st.encode(ctx, s, old, updated)
 		if err != nil {
 			return err
 		}
