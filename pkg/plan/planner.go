@@ -89,7 +89,7 @@ func MakeWithOptions(ctx context.Context, config *rest.Config, objects []*unstru
 	if err != nil {
 		return nil, err
 	}
-	defer p.replica.close()
+	defer func() { p.replica.server.Close() }()
 
 	// An object's effects may depend on a later one, so all are tried before any is judged.
 	entries, applied := make([]Entry, len(objects)), make([]*unstructured.Unstructured, len(objects))

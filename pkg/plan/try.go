@@ -148,33 +148,33 @@ func (p *planner) tryInReplica(ctx context.Context, entry *Entry, t target) (*un
 	return tried.object, nil
 }
 
-// trial is what one tool's apply would do.
-type trial struct {
+// attempt is what one tool's apply would do.
+type attempt struct {
 	manager string
 	object  *unstructured.Unstructured
 	changes []ssa.Change
 }
 
-// tryTools returns the trial that changes most, since any of the tools may be the next to run. stored may be nil.
+// tryTools returns the attempt that changes most, since any of the tools may be the next to run. stored may be nil.
 func (p *planner) tryTools(
 	ctx context.Context, client dynamic.ResourceInterface, tools []tool, stored, file *unstructured.Unstructured,
-) (worst trial, refusal error) {
+) (worst attempt, refusal error) {
 	for _, t := range tools {
-		tried := trial{manager: t.manager}
+		tried := attempt{manager: t.manager}
 		var err error
 		if tried.object, err = t.apply(ctx, client, stored, file, p.formerOf(file)); err != nil {
 			refusal = cmp.Or(refusal, fmt.Errorf("an apply by %q is refused: %w", t.manager, err))
 			continue
 		}
 		if tried.changes, err = changesOf(stored, tried.object); err != nil {
-			return trial{}, err
+			return attempt{}, err
 		}
 		if worst.object == nil || (len(tried.changes) > len(worst.changes) && differInSubstance(tried.changes, worst.changes)) {
 			worst = tried
 		}
 	}
 	if worst.object == nil {
-		return trial{}, refusal
+		return attempt{}, refusal
 	}
 	return worst, nil
 }

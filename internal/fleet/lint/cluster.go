@@ -13,12 +13,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/rest"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
-	"github.com/ironpool-dev/ironpool/internal/server/memserver"
+	"github.com/ironpool-dev/ironpool/internal/server/trial"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
@@ -27,7 +26,7 @@ import (
 
 // cluster is a fake one with the given CRDs, on which each object is tried in a dry run.
 type cluster struct {
-	fake    *memserver.Server
+	fake    *trial.Server
 	applier *ssa.Client
 	defined sets.Set[schema.GroupKind]
 	served  sets.Set[schema.GroupVersionKind]
@@ -38,10 +37,12 @@ func newCluster(ctx context.Context, definitions []*apiextensionsv1.CustomResour
 	if len(definitions) == 0 {
 		return c, nil
 	}
-	c.fake = memserver.NewForTrial()
+	if c.fake, err = trial.New(); err != nil {
+		return nil, err
+	}
 	for _, crd := range definitions {
-		if err := c.fake.InstallForTrial(ctx, crd); err != nil {
-			c.close()
+		if err := c.fake.Install(ctx, crd); err != nil {
+			c.fake.Close()
 			return nil, err
 		}
 		kind := schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}
@@ -52,19 +53,11 @@ func newCluster(ctx context.Context, definitions []*apiextensionsv1.CustomResour
 			}
 		}
 	}
-	config := c.fake.Config(c.fake)
-	config.WarningHandler = rest.NoWarnings{}
-	if c.applier, err = ssa.NewForConfig(config); err != nil {
-		c.close()
+	if c.applier, err = ssa.NewForConfig(c.fake.Config()); err != nil {
+		c.fake.Close()
 		return nil, err
 	}
 	return c, nil
-}
-
-func (c *cluster) close() {
-	if c.fake != nil {
-		c.fake.Close()
-	}
 }
 
 func (c *cluster) defines(kind schema.GroupVersionKind) bool { return c.defined.Has(kind.GroupKind()) }

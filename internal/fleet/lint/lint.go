@@ -44,7 +44,7 @@ func Check(ctx context.Context, documents []manifest.Document, options Options) 
 	if err != nil {
 		return Report{}, err
 	}
-	defer cluster.close()
+	defer cluster.fake.Close()
 	seen := map[identity]manifest.Document{}
 	for _, document := range documents {
 		if err := ctx.Err(); err != nil {

@@ -66,22 +66,3 @@ func awaitEstablished(ctx context.Context, client crdclient.CustomResourceDefini
 	}
 	return errors.New("the watch ended")
 }
-
-// NewForTrial returns a server for dry runs. It has no namespaces, and no CRD until one is installed.
-func NewForTrial() *Server {
-	options := Options{Bare: true, History: trialHistory}
-	for _, crd := range ours() {
-		options.Without = append(options.Without, crd.record.Name)
-	}
-	return New(options)
-}
-
-// trialHistory is enough for the server's own loops, which are all that watch in a trial.
-const trialHistory = 1000
-
-// InstallForTrial installs a cluster's own CRD with no conversion webhook, which would be out of reach.
-func (s *Server) InstallForTrial(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition) error {
-	own := &apiextensionsv1.CustomResourceDefinition{Spec: *crd.Spec.DeepCopy()}
-	own.Name, own.Annotations, own.Spec.Conversion = crd.Name, crd.Annotations, nil
-	return s.Install(ctx, own)
-}
