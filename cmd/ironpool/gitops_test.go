@@ -167,6 +167,28 @@ func TestWhatHoldsKarpenterBack(t *testing.T) {
 	require.Contains(t, stderr, "may not be negative")
 }
 
+func TestWaitFailsOnWhatItMayNotRead(t *testing.T) {
+	s := newSite(t).withNodes()
+	s.sync(fixture.Flux, ec2Pool("p", "", ""))
+	s.call(t, 0, "", "wait", "pool/p")
+
+	require.NoError(t, s.Apply(t.Context(), `
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: pools}, rules: [
+  {apiGroups: [karpenter.sh, karpenter.hypershift.openshift.io, osac.openshift.io], resources: ["*"], verbs: [get, list]}]}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: pools},
+  roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: pools}, subjects: [{kind: User, name: limited}]}`))
+	_, kubeconfig, err := s.User("limited")
+	require.NoError(t, err)
+	for what, right := range map[string]string{"pool/p": `cannot get resource "ec2nodeclasses"`, "--all": `cannot list resource "orders"`} {
+		// A real server takes a moment to heed a new role.
+		testenv.Eventually(t, func() error {
+			_, stderr := user(kubeconfig).call(t, 1, "", "wait", what)
+			return testenv.Want(strings.Contains(stderr, right), true)
+		})
+	}
+}
+
 func TestHostsUnderOtherTools(t *testing.T) {
 	s := newSite(t)
 	operator, _, err := s.User("system:serviceaccount:osac:operator", "system:masters")

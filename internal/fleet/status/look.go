@@ -3,6 +3,7 @@ package status
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,6 +16,7 @@ import (
 	"github.com/ironpool-dev/ironpool"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
+	"github.com/ironpool-dev/ironpool/internal/sdk/await"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 )
 
@@ -59,20 +61,20 @@ func (c *Client) lookAt(ctx context.Context, overview *Overview, selection Selec
 		names []string
 		// add returns the names of the objects that it has added.
 		add func(context.Context, *Overview, Selection) ([]string, error)
-		// isOptional is for a kind that a role from an earlier release may not read.
-		isOptional bool
 	}{
-		{kinds.OpenshiftNodePool, selection.Pools, c.addPools, false},
-		{kinds.BareMetalInstance, selection.Instances, c.addInstances, false},
-		{kinds.BareMetalPool, selection.HostPools, c.addHostPools, true},
-		{kinds.Order, selection.Orders, c.addOrders, true},
+		{kinds.OpenshiftNodePool, selection.Pools, c.addPools},
+		{kinds.BareMetalInstance, selection.Instances, c.addInstances},
+		{kinds.BareMetalPool, selection.HostPools, c.addHostPools},
+		{kinds.Order, selection.Orders, c.addOrders},
 	} {
 		if isNamed && len(kind.names) == 0 {
 			continue
 		}
 		found, err := kind.add(ctx, overview, selection)
-		if apierrors.IsForbidden(err) && kind.isOptional && !isNamed {
-			overview.Notes = append(overview.Notes, fmt.Sprintf("every %s is left out: %s", kind.name, err))
+		if apierrors.IsForbidden(err) && !isNamed {
+			if err := c.noteUnread(ctx, overview, kinds.Named(kind.name), err); err != nil {
+				return err
+			}
 			continue
 		}
 		if err != nil && !apierrors.IsNotFound(err) {
@@ -82,6 +84,17 @@ func (c *Client) lookAt(ctx context.Context, overview *Overview, selection Selec
 			return fmt.Errorf("there is no %s %q", kind.name, sets.List(missing)[0])
 		}
 	}
+	return nil
+}
+
+// noteUnread is for a kind that the role may not list. The server says so even of a kind that it lacks, which hides nothing.
+func (c *Client) noteUnread(ctx context.Context, overview *Overview, kind kinds.Kind, refusal error) error {
+	resource, err := await.ResourceOf(ctx, c.kube.DiscoveryClient, kind.GroupVersionKind)
+	if resource == nil {
+		return err
+	}
+	unread := fmt.Errorf("every %s is left out: %w", kind.Kind, refusal)
+	overview.Notes, overview.unread = append(overview.Notes, unread.Error()), errors.Join(overview.unread, unread)
 	return nil
 }
 

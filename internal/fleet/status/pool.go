@@ -103,7 +103,7 @@ func (c *Client) fromClass(ctx context.Context, pool *karpenterv1beta1.Openshift
 	lag, err := c.classLag(ctx, pool, nodePool, claims)
 	switch {
 	case apierrors.IsForbidden(err):
-		return Verdict{Done: true} // A role from an earlier release may not read classes.
+		return Verdict{Cause: "whether its class has changed is not known: " + err.Error(), Failed: true}
 	case err != nil:
 		return Verdict{Cause: "its class cannot be read: " + err.Error()}
 	default:

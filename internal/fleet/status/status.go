@@ -30,6 +30,9 @@ type Overview struct {
 	Unapplied []string `json:"unapplied,omitempty"`
 	// Notes say what could not be looked at, and which controller is not running.
 	Notes []string `json:"notes,omitempty"`
+
+	// unread names the rights that are lacking to look at all of the selection. A wait cannot end well without them.
+	unread error
 }
 
 // Verdict says whether an object is ready, current and at its replicas.

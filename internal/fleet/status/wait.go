@@ -41,6 +41,9 @@ func (c *Client) Wait(ctx context.Context, selection Selection, progress func(wa
 }
 
 func (o Overview) pending(selection Selection) (string, error) {
+	if o.unread != nil {
+		return "", o.unread
+	}
 	if len(o.Pools)+len(o.Instances)+len(o.HostPools)+len(o.Orders)+len(selection.Objects) == 0 {
 		return "", errors.New("no pool or instance matches")
 	}
