@@ -77,6 +77,9 @@ func (c *console) notice(format string, args ...any) {
 	c.write(c.stderr, escape(fmt.Sprintf(format, args...), "")+"\n", false)
 }
 
+// say is notice for a text that is formatted already.
+func (c *console) say(text string) { c.notice("%s", text) }
+
 // progress rewrites one line on a terminal, and is a notice anywhere else.
 func (c *console) progress(format string, args ...any) {
 	if c.columns == 0 {
@@ -86,6 +89,9 @@ func (c *console) progress(format string, args ...any) {
 	line := []rune(escape(fmt.Sprintf(format, args...), ""))
 	c.write(c.stderr, string(line[:min(len(line), c.columns-1)]), true)
 }
+
+// sayProgress is progress for a text that is formatted already.
+func (c *console) sayProgress(text string) { c.progress("%s", text) }
 
 // HandleWarningHeader shows the server's warnings.
 func (c *console) HandleWarningHeader(_ int, _, text string) { c.notice("warning: %s", text) }

@@ -8,18 +8,17 @@ import (
 
 	"github.com/spf13/cobra"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	apiextensionsclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/ironpool-dev/ironpool/api/crds"
+	"github.com/ironpool-dev/ironpool/internal/fleet/crddiff"
 	"github.com/ironpool-dev/ironpool/internal/fleet/lint"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/kinds/allcrds"
 	"github.com/ironpool-dev/ironpool/internal/sdk/await"
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
+	"github.com/ironpool-dev/ironpool/pkg/manifest"
 )
 
 func (a *app) crdsCommand() *cobra.Command {
@@ -107,25 +106,38 @@ func (a *app) installCRDs(ctx context.Context, definitions []*apiextensionsv1.Cu
 	return nil
 }
 
-// clusterCRDs returns the CRDs that the cluster has for some kinds.
-func (a *app) clusterCRDs(ctx context.Context, wanted []kinds.Kind) (found []*apiextensionsv1.CustomResourceDefinition, err error) {
+func (a *app) diffCRDs(ctx context.Context, paths []string) error {
+	definitions, side, err := a.otherCRDs(ctx, paths)
+	if err != nil {
+		return err
+	}
+	report, err := crddiff.Compare(definitions, side)
+	for _, name := range report.Missing {
+		a.notice("not compared: found no CRD %s", name)
+	}
+	if err != nil {
+		return err
+	}
+	for _, difference := range report.Differences {
+		a.result("%s", difference)
+	}
+	if len(report.Differences) > 0 {
+		return errors.New("the CRDs differ from this build's")
+	}
+	a.result("no differences")
+	return nil
+}
+
+// otherCRDs returns those in the paths, or with no path the cluster's.
+func (a *app) otherCRDs(ctx context.Context, paths []string) (definitions []*apiextensionsv1.CustomResourceDefinition, side string, err error) {
+	if len(paths) > 0 {
+		definitions, err = manifest.Reader{Stdin: a.stdin}.CRDs(paths...)
+		return definitions, "the given CRD", err
+	}
 	config, err := a.config()
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	client, err := apiextensionsclient.NewForConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	for _, kind := range wanted {
-		crd, err := client.CustomResourceDefinitions().Get(ctx, kind.Resource().GroupResource().String(), metav1.GetOptions{})
-		if apierrors.IsNotFound(err) {
-			continue
-		}
-		if err != nil {
-			return nil, err
-		}
-		found = append(found, crd)
-	}
-	return found, nil
+	definitions, err = crddiff.OnCluster(ctx, config, kinds.All())
+	return definitions, "the cluster", err
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/ironpool-dev/ironpool/api/crds"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
+	"github.com/ironpool-dev/ironpool/internal/fleet/apply"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
@@ -151,12 +152,12 @@ func TestHandOverFromKubectlAndOtherKinds(t *testing.T) {
 	pools, old := cluster(t), fixture.Pool("a")
 	old.Spec.Template.Spec.NodeClassRef = karpenterv1beta1.NodeClassReference{Group: "g", Kind: "K", Name: "c"}
 	old.Spec.Template.Spec.Taints = []karpenterv1beta1.Taint{{Key: "legacy", Effect: "NoSchedule"}}
-	testenv.Must(pools.Create(t.Context(), old, metav1.CreateOptions{FieldManager: clientSideApply}))(t)
+	testenv.Must(pools.Create(t.Context(), old, metav1.CreateOptions{FieldManager: apply.ClientSideApply}))(t)
 	withOther := pool("a", "") + "{apiVersion: v1, kind: ConfigMap, metadata: {name: beside}}"
 
 	_, stderr := call(t, 0, withOther, "apply", "-f", "-", "--other-kinds", "skip")
-	require.Contains(t, stderr, clientSideApply+" still holds fields")
-	stdout, stderr := call(t, 0, withOther, "apply", "-f", "-", "--other-kinds", "apply", "--take-over", clientSideApply)
+	require.Contains(t, stderr, apply.ClientSideApply+" still holds fields")
+	stdout, stderr := call(t, 0, withOther, "apply", "-f", "-", "--other-kinds", "apply", "--take-over", apply.ClientSideApply)
 	require.Equal(t, "ConfigMap/default/beside created\nOpenshiftNodePool/a configured\n", stdout)
 	require.NotContains(t, stderr, "still holds")
 	require.Empty(t, testenv.Must(pools.Get(t.Context(), "a", metav1.GetOptions{}))(t).Spec.Template.Spec.Taints)

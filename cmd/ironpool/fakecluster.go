@@ -29,7 +29,7 @@ func (a *app) fakeClusterCommand() *cobra.Command {
 	}
 	options, flags := fakecluster.Options{NoRequestLog: true}, command.Flags()
 	kubeconfig := flags.String("kubeconfig-out", "", "where to write the kubeconfig; a file that this command did not write is never replaced")
-	seeds := addInput(command)
+	seeds := a.addInput(command)
 	flags.StringArrayVar(&options.CRDPaths, "crds", nil, "a file or folder of CRDs to install; may be repeated")
 	flags.BoolVar(&options.GarbageCollection, "garbage-collection", false, "delete or orphan objects with their owners")
 	flags.BoolVar(&options.NamespaceDeletion, "namespace-deletion", false, "empty and remove deleted namespaces")
@@ -50,7 +50,7 @@ func (a *app) fakeClusterCommand() *cobra.Command {
 		return nil
 	}
 	command.RunE = withinTimeout(nil, func(ctx context.Context, _ []string) error {
-		documents, faults, err := a.read(ctx, seeds)
+		documents, faults, err := seeds.Read(ctx)
 		if err != nil {
 			return err
 		}

@@ -1,78 +1,78 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"strings"
+	"slices"
 
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/ironpool-dev/ironpool/pkg/manifest"
+	"github.com/ironpool-dev/ironpool/internal/fleet/input"
+	"github.com/ironpool-dev/ironpool/pkg/plan"
 )
 
-// input is where a subcommand's manifests come from.
-type input struct {
-	files, kustomizations, exclude []string
-	// linted says that lint.Check will judge unknown fields, since a cluster may know them.
-	linted bool
-}
+// inputFlags say where a subcommand's manifests come from.
+type inputFlags struct{ input.Source }
 
-func addInput(command *cobra.Command) *input {
-	in, flags := &input{}, command.Flags()
-	flags.StringArrayVarP(&in.files, "filename", "f", nil, "a file, a folder, or - for standard input; may be repeated")
-	flags.StringArrayVarP(&in.kustomizations, "kustomize", "k", nil, "a folder to build with kustomize; may be repeated")
-	flags.StringArrayVar(
-		&in.exclude,
-		"exclude",
-		nil,
-		"in a folder, leave out what has this name or path, such as 'templates' or '*.tmpl.yaml'; may be repeated",
-	)
+func (a *app) addInput(command *cobra.Command) *inputFlags {
+	in, flags := &inputFlags{input.Source{Stdin: a.stdin, Notice: a.say}}, command.Flags()
+	flags.StringArrayVarP(&in.Files, "filename", "f", nil, "a file, a folder, or - for standard input; may be repeated")
+	flags.StringArrayVarP(&in.Kustomizations, "kustomize", "k", nil, "a folder to build with kustomize; may be repeated")
+	flags.StringArrayVar(&in.Exclude, "exclude", nil,
+		"in a folder, leave out what has this name or path, such as 'templates' or '*.tmpl.yaml'; may be repeated")
 	return in
 }
 
-func (in *input) isEmpty() bool { return len(in.files)+len(in.kustomizations) == 0 }
-
-func (in *input) required(_ *cobra.Command, args []string) error {
-	if len(args) > 0 || in.isEmpty() {
+func (in *inputFlags) required(_ *cobra.Command, args []string) error {
+	if len(args) > 0 || in.IsEmpty() {
 		return errors.New("name each file or folder with -f, or a kustomization with -k")
 	}
 	return nil
 }
 
-// read gives up when ctx ends, though a read of standard input cannot be interrupted.
-func (a *app) read(ctx context.Context, in *input) ([]manifest.Document, manifest.Errors, error) {
-	var documents []manifest.Document
-	var faults manifest.Errors
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		documents, faults = a.readAll(in)
-	}()
-	select {
-	case <-done:
-		return documents, faults, nil
-	case <-ctx.Done():
-		return nil, nil, fmt.Errorf("read the input: %w", context.Cause(ctx))
-	}
+// changeFlags are those that plan and apply share.
+type changeFlags struct {
+	in      *inputFlags
+	others  otherKinds
+	options metav1.ApplyOptions
 }
 
-func (a *app) readAll(in *input) (documents []manifest.Document, faults manifest.Errors) {
-	collect := func(found []manifest.Document, err error) {
-		more, _ := errors.AsType[manifest.Errors](err) // its only kind of error
-		documents, faults = append(documents, found...), append(faults, more...)
+func (a *app) addChangeFlags(command *cobra.Command) *changeFlags {
+	f := &changeFlags{in: a.addInput(command), others: otherKinds(plan.RefuseOtherKinds)}
+	command.Flags().Var(&f.others, "other-kinds", "what to do with objects of other kinds: refuse, skip or apply")
+	command.Flags().StringVar(&f.options.FieldManager, "field-manager", "ironpool", "who owns the applied fields")
+	command.Flags().BoolVar(&f.options.Force, "force-conflicts", false, "take fields that other managers hold")
+	return f
+}
+
+func (a *app) planOptions(f *changeFlags) (plan.Options, error) {
+	namespace, err := a.namespace()
+	return plan.Options{
+		Files: f.in.Files, Kustomizations: f.in.Kustomizations, Exclude: f.in.Exclude, Stdin: a.stdin,
+		Namespace: namespace.Name, OnlyNamespace: namespace.IsRequired, OtherKinds: plan.OtherKinds(f.others),
+		Apply: f.options, Notice: a.say,
+	}, err
+}
+
+// namespace is that of --namespace, or else the kubeconfig's.
+func (a *app) namespace() (input.Namespace, error) {
+	name, isFromFlag, err := a.cluster.ToRawKubeConfigLoader().Namespace()
+	if err != nil {
+		return input.Namespace{}, fmt.Errorf("load kubeconfig: %w", err)
 	}
-	skipped := func(file, why string) {
-		if strings.HasPrefix(filepath.Base(file), "kustomization.") {
-			why += "; to build it, use -k"
-		}
-		a.notice("skipping %s: %s", file, why)
+	return input.Namespace{Name: name, IsRequired: isFromFlag}, nil
+}
+
+// otherKinds is the value of --other-kinds.
+type otherKinds plan.OtherKinds
+
+func (o *otherKinds) String() string { return string(*o) }
+func (o *otherKinds) Type() string   { return "action" }
+func (o *otherKinds) Set(value string) error {
+	if !slices.Contains([]plan.OtherKinds{plan.RefuseOtherKinds, plan.SkipOtherKinds, plan.ApplyOtherKinds}, plan.OtherKinds(value)) {
+		return errors.New("use refuse, skip or apply")
 	}
-	reader := manifest.Reader{Stdin: a.stdin, Exclude: in.exclude, Skipped: skipped, KeepUnknownFields: in.linted}
-	collect(reader.Read(in.files...))
-	for _, folder := range in.kustomizations {
-		collect(readKustomization(reader, folder))
-	}
-	return documents, faults
+	*o = otherKinds(value)
+	return nil
 }

@@ -31,6 +31,9 @@ import (
 // softMemoryLimit makes the collector work harder on the largest input, rather than double the heap.
 const softMemoryLimit = 360 << 20
 
+// maxRemoteSilence is how long a remote of a kustomization may take to begin its answer.
+const maxRemoteSilence = 15 * time.Second
+
 // chatter is what the API server's libraries log as a fake cluster starts and stops.
 var chatter = regexp.MustCompile(`NamingConditionController|[cC]aches (to|are) sync|refreshing policies|not an metav1.Status`)
 

@@ -12,32 +12,32 @@ import (
 
 // markdown writes a comment for a pull request. Whatever comes from a file or a cluster is set as code,
 // where no link, tag or mention takes effect.
-func (r planReport) markdown() string {
+func asMarkdown(r plan.Report) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "**%s**\n", r.summary())
-	for _, entry := range r.entries {
+	for _, entry := range r.Entries {
 		if entry.Action != ssa.Unchanged || len(entry.Details)+len(entry.Notes)+len(entry.Errors) > 0 {
 			writeEntry(&text, entry)
 		}
 	}
-	if len(r.notJudged) > 0 {
+	if len(r.NotJudged) > 0 {
 		text.WriteString("\n### Not judged\n\nThese could reach nodes or hosts in a way that a plan cannot tell.\n\n")
 	}
-	for _, name := range r.notJudged {
+	for _, name := range r.NotJudged {
 		fmt.Fprintf(&text, "- %s\n", code(name))
 	}
-	if len(r.unread) > 0 {
+	if len(r.Faults) > 0 {
 		text.WriteString("\n### Errors in the files\n\n")
 	}
-	for _, fault := range r.unread {
+	for _, fault := range r.Faults {
 		fmt.Fprintf(&text, "- %s\n", code(fault.Error()))
 	}
 	return text.String()
 }
 
-func (r planReport) summary() string {
-	changed, errorCount, counts := 0, len(r.unread), map[plan.Effect]int{}
-	for _, entry := range r.entries {
+func (r plan.Report) summary() string {
+	changed, errorCount, counts := 0, len(r.Faults), map[plan.Effect]int{}
+	for _, entry := range r.Entries {
 		if entry.Action != ssa.Unchanged {
 			changed++
 		}
@@ -47,15 +47,15 @@ func (r planReport) summary() string {
 		}
 	}
 	verdict := "No disruption found"
-	if slices.ContainsFunc(r.entries, plan.Entry.Disrupts) {
+	if slices.ContainsFunc(r.Entries, plan.Entry.Disrupts) {
 		verdict = "Disrupts nodes or hosts"
 	}
-	parts := []string{fmt.Sprintf("%d of %d objects change", changed, len(r.entries))}
+	parts := []string{fmt.Sprintf("%d of %d objects change", changed, len(r.Entries))}
 	for _, effect := range slices.Sorted(maps.Keys(counts)) {
 		parts = append(parts, fmt.Sprintf("%s %d", effect, counts[effect]))
 	}
-	if len(r.notJudged) > 0 {
-		parts = append(parts, fmt.Sprintf("%d not judged", len(r.notJudged)))
+	if len(r.NotJudged) > 0 {
+		parts = append(parts, fmt.Sprintf("%d not judged", len(r.NotJudged)))
 	}
 	if errorCount > 0 {
 		verdict, parts = "Has errors. "+verdict, append(parts, fmt.Sprintf("%d errors", errorCount))
@@ -64,7 +64,7 @@ func (r planReport) summary() string {
 }
 
 func writeEntry(text *strings.Builder, entry plan.Entry) {
-	fmt.Fprintf(text, "\n### %s %s\n\n", code(describeEntry(entry)), describeAction(entry))
+	fmt.Fprintf(text, "\n### %s %s\n\n", code(entry.Object()), describeAction(entry))
 	for _, detail := range entry.Details {
 		fmt.Fprintf(text, "- **%s**: %s, for %s\n", detail.Effect, code(detail.Summary), code(strings.Join(detail.Fields, ", ")))
 	}

@@ -6,58 +6,32 @@ import (
 	"fmt"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"github.com/ironpool-dev/ironpool/pkg/manifest"
 	"github.com/ironpool-dev/ironpool/pkg/plan"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
 
-// planReport is all that plan has found.
-type planReport struct {
-	entries []plan.Entry
-	// unread are the faults of the files themselves.
-	unread manifest.Errors
-	// notJudged names the objects that could reach machines in a way that the plan cannot tell.
-	notJudged []string
-}
-
-func notJudged(entries []plan.Entry, skipped []*unstructured.Unstructured) (names []string) {
-	for _, entry := range entries {
-		if entry.NotJudged {
-			names = append(names, describeEntry(entry))
-		}
-	}
-	for _, object := range skipped {
-		if plan.MayReachMachines(object) {
-			names = append(names, describe(object))
-		}
-	}
-	return names
-}
-
-func (a *app) showPlan(report planReport, output format) error {
+func (a *app) showPlan(report plan.Report, output format) error {
 	if output == markdown {
-		a.write(a.stdout, report.markdown(), false)
+		a.write(a.stdout, asMarkdown(report), false)
 		return nil
 	}
-	for _, entry := range report.entries {
+	for _, entry := range report.Entries {
 		if output == "" {
 			a.showEntry(entry)
 		}
 		a.showNotes(entry)
 	}
-	for _, name := range report.notJudged {
+	for _, name := range report.NotJudged {
 		a.notice("warning: %s is not judged, and could reach nodes or hosts", name)
 	}
 	if output == "" {
 		return nil
 	}
-	return a.print(output, report.entries)
+	return a.print(output, report.Entries)
 }
 
 func (a *app) showEntry(entry plan.Entry) {
-	a.result("%s %s", describeEntry(entry), describeAction(entry))
+	a.result("%s %s", entry.Object(), describeAction(entry))
 	a.showChanges(entry.Changes)
 	for _, detail := range entry.Details {
 		a.result("  %s", describeEffect(detail))
@@ -66,7 +40,7 @@ func (a *app) showEntry(entry plan.Entry) {
 
 func (a *app) showNotes(entry plan.Entry) {
 	for _, note := range entry.Notes {
-		a.notice("note: %s: %s", describeEntry(entry), note)
+		a.notice("note: %s: %s", entry.Object(), note)
 	}
 }
 
@@ -76,13 +50,6 @@ func (a *app) showChanges(changes []ssa.Change) {
 			a.result("  %s", line)
 		}
 	}
-}
-
-func describeEntry(entry plan.Entry) string {
-	if entry.Namespace == "" {
-		return entry.Kind + "/" + entry.Name
-	}
-	return entry.Kind + "/" + entry.Namespace + "/" + entry.Name
 }
 
 func describeAction(entry plan.Entry) string {

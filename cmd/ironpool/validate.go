@@ -1,26 +1,18 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/ironpool-dev/ironpool/internal/fleet/input"
 	"github.com/ironpool-dev/ironpool/internal/fleet/lint"
-	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
 )
 
-var errNoneOfOurs = errors.New("found no " + kinds.OpenshiftNodePool + ", " + kinds.BareMetalInstance + " or other object of ironpool's kinds; " +
-	"'ironpool import' makes pools of Karpenter's NodePools")
-
 type validateFlags struct {
-	in             *input
+	in             *inputFlags
 	output, report *format
 	crdPaths       []string
 	strict         bool
@@ -34,7 +26,7 @@ func (a *app) validateCommand() *cobra.Command {
   ironpool validate -f pool.yaml -o yaml    # with the server's defaults
   ironpool validate -k overlays/prod --crds crds.yaml --report json`,
 	}
-	f := &validateFlags{in: addInput(command), output: addFormat(command, ""), report: new(format)}
+	f := &validateFlags{in: a.addInput(command), output: addFormat(command, ""), report: new(format)}
 	command.Flags().Var(f.report, "report", "print the findings as json or yaml")
 	command.Flags().StringArrayVar(&f.crdPaths, "crds", nil,
 		"a file or folder with a cluster's own CRDs, to check against too; may be repeated")
@@ -50,8 +42,8 @@ func (a *app) validate(ctx context.Context, f *validateFlags) error {
 	if err != nil {
 		return err
 	}
-	f.in.linted = true
-	documents, faults, err := a.read(ctx, f.in)
+	f.in.KeepUnknownFields = true
+	documents, faults, err := f.in.Read(ctx)
 	if err != nil {
 		return err
 	}
@@ -60,10 +52,10 @@ func (a *app) validate(ctx context.Context, f *validateFlags) error {
 		return err
 	}
 	for _, document := range report.Skipped {
-		a.skip(document)
+		f.in.Notice.Skip(document)
 	}
-	a.warn(report.Warnings)
-	faults = inOrder(append(faults, report.Errors...))
+	f.in.Notice.Warn(report.Warnings...)
+	faults = input.InOrder(append(faults, report.Errors...))
 	if *f.report != "" {
 		if err := a.print(*f.report, append(findings("error", faults), findings("warning", report.Warnings)...)); err != nil {
 			return err
@@ -73,14 +65,14 @@ func (a *app) validate(ctx context.Context, f *validateFlags) error {
 	case len(faults) > 0:
 		return faults
 	case len(report.Objects) == 0:
-		return errNoneOfOurs
+		return input.ErrNoneOfOurs
 	case f.strict && len(report.Warnings) > 0:
 		return errors.New("--strict takes no warning")
 	case *f.output != "":
 		return a.printObjects(*f.output, report.Objects)
 	case *f.report == "":
 		for _, object := range report.Objects {
-			a.result("%s valid", describe(object))
+			a.result("%s valid", input.Describe(object))
 		}
 	}
 	return nil
@@ -101,35 +93,4 @@ func findings(severity string, faults manifest.Errors) []finding {
 		all = append(all, finding{severity, fault.File, fault.Line, fault.Field, fault.Err.Error()})
 	}
 	return all
-}
-
-func (a *app) warn(warnings manifest.Errors) {
-	for _, warning := range warnings {
-		a.notice("warning: %s", warning)
-	}
-}
-
-func (a *app) skip(document manifest.Document) {
-	a.notice("%s:%d: skipping %s", document.File, document.Line, describe(document.Object))
-}
-
-// inOrder sorts by file and line, and drops what both the reader and the validator have said.
-func inOrder(faults manifest.Errors) manifest.Errors {
-	slices.SortStableFunc(faults, func(x, y *manifest.Error) int { return cmp.Or(strings.Compare(x.File, y.File), x.Line-y.Line) })
-	return slices.CompactFunc(faults, func(x, y *manifest.Error) bool {
-		return x.File == y.File && x.Line == y.Line && x.Field == "metadata" && y.Field == "metadata"
-	})
-}
-
-func isOurs(object *unstructured.Unstructured) bool {
-	_, known := kinds.Of(object.GroupVersionKind())
-	return known
-}
-
-func describe(object *unstructured.Unstructured) string {
-	name := cmp.Or(object.GetName(), object.GetGenerateName())
-	if object.GetNamespace() == "" {
-		return fmt.Sprintf("%s/%s", object.GetKind(), name)
-	}
-	return fmt.Sprintf("%s/%s/%s", object.GetKind(), object.GetNamespace(), name)
 }

@@ -11,12 +11,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/ironpool-dev/ironpool/internal/fleet/input"
 	"github.com/ironpool-dev/ironpool/internal/fleet/status"
 )
 
 type waitFlags struct {
 	*selector
-	in  *input
+	in  *inputFlags
 	all bool
 }
 
@@ -28,10 +29,10 @@ func (a *app) waitCommand() *cobra.Command {
   ironpool wait pool/general instance/database --timeout 2h`,
 		ValidArgsFunction: a.completeNames,
 	}
-	f := &waitFlags{selector: addSelector(command), in: addInput(command)}
+	f := &waitFlags{selector: addSelector(command), in: a.addInput(command)}
 	command.Flags().BoolVar(&f.all, "all", false, "wait for every pool, and every instance, host pool and order of the namespace")
 	command.Args = cobra.MatchAll(f.parse, func(_ *cobra.Command, args []string) error {
-		ways := []bool{f.all, len(args) > 0 || f.LabelSelector != "", !f.in.isEmpty()}
+		ways := []bool{f.all, len(args) > 0 || f.LabelSelector != "", !f.in.IsEmpty()}
 		if len(slices.DeleteFunc(ways, func(isGiven bool) bool { return !isGiven })) != 1 {
 			return errors.New("give -f, or names or -l, or else --all")
 		}
@@ -42,7 +43,7 @@ func (a *app) waitCommand() *cobra.Command {
 }
 
 func (a *app) wait(ctx context.Context, f *waitFlags) (err error) {
-	if !f.in.isEmpty() {
+	if !f.in.IsEmpty() {
 		if f.Objects, err = a.objectsToWaitFor(ctx, f.in); err != nil {
 			return err
 		}
@@ -71,24 +72,28 @@ func (a *app) wait(ctx context.Context, f *waitFlags) (err error) {
 func (a *app) waitingFor(what string) { a.progress("waiting for %s", what) }
 
 // objectsToWaitFor returns those of the files that have a readiness, and the classes.
-func (a *app) objectsToWaitFor(ctx context.Context, in *input) (objects []*unstructured.Unstructured, err error) {
-	in.linted = true // A field that this build does not know is the cluster's to judge.
-	documents, faults, err := a.read(ctx, in)
+func (a *app) objectsToWaitFor(ctx context.Context, in *inputFlags) (objects []*unstructured.Unstructured, err error) {
+	namespace, err := a.namespace()
+	if err != nil {
+		return nil, err
+	}
+	in.KeepUnknownFields = true // A field that this build does not know is the cluster's to judge.
+	documents, faults, err := in.Read(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, document := range documents {
-		if !isOurs(document.Object) && !strings.HasSuffix(document.Object.GetKind(), "NodeClass") {
-			a.skip(document)
+		if !input.IsOurs(document.Object) && !strings.HasSuffix(document.Object.GetKind(), "NodeClass") {
+			in.Notice.Skip(document)
 			continue
 		}
-		objects, faults = append(objects, document.Object), append(faults, a.prepare(document, "apply")...)
+		objects, faults = append(objects, document.Object), append(faults, namespace.Locate(document)...)
 	}
 	if len(faults) > 0 {
-		return nil, inOrder(faults)
+		return nil, input.InOrder(faults)
 	}
 	if len(objects) == 0 {
-		return nil, errNoneOfOurs
+		return nil, input.ErrNoneOfOurs
 	}
 	return objects, nil
 }

@@ -33,7 +33,7 @@ func isSameObject(a, b *unstructured.Unstructured) bool {
 
 // formerOf returns an object as Options.Base has it, or nil.
 func (p *planner) formerOf(file *unstructured.Unstructured) *unstructured.Unstructured {
-	for _, former := range p.base[file.GetName()] {
+	for _, former := range p.baseByName[file.GetName()] {
 		if isSameObject(former, file) {
 			return former
 		}
@@ -44,10 +44,10 @@ func (p *planner) formerOf(file *unstructured.Unstructured) *unstructured.Unstru
 // findDeleted returns the stored objects that have left the files.
 func (p *planner) findDeleted(ctx context.Context, objects []*unstructured.Unstructured) (deleted []*unstructured.Unstructured, err error) {
 	remaining := sets.New[objectKey]()
-	for _, object := range slices.Concat(objects, p.options.Skipped) {
+	for _, object := range slices.Concat(objects, p.skipped) {
 		remaining.Insert(keyOf(object))
 	}
-	for _, former := range p.options.Base {
+	for _, former := range p.base {
 		if remaining.Has(keyOf(former)) || former.GetName() == "" {
 			continue
 		}
@@ -105,7 +105,7 @@ func (p *planner) judgeDeletion(ctx context.Context, entry *Entry, stored *unstr
 		if err != nil {
 			return err
 		}
-		entry.NotJudged = MayReachMachines(stored)
+		entry.NotJudged = mayReachMachines(stored)
 		return p.deleteAll(ctx, entry, metav1.NamespaceAll, schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind})
 	case configMapKind:
 		return p.deleteConfigMap(entry)
@@ -146,7 +146,7 @@ func (p *planner) deleteOne(ctx context.Context, entry *Entry, stored *unstructu
 	case orderKind:
 		return p.deleteOrder(ctx, entry, stored)
 	default:
-		entry.NotJudged = entry.NotJudged || MayReachMachines(stored)
+		entry.NotJudged = entry.NotJudged || mayReachMachines(stored)
 		return nil
 	}
 }

@@ -39,7 +39,7 @@ func TestShrinkingABareMetalPoolCountsOnlyHosts(t *testing.T) {
 		"{hostType: a, replicas: 3}, {hostType: b, replicas: 1}": "gives back up to 1 hosts unwiped",
 		"{hostType: a, replicas: 3}":                             "gives back 1 hosts unwiped",
 	} {
-		entry := testenv.Must(plan.Make(t.Context(), config, []*unstructured.Unstructured{hostPool(hostSets)}, options))(t)[0]
+		entry := testenv.Must(plan.Make(t.Context(), config, plan.Options{Objects: []*unstructured.Unstructured{hostPool(hostSets)}, Apply: options}))(t).Entries[0]
 		require.Empty(t, entry.Errors)
 		require.Equal(t, want != "", entry.Disrupts(), hostSets)
 		require.Contains(t, fmt.Sprint(entry.Details), want)

@@ -1,47 +1,68 @@
-// Package plan says what applying some objects would do to nodes and hosts. It writes nothing.
+// Package plan says what applying some manifests would do to nodes and hosts. It writes nothing.
+// Make does all that the command's plan does.
 package plan
 
 import (
-	"fmt"
+	"cmp"
+	"context"
+	"errors"
+	"io"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/rest"
 
-	"github.com/ironpool-dev/ironpool/pkg/ssa"
+	"github.com/ironpool-dev/ironpool/internal/fleet/input"
+	"github.com/ironpool-dev/ironpool/pkg/manifest"
 )
 
-// Effect is a consequence for machines. A harmless change has none.
-type Effect string
-
-// The effects.
-const (
-	ReplacesNodes    Effect = "ReplacesNodes"
-	RemovesNodes     Effect = "RemovesNodes"
-	AddsNodes        Effect = "AddsNodes"
-	ReprovisionsHost Effect = "ReprovisionsHost"
-	RestartsHost     Effect = "RestartsHost"
-	StopsHost        Effect = "StopsHost"
-	// RebootsNodes says that nodes restart into another OS, outside Karpenter and its budgets.
-	RebootsNodes Effect = "RebootsNodes"
-)
-
-// Deleted is the action of an object that is in Options.Base, and no longer among the objects.
-const Deleted ssa.Action = "deleted"
-
-// Options say who applies the objects, and what else the files hold.
+// Options say what is to be planned, and who applies it.
 type Options struct {
-	// Apply is how ironpool would apply them.
-	Apply metav1.ApplyOptions
-	// Applier is who applies them.
+	// Files are files, folders, or - for Stdin. Kustomizations are folders to build.
+	Files, Kustomizations []string
+	Stdin                 io.Reader
+	// Exclude has patterns for the names and paths to leave out of a folder.
+	Exclude []string
+	// Objects are planned beside those of the files.
+	Objects []*unstructured.Unstructured
+	// Base has the paths of the files as they were. An object that has left them is planned as deleted.
+	Base []string
+
+	// Namespace is that of the objects which name none. By default it is "default".
+	Namespace string
+	// OnlyNamespace makes an object of another namespace a fault.
+	OnlyNamespace bool
+	OtherKinds    OtherKinds
+
+	// Apply is how ironpool would apply them. By default its field manager is "ironpool".
+	Apply   metav1.ApplyOptions
 	Applier Applier
-	// Base are the objects as the files had them before. One that has left is planned as deleted.
-	Base []*unstructured.Unstructured
-	// Skipped are objects of the files that are not to be planned. A class among them counts as existing.
-	Skipped []*unstructured.Unstructured
+
+	// Notice, if set, is told of each warning, and of each file or object that is left out.
+	Notice func(text string)
 }
+
+func (o Options) source() input.Source {
+	return input.Source{
+		Files: o.Files, Kustomizations: o.Kustomizations, Exclude: o.Exclude, Stdin: o.Stdin, Objects: o.Objects,
+		KeepUnknownFields: true, Notice: o.Notice,
+	}
+}
+
+func (o Options) namespace() input.Namespace {
+	return input.Namespace{Name: o.Namespace, IsRequired: o.OnlyNamespace}
+}
+
+// OtherKinds is what becomes of an object that is not of ironpool's kinds. By default it is a fault.
+type OtherKinds string
+
+// The ways with other kinds.
+const (
+	RefuseOtherKinds OtherKinds = "refuse"
+	SkipOtherKinds   OtherKinds = "skip"
+	ApplyOtherKinds  OtherKinds = "apply"
+)
 
 // Applier is who applies the objects.
 type Applier int
@@ -57,74 +78,90 @@ const (
 	GitOps
 )
 
-// Entry is the plan for one object.
-type Entry struct {
-	Kind      string `json:"kind"`
-	Namespace string `json:"namespace,omitempty"`
-	Name      string `json:"name"`
-	// Action is empty if the server refuses the object.
-	Action ssa.Action `json:"action"`
-	// Adopts says that a pool takes over a NodePool. Changes are then against that NodePool.
-	Adopts  bool         `json:"adopts,omitempty"`
-	Changes []ssa.Change `json:"changes,omitempty"`
-	Effects []Effect     `json:"effects"`
-	// Details has one entry for each effect.
-	Details []Detail `json:"details,omitempty"`
-	// NotJudged says that the object could reach nodes or hosts in a way that a plan cannot tell.
-	NotJudged bool `json:"notJudged,omitempty"`
-	// Notes say what else a reader should know, such as what holds a change back.
-	Notes []string `json:"notes,omitempty"`
-	// Errors say why the object would be refused, or not be carried out.
-	Errors []string `json:"errors,omitempty"`
-}
-
-// Detail is the size and the cause of an effect.
-type Detail struct {
-	Effect Effect `json:"effect"`
-	Count  int    `json:"count"`
-	// NodeClaims are those that are replaced, or go with their pool. Which ones a scale-down removes is Karpenter's choice.
-	NodeClaims []string `json:"nodeClaims,omitempty"`
-	Fields     []string `json:"fields"`
-	Summary    string   `json:"summary"`
+// Report is all that a plan has found.
+type Report struct {
+	// Entries has one for each of Objects, in their order. Then come those of the faulty objects that
+	// would disrupt, and those of the objects that are deleted.
+	Entries []Entry
+	// Objects are those that are fit to apply, in the order in which to apply them.
+	Objects []*unstructured.Unstructured
+	// Faults are those of the files themselves.
+	Faults manifest.Errors
+	// NotJudged names the objects that could reach machines in a way that a plan cannot tell.
+	NotJudged []string
 }
 
 // Disrupts says whether anything that is running would be stopped.
-func (e Entry) Disrupts() bool {
-	return slices.ContainsFunc(e.Effects, func(effect Effect) bool { return effect != AddsNodes })
-}
+func (r Report) Disrupts() bool { return slices.ContainsFunc(r.Entries, Entry.Disrupts) }
 
-func (e *Entry) add(detail Detail) {
-	i := slices.Index(e.Effects, detail.Effect)
-	if i < 0 {
-		e.Effects, e.Details = append(e.Effects, detail.Effect), append(e.Details, detail)
-		return
+// Err returns the faults of the files and the errors of the entries, as manifest.Errors, or nil if there are none.
+func (r Report) Err() error {
+	faults := slices.Clone(r.Faults)
+	for _, entry := range r.Entries {
+		for _, problem := range entry.Errors {
+			faults = append(faults, &manifest.Error{File: entry.Object(), Err: errors.New(problem)})
+		}
 	}
-	had := &e.Details[i]
-	had.Count, had.NodeClaims, had.Summary = had.Count+detail.Count, append(had.NodeClaims, detail.NodeClaims...), had.Summary+"; "+detail.Summary
-	had.Fields = sets.List(sets.New(had.Fields...).Insert(detail.Fields...))
+	if len(faults) == 0 {
+		return nil
+	}
+	return faults
 }
 
-// changed returns the changed fields that start with one of the prefixes.
-func (e *Entry) changed(prefixes ...string) (names []string) {
-	for _, change := range e.Changes {
-		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(change.Field, prefix) }) {
-			names = append(names, change.Field)
+// Make reads the manifests, checks them as validate does, and plans them. What is wrong with one object
+// is in the report's Err, and the rest go on. An error means that there is no plan.
+func Make(ctx context.Context, config *rest.Config, options Options) (Report, error) {
+	options.Apply.FieldManager = cmp.Or(options.Apply.FieldManager, "ironpool")
+	in, err := admit(ctx, config, options)
+	if err != nil {
+		return Report{}, err
+	}
+	base, err := readBase(ctx, options)
+	if err != nil {
+		return Report{}, err
+	}
+	if len(in.objects)+len(in.faults)+len(base) == 0 {
+		return Report{}, input.ErrNoneOfOurs
+	}
+	if options.Applier == Ironpool && len(in.faults) > 0 {
+		return Report{Faults: in.faults}, nil // It would apply nothing.
+	}
+
+	p, err := newPlanner(ctx, config, options, base, in.skipped)
+	if err != nil {
+		return Report{}, err
+	}
+	// Another tool may apply an object that ironpool would not, so its effects are shown beside its faults.
+	entries, err := p.plan(ctx, slices.Concat(in.objects, in.faulty))
+	if err != nil {
+		return Report{}, err
+	}
+	entries = withoutRepeatedFaults(entries, len(in.objects), len(in.faulty))
+	return Report{Entries: entries, Objects: in.objects, Faults: in.faults, NotJudged: notJudged(entries, in.skipped)}, nil
+}
+
+// withoutRepeatedFaults keeps of the faulty objects' entries only their effects.
+func withoutRepeatedFaults(entries []Entry, sound, faulty int) []Entry {
+	kept := append([]Entry{}, entries[:sound]...)
+	for _, entry := range entries[sound : sound+faulty] {
+		if entry.Disrupts() {
+			entry.Errors = nil
+			kept = append(kept, entry)
+		}
+	}
+	return append(kept, entries[sound+faulty:]...)
+}
+
+func notJudged(entries []Entry, skipped []*unstructured.Unstructured) (names []string) {
+	for _, entry := range entries {
+		if entry.NotJudged {
+			names = append(names, entry.Object())
+		}
+	}
+	for _, object := range skipped {
+		if mayReachMachines(object) {
+			names = append(names, input.Describe(object))
 		}
 	}
 	return names
-}
-
-// fail notes an error, which may be nil.
-func (e *Entry) fail(err error) {
-	if err != nil {
-		e.Errors = append(e.Errors, err.Error())
-	}
-}
-
-func (e *Entry) note(format string, args ...any) {
-	e.Notes = append(e.Notes, fmt.Sprintf(format, args...))
-}
-
-func newEntry(object *unstructured.Unstructured) Entry {
-	return Entry{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName(), Effects: []Effect{}}
 }

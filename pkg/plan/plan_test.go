@@ -5,6 +5,8 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -140,7 +142,7 @@ func TestPlanPredictsWhichNodesKarpenterReplaces(t *testing.T) {
 	}
 	play(func(s story) *pool { return s.first })
 	settle(t, plane, nil)
-	base := play(func(s story) *pool { return cmp.Or(s.midway, s.first) })
+	base := saved(t, play(func(s story) *pool { return cmp.Or(s.midway, s.first) }))
 	old := settle(t, plane, nil)
 
 	var last []*unstructured.Unstructured
@@ -167,6 +169,17 @@ func TestPlanPredictsWhichNodesKarpenterReplaces(t *testing.T) {
 
 func fileOf(t *testing.T, p *pool) *unstructured.Unstructured {
 	return testenv.Must(convert.Unstructured(p))(t)
+}
+
+// saved writes objects to a file, and returns its path as plan takes it.
+func saved(t *testing.T, objects []*unstructured.Unstructured) []string {
+	var text []byte
+	for _, object := range objects {
+		text = append(text, testenv.Must(object.MarshalJSON())(t)...)
+	}
+	path := filepath.Join(t.TempDir(), "base.json")
+	require.NoError(t, os.WriteFile(path, text, 0o600))
+	return []string{path}
 }
 
 // runAsNodePool creates the NodePool that a pool is to adopt.
@@ -237,8 +250,10 @@ func predict(t *testing.T, plane *controlplane.Plane, objects []*unstructured.Un
 func predictWith(t *testing.T, plane *controlplane.Plane, objects []*unstructured.Unstructured, options plan.Options) sets.Set[string] {
 	t.Helper()
 	predicted := sets.New[string]()
-	for _, entry := range testenv.Must(plan.MakeWithOptions(t.Context(), plane.Config, objects, options))(t) {
-		require.Empty(t, entry.Errors, entry.Name)
+	options.Objects, options.OtherKinds = objects, plan.ApplyOtherKinds
+	report := testenv.Must(plan.Make(t.Context(), plane.Config, options))(t)
+	require.NoError(t, report.Err())
+	for _, entry := range report.Entries {
 		for _, detail := range entry.Details {
 			require.NotEmpty(t, detail.Fields, entry.Name)
 			predicted.Insert(detail.NodeClaims...)

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -36,8 +37,9 @@ type planner struct {
 	karpenter karpenter.Interface
 	options   Options
 	replica   *replica
-	// base has Options.Base by name.
-	base map[string][]*unstructured.Unstructured
+	// base are the objects as the files had them, and skipped those of the files that are not planned.
+	base, skipped []*unstructured.Unstructured
+	baseByName    map[string][]*unstructured.Unstructured
 	// planned are the objects as they would be once applied, and nil for those that would be deleted.
 	// A pool's ConfigMap or class may be among them.
 	planned map[objectKey]*unstructured.Unstructured
@@ -77,18 +79,9 @@ var (
 	definitionKind  = schema.GroupKind{Group: apiextensionsv1.GroupName, Kind: "CustomResourceDefinition"}
 )
 
-// Make is MakeWithOptions for objects that anyone may apply.
-func Make(ctx context.Context, config *rest.Config, objects []*unstructured.Unstructured, options metav1.ApplyOptions) ([]Entry, error) {
-	return MakeWithOptions(ctx, config, objects, Options{Apply: options})
-}
-
-// MakeWithOptions returns an entry for each object, in their order, and then one for each that is deleted.
+// plan returns an entry for each object, in their order, and then one for each that is deleted.
 // What goes wrong with one object is in its entry, and the rest go on.
-func MakeWithOptions(ctx context.Context, config *rest.Config, objects []*unstructured.Unstructured, options Options) ([]Entry, error) {
-	p, err := newPlanner(ctx, config, options)
-	if err != nil {
-		return nil, err
-	}
+func (p *planner) plan(ctx context.Context, objects []*unstructured.Unstructured) (_ []Entry, err error) {
 	defer func() { p.replica.server.Close() }()
 
 	// An object's effects may depend on a later one, so all are tried before any is judged.
@@ -122,16 +115,18 @@ func MakeWithOptions(ctx context.Context, config *rest.Config, objects []*unstru
 	return entries, nil
 }
 
-func newPlanner(ctx context.Context, config *rest.Config, options Options) (*planner, error) {
+func newPlanner(ctx context.Context, config *rest.Config, options Options, base, skipped []*unstructured.Unstructured) (*planner, error) {
 	options.Apply.DryRun = []string{metav1.DryRunAll}
 	p := &planner{
 		options: options,
+		base:    base,
+		skipped: skipped,
 		planned: map[objectKey]*unstructured.Unstructured{},
 		served:  map[schema.GroupVersionKind]*metav1.APIResource{},
 	}
-	p.base = map[string][]*unstructured.Unstructured{}
-	for _, former := range options.Base {
-		p.base[former.GetName()] = append(p.base[former.GetName()], former)
+	p.baseByName = map[string][]*unstructured.Unstructured{}
+	for _, former := range base {
+		p.baseByName[former.GetName()] = append(p.baseByName[former.GetName()], former)
 	}
 	var errs [5]error
 	p.applier, errs[0] = ssa.NewForConfig(config)
@@ -146,7 +141,7 @@ func newPlanner(ctx context.Context, config *rest.Config, options Options) (*pla
 	p.pools = once(ctx, p.listPools)
 	p.claims = once(ctx, p.listClaims)
 	p.nodes = once(ctx, p.listNodes)
-	return p, cmp.Or(errs[:]...)
+	return p, errors.Join(errs[:]...)
 }
 
 func once[T any](ctx context.Context, read func(context.Context) (T, error)) func() (T, error) {
@@ -176,7 +171,7 @@ func (p *planner) judge(ctx context.Context, entry *Entry, applied *unstructured
 		entry.NotJudged = entry.Action == ssa.Created || len(entry.Changes) > 0
 		return p.replaceRedecided(ctx, entry)
 	default:
-		entry.NotJudged = MayReachMachines(applied) && (entry.Action == ssa.Created || len(entry.Changes) > 0)
+		entry.NotJudged = mayReachMachines(applied) && (entry.Action == ssa.Created || len(entry.Changes) > 0)
 		return nil
 	}
 }

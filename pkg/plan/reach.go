@@ -13,8 +13,8 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/sdk/marks"
 )
 
-// MayReachMachines says whether a change of an object could replace, restart or wipe a node or a host.
-func MayReachMachines(object *unstructured.Unstructured) bool {
+// mayReachMachines says whether a change of an object could replace, restart or wipe a node or a host.
+func mayReachMachines(object *unstructured.Unstructured) bool {
 	kind := keyOf(object).kind
 	if _, ours := kinds.Of(object.GroupVersionKind()); ours || strings.HasSuffix(kind.Kind, "NodeClass") || marks.DecidesAlone(kind) {
 		return true

@@ -67,7 +67,7 @@ func (p *planner) isClassMissing(ctx context.Context, class karpv1.NodeClassRefe
 	if planned, isPlanned := p.planned[key]; isPlanned {
 		return planned == nil, nil
 	}
-	if slices.ContainsFunc(p.options.Skipped, func(skipped *unstructured.Unstructured) bool {
+	if slices.ContainsFunc(p.skipped, func(skipped *unstructured.Unstructured) bool {
 		return keyOf(skipped) == objectKey{key.kind, skipped.GetNamespace(), key.name}
 	}) {
 		return false, nil

@@ -14,6 +14,7 @@ import (
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/fleet/orders"
+	"github.com/ironpool-dev/ironpool/internal/sdk/hostrules"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 )
 
@@ -47,6 +48,8 @@ func judgeInstance(instance *osacv1alpha1.BareMetalInstance) Verdict {
 		return Verdict{Cause: beingDeleted, Failed: true}
 	case failure != nil:
 		return Verdict{Cause: failure.Error()} // The hub tries again.
+	case hostrules.Superseded(instance):
+		return Verdict{Cause: "it has the status from before the change of its template or parameters"}
 	case instance.Status.Phase == "" && len(instance.Status.Conditions) == 0:
 		return Verdict{Cause: noHubStatus}
 	case state == baremetal.StateRunning || state == baremetal.StateStopped:

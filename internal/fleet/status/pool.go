@@ -24,6 +24,12 @@ func (c *Client) addPools(ctx context.Context, overview *Overview, selection Sel
 		return nil, err
 	}
 	pools, found := keep(list.Items, selection.Pools)
+	if selection.WithoutNodes {
+		for _, pool := range pools {
+			overview.Pools = append(overview.Pools, Pool{Name: pool.Name, Verdict: readiness(pool)})
+		}
+		return found, nil
+	}
 	described, err := c.pools(ctx, pools)
 	overview.Pools = append(overview.Pools, described...)
 	return found, err
@@ -117,6 +123,14 @@ var lasting = []string{
 	karpenterv1beta1.ReasonNodePoolDeleted, karpenterv1beta1.ReasonWrongStream, karpenterv1beta1.ReasonClassDecides,
 }
 
+// readiness is the verdict on a pool's Ready condition alone.
+func readiness(pool *karpenterv1beta1.OpenshiftNodePool) Verdict {
+	if nodepool.IsReady(pool) {
+		return Verdict{Done: true}
+	}
+	return fromConditions(pool)
+}
+
 // fromConditions returns the zero Verdict if the pool's status has nothing against it.
 func fromConditions(pool *karpenterv1beta1.OpenshiftNodePool) Verdict {
 	ready := meta.FindStatusCondition(pool.Status.Conditions, karpenterv1beta1.ConditionReady)
@@ -124,7 +138,9 @@ func fromConditions(pool *karpenterv1beta1.OpenshiftNodePool) Verdict {
 	switch {
 	case pool.DeletionTimestamp != nil:
 		return Verdict{Cause: beingDeleted, Failed: true}
-	case ready == nil || ready.ObservedGeneration != pool.Generation:
+	case ready == nil:
+		return Verdict{Cause: "no Ready condition (is the node pool controller running?)"}
+	case ready.ObservedGeneration != pool.Generation:
 		return Verdict{Cause: "no verdict on the current spec (is the node pool controller running?)"}
 	case ready.Status == metav1.ConditionUnknown:
 		return Verdict{Cause: "Karpenter has not judged the current spec yet"}

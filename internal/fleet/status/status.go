@@ -18,6 +18,8 @@ type Selection struct {
 	LabelSelector string
 	// Namespace is that of all but the pools. Empty is all.
 	Namespace string
+	// WithoutNodes counts a pool as done once it is Ready, whatever its nodes are.
+	WithoutNodes bool
 }
 
 // Overview is one look at a cluster.

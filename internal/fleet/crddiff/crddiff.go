@@ -1,4 +1,5 @@
-package main
+// Package crddiff compares a cluster's CRDs with this build's.
+package crddiff
 
 import (
 	"context"
@@ -8,50 +9,67 @@ import (
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apiextensionsclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/client-go/rest"
 
 	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/kinds/allcrds"
-	"github.com/ironpool-dev/ironpool/pkg/manifest"
 )
 
-// diffCRDs lists the fields and values that either this build or the other side lacks.
-func (a *app) diffCRDs(ctx context.Context, paths []string) error {
-	side := "the given CRD"
-	definitions, err := manifest.Reader{Stdin: a.stdin}.CRDs(paths...)
-	if len(paths) == 0 {
-		side = "the cluster"
-		definitions, err = a.clusterCRDs(ctx, kinds.All())
-	}
-	if err != nil {
-		return err
-	}
-	compared, differences := 0, 0
+// Report is the outcome of a comparison.
+type Report struct {
+	// Differences are the fields and values that either side lacks.
+	Differences []string
+	// Missing names the CRDs that every cluster should have, and the other side lacks.
+	Missing []string
+}
+
+// Compare compares this build's CRDs with those of the same names. side is what the differences call the others.
+func Compare(others []*apiextensionsv1.CustomResourceDefinition, side string) (report Report, err error) {
+	foundAny := false
 	for _, ours := range allcrds.All() {
-		before := compared
-		for _, theirs := range definitions {
+		found := false
+		for _, theirs := range others {
 			if theirs.Name != ours.Name {
 				continue
 			}
-			compared++
+			found, foundAny = true, true
 			for _, difference := range diffCRD(ours, theirs, side) {
-				differences++
-				a.result("%s: %s", ours.Spec.Names.Kind, difference)
+				report.Differences = append(report.Differences, ours.Spec.Names.Kind+": "+difference)
 			}
 		}
-		if kind, _ := kinds.At(schema.ParseGroupResource(ours.Name)); compared == before && !kind.Optional {
-			a.notice("not compared: found no CRD %s", ours.Name)
+		if !found && !kinds.Named(ours.Spec.Names.Kind).Optional {
+			report.Missing = append(report.Missing, ours.Name)
 		}
 	}
-	if compared == 0 {
-		return errors.New("found no CRD of ironpool's kinds")
+	if !foundAny {
+		return report, errors.New("found no CRD of ironpool's kinds")
 	}
-	if differences > 0 {
-		return errors.New("the CRDs differ from this build's")
+	return report, nil
+}
+
+// OnCluster returns the CRDs that the cluster has for some kinds.
+func OnCluster(ctx context.Context, config *rest.Config, wanted []kinds.Kind) (found []*apiextensionsv1.CustomResourceDefinition, err error) {
+	client, err := apiextensionsclient.NewForConfig(config)
+	if err != nil {
+		return nil, err
 	}
-	a.result("no differences")
-	return nil
+	for _, kind := range wanted {
+		crd, err := client.CustomResourceDefinitions().Get(ctx, kind.Resource().GroupResource().String(), metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, crd)
+	}
+	return found, nil
 }
 
 func diffCRD(ours, theirs *apiextensionsv1.CustomResourceDefinition, side string) []string {

@@ -1,4 +1,4 @@
-package main
+package input
 
 import (
 	"bytes"
@@ -24,11 +24,10 @@ import (
 const (
 	maxBuildTime  = time.Minute
 	maxBuildBytes = 256 << 20
-	// maxRemoteSilence is how long a remote may take to begin its answer.
-	maxRemoteSilence = 15 * time.Second
 )
 
-func isKustomization(folder string) bool {
+// IsKustomization says whether a folder has a kustomization file.
+func IsKustomization(folder string) bool {
 	return slices.ContainsFunc(konfig.RecognizedKustomizationFileNames(), func(name string) bool {
 		_, err := os.Stat(filepath.Join(folder, name))
 		return err == nil

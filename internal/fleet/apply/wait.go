@@ -1,0 +1,78 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/awslabs/operatorpkg/status"
+	"k8s.io/client-go/rest"
+
+	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/fleet/input"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
+	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
+	"github.com/ironpool-dev/ironpool/internal/sdk/hostrules"
+	"github.com/ironpool-dev/ironpool/pkg/baremetal"
+	"github.com/ironpool-dev/ironpool/pkg/ssa"
+)
+
+// Wait waits until what was applied is done, by the verdicts of package status. It does not wait for a pool's nodes.
+func Wait(ctx context.Context, config *rest.Config, outcomes []Outcome, notice, progress input.Notice) error {
+	client, err := status.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	for _, outcome := range outcomes {
+		object := outcome.Object
+		if kind, _ := kinds.Of(object.GroupVersionKind()); kind.Word() == "" {
+			notice.Say("%s has no readiness to wait for", input.Describe(object))
+			continue
+		}
+		if err := outcome.checkRestart(); err != nil {
+			return fmt.Errorf("wait for %s: %w", input.Describe(object), err)
+		}
+		selection := status.Selection{Namespace: object.GetNamespace(), WithoutNodes: true}
+		selection.Add(object.GetKind(), object.GetName())
+		if err := client.Wait(ctx, selection, func(what string) { progress.Say("waiting for %s", what) }); err != nil {
+			return err
+		}
+		notice.Say("%s is ready", input.Describe(object))
+	}
+	return nil
+}
+
+// instances returns the instance as it was given and as it is stored, or nil for another kind.
+func (o Outcome) instances() (given, stored *osacv1alpha1.BareMetalInstance, err error) {
+	if o.Object.GroupVersionKind() != kinds.Named(kinds.BareMetalInstance).GroupVersionKind {
+		return nil, nil, nil
+	}
+	given, givenErr := convert.To[osacv1alpha1.BareMetalInstance](o.given)
+	stored, storedErr := convert.To[osacv1alpha1.BareMetalInstance](o.Object)
+	return given, stored, errors.Join(givenErr, storedErr)
+}
+
+// checkRestart fails if the apply has asked for a restart that the hub would only acknowledge.
+func (o Outcome) checkRestart() error {
+	_, stored, err := o.instances()
+	if stored == nil || err != nil {
+		return err
+	}
+	isChanged := slices.ContainsFunc(o.Changes, func(change ssa.Change) bool { return change.Field == "spec.restartTrigger" })
+	if !isChanged || stored.Spec.RestartTrigger == stored.Status.RestartTrigger {
+		return nil
+	}
+	return baremetal.CheckRestart(stored)
+}
+
+// HeldRestart returns an error that wraps baremetal.ErrNoReboot if an instance's restartTrigger was not written,
+// since its host was not known to be on.
+func (o Outcome) HeldRestart() error {
+	given, stored, err := o.instances()
+	if stored == nil || err != nil || !hostrules.IsRestartUnsent(stored, given.Spec.RestartTrigger) {
+		return err
+	}
+	return fmt.Errorf("%s: spec.restartTrigger was held back, since the host was not on and %w: apply again once it is Running",
+		input.Describe(o.Object), baremetal.ErrNoReboot)
+}
