@@ -14,7 +14,7 @@ import (
 // where no link, tag or mention takes effect.
 func asMarkdown(r plan.Report) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "**%s**\n", r.summary())
+	fmt.Fprintf(&text, "**%s**\n", summary(r))
 	for _, entry := range r.Entries {
 		if entry.Action != ssa.Unchanged || len(entry.Details)+len(entry.Notes)+len(entry.Errors) > 0 {
 			writeEntry(&text, entry)
@@ -35,7 +35,7 @@ func asMarkdown(r plan.Report) string {
 	return text.String()
 }
 
-func (r plan.Report) summary() string {
+func summary(r plan.Report) string {
 	changed, errorCount, counts := 0, len(r.Faults), map[plan.Effect]int{}
 	for _, entry := range r.Entries {
 		if entry.Action != ssa.Unchanged {

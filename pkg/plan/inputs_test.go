@@ -13,6 +13,7 @@ import (
 
 	"github.com/ironpool-dev/ironpool/api/crds"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/internal/fleet/status"
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
@@ -116,7 +117,7 @@ func TestPlanPredictsWhatClassesAndConfigMapsReplace(t *testing.T) {
 func TestPlanPredictsWhatAChangeUnblocks(t *testing.T) {
 	t.Parallel()
 	plane, ctx := onOpenShift(t), testenv.Context(t)
-	applier, gate := testenv.Must(ssa.NewForConfig(plane.Config))(t), testenv.Must(fleet.NewForConfig(plane.Config))(t)
+	applier, gate := testenv.Must(ssa.NewForConfig(plane.Config))(t), testenv.Must(status.NewForConfig(plane.Config))(t)
 	poolOn := func(name, stream, budget string) *unstructured.Unstructured {
 		p := controlplane.EC2Pool(name, name, 1)
 		p.Spec.OSImageStream.Name, p.Spec.Disruption.Budgets[0].Nodes = stream, budget
@@ -133,7 +134,7 @@ func TestPlanPredictsWhatAChangeUnblocks(t *testing.T) {
 		testenv.Must(applier.ApplyObject(ctx, object, asTest))(t)
 	}
 	testenv.Eventually(t, func() error {
-		pools := testenv.Must(gate.Look(ctx, fleet.Selection{}))(t).Pools
+		pools := testenv.Must(gate.Look(ctx, status.Selection{}))(t).Pools
 		return testenv.Want(pools[0].Failed && pools[1].Failed, true)
 	})
 	after := []*unstructured.Unstructured{poolOn("a", "", "1"), parse(t, base)}

@@ -8,7 +8,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 
 	"github.com/ironpool-dev/ironpool/api/crds"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"

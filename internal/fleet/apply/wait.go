@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/awslabs/operatorpkg/status"
 	"k8s.io/client-go/rest"
 
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/fleet/input"
+	"github.com/ironpool-dev/ironpool/internal/fleet/status"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 	"github.com/ironpool-dev/ironpool/internal/sdk/hostrules"

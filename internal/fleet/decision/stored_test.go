@@ -13,7 +13,7 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 )
 
-func TestAStoredRecordOpensWhole(t *testing.T) {
+func TestARestoredPoolGetsTheTemplateOfItsStoredRecord(t *testing.T) {
 	w := newWorld(t, baseClass)
 	w.setImages("ours", "two")
 	w.Pool = testenv.Decode[karpenterv1beta1.OpenshiftNodePool](t, string(fixture.StoredJSON("OpenshiftNodePool-record")))

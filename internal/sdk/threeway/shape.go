@@ -7,7 +7,6 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"sigs.k8s.io/controller-tools/pkg/crd"
 )
 
 // Shape is what this build knows of a value: its Go type and its schema. Both are unset for an unknown field.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/awslabs/operatorpkg/status"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
