@@ -2,55 +2,112 @@ package sdk
 
 import (
 	"os/exec"
+	"path"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
 const module = "github.com/ironpool-dev/ironpool/"
 
-func TestImportRules(t *testing.T) {
-	bridges := []string{
-		"pkg/karpenter",
-		"pkg/rollout",
-		"pkg/audit",
-		"pkg/controllers/nodepool",
-		"pkg/fakecluster/simulate",
-		"pkg/plan",
-		"internal/fleet/lint",
-		"internal/fleet/status",
-		"pkg/fastcache",
+// part is one of those that docs/architecture.md shows.
+type part string
+
+const (
+	apiTypes   part = "api"
+	sdkPart    part = "the SDK"
+	serverPart part = "the server"
+	testKit    part = "the test kit"
+	fleetPart  part = "the fleet tools"
+	// outside is for programs and for what only tests use, which may import anything.
+	outside part = "a program or a test's helper"
+)
+
+// folders gives each package the part of its nearest folder here. A new folder of pkg or internal must be added.
+var folders = map[string]part{
+	"api": apiTypes, "internal/kinds": apiTypes,
+
+	".": sdkPart, "api/crds": sdkPart, "internal/kinds/allcrds": sdkPart, "applyconfiguration": sdkPart, "clientset": sdkPart, "informers": sdkPart, "listers": sdkPart,
+	"pkg/nodepool": sdkPart, "pkg/baremetal": sdkPart, "pkg/karpenter": sdkPart, "pkg/osstream": sdkPart, "pkg/ownwrite": sdkPart, "pkg/manifest": sdkPart, "pkg/ssa": sdkPart,
+	"pkg/fastclient": sdkPart, "pkg/fastcache": sdkPart, "pkg/lossless": sdkPart, "internal/minor/karpenterkinds": sdkPart,
+	"internal/sdk": sdkPart, "internal/minor/index": sdkPart,
+
+	"internal/server": serverPart, "internal/minor": serverPart,
+	"pkg/fakecluster": testKit, "pkg/strictfake": testKit, "pkg/validation": testKit,
+	"pkg/controllers": fleetPart, "pkg/plan": fleetPart, "pkg/rollout": fleetPart, "pkg/audit": fleetPart, "internal/fleet": fleetPart,
+	"cmd": outside, "examples": outside, "hack": outside, "test": outside, "internal/testing": outside,
+}
+
+var mayImport = map[part][]part{
+	apiTypes:   {apiTypes},
+	sdkPart:    {apiTypes, sdkPart},
+	serverPart: {apiTypes, sdkPart, serverPart},
+	testKit:    {apiTypes, sdkPart, serverPart, testKit},
+	fleetPart:  {apiTypes, sdkPart, serverPart, fleetPart},
+	outside:    {apiTypes, sdkPart, serverPart, testKit, fleetPart, outside},
+}
+
+func partOf(t *testing.T, pkg string) part {
+	t.Helper()
+	for folder := pkg; ; folder = path.Dir(folder) {
+		if found, isKnown := folders[folder]; isKnown {
+			return found
+		}
+		require.NotEqual(t, ".", path.Dir(folder), "%s is in no part", pkg)
 	}
-	allowed := map[string][]string{
-		"sigs.k8s.io/karpenter":          bridges,
-		"github.com/awslabs/operatorpkg": bridges,
-		"sigs.k8s.io/controller-runtime": append([]string{"pkg/baremetal/ctrlclient", "pkg/fastcache/slimcache"}, bridges...),
-		"k8s.io/apiserver":               {"pkg/validation", "pkg/strictfake", "pkg/fakecluster", "pkg/fakecluster/shake", "pkg/fakecluster/simulate", "internal/fleet/lint", "pkg/plan"},
-	}
-	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.Name}} {{.ImportPath}} {{join .Deps " "}}`, module+"...").Output()
+}
+
+// dependencies returns what each of our packages imports or, with the field Deps, links. Ours are named by their folders.
+func dependencies(t *testing.T, field string) map[string][]string {
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .`+field+` " "}}`, module+"...").Output()
 	require.NoError(t, err)
-	checked := 0
+	all := map[string][]string{}
 	for line := range strings.Lines(string(out)) {
 		words := strings.Fields(line)
-		path := strings.TrimPrefix(words[1], module)
-		if words[0] == "main" || slices.Contains(strings.Split(path, "/"), "internal") {
-			continue
-		}
-		checked++
-		if path == "internal/fleet/lint" && slices.Contains(words, "testing") {
-			t.Errorf("%s links testing", path)
-		}
-		for _, dependency := range words[2:] {
-			for heavy, importers := range allowed {
-				if strings.HasPrefix(dependency+"/", heavy+"/") && !slices.Contains(importers, path) {
-					t.Errorf("%s reaches %s", path, dependency)
-				}
+		all[folderOf(words[0])] = words[1:]
+	}
+	require.Greater(t, len(all), 20)
+	return all
+}
+
+func folderOf(importPath string) string {
+	return path.Clean(strings.TrimPrefix(importPath+"/", module))
+}
+
+func TestImportsRunOneWay(t *testing.T) {
+	for pkg, imports := range dependencies(t, "Imports") {
+		for _, imported := range imports {
+			if strings.HasPrefix(imported+"/", module) {
+				assert.Contains(t, mayImport[partOf(t, pkg)], partOf(t, folderOf(imported)), "%s imports %s", pkg, imported)
 			}
 		}
 	}
-	require.Greater(t, checked, 20)
+}
+
+func TestHeavyDependenciesStayWhereTheyAreNeeded(t *testing.T) {
+	withKarpenter := []string{
+		"pkg/karpenter", "pkg/rollout", "pkg/audit", "pkg/controllers/nodepool", "pkg/fakecluster/simulate", "pkg/plan", "pkg/fastcache",
+	}
+	allowed := map[string][]string{
+		"sigs.k8s.io/karpenter":          withKarpenter,
+		"github.com/awslabs/operatorpkg": withKarpenter,
+		"sigs.k8s.io/controller-runtime": append([]string{"pkg/baremetal/ctrlclient", "pkg/fastcache/slimcache"}, withKarpenter...),
+		"k8s.io/apiserver":               {"pkg/validation", "pkg/strictfake", "pkg/fakecluster", "pkg/fakecluster/shake", "pkg/fakecluster/simulate", "pkg/plan"},
+	}
+	all := dependencies(t, "Deps")
+	assert.NotContains(t, all["pkg/plan"], "testing")
+	for pkg, linked := range all {
+		if partOf(t, pkg) == outside || slices.Contains(strings.Split(pkg, "/"), "internal") {
+			continue
+		}
+		for heavy, importers := range allowed {
+			reaches := slices.ContainsFunc(linked, func(dependency string) bool { return strings.HasPrefix(dependency+"/", heavy+"/") })
+			assert.False(t, reaches && !slices.Contains(importers, pkg), "%s links %s", pkg, heavy)
+		}
+	}
 }
 
 func TestImporterCanDefineKubeconfigFlag(t *testing.T) {
