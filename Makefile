@@ -6,8 +6,8 @@ export BIN := $(CURDIR)/.bin
 # The Kubernetes minor of the test server: 1.34, from conda-forge, or 1.37, built from source. KUBEBUILDER_ASSETS overrides it.
 export K8S_SERVER ?= $(if $(shell command -v micromamba),1.34,1.37)
 REAL := -tags realserver
-# The tests mostly wait, so more of them run at once than there are cores.
-ON_FAKES := -p 4 -parallel 16 -timeout 40m
+# The tests mostly wait, so more of them run at once than there are cores. make lint runs go vet.
+ON_FAKES := -vet=off -p 4 -parallel 16 -timeout 40m
 # A controller's tests then run a dozen servers, and two such packages at once starve each other.
 ON_SERVERS := -p 1 -parallel 16 -timeout 40m
 
@@ -17,7 +17,7 @@ CONCURRENT := ./pkg/strictfake/... ./pkg/fakecluster/... ./pkg/fastclient/... ./
 # The race detector makes the controllers' tests several times slower, so it gets those that have the most going on at once.
 RACY_CONTROLLERS := -run 'TestFulfilment/ours|TestAdoption|TestDerivedClasses|TestWithRealKarpenter|TestOneControllerWorksOnACluster' ./pkg/controllers/...
 
-.PHONY: help assets demo demo-baremetal test-quick test test-real test-race test-race-controllers test-random test-images test-suites test-examples test-gitops test-outside test-minor bench dist release-branch release-check image generate verify lint
+.PHONY: help assets demo demo-baremetal test-quick test test-real test-shake test-race test-race-controllers test-random test-images test-suites test-examples test-gitops test-outside test-minor bench dist release-branch release-check image generate verify lint
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -37,11 +37,14 @@ demo-baremetal: assets ## Show one bare metal order going from placed to gone
 test-quick: ## Run the tests that need no binary, as plain go test ./... does
 	go test ./...
 
-test: assets ## Run every test: most on the fake cluster, and those that need one on a real server of the version in K8S_SERVER
-	go test $(REAL) $(ON_FAKES) ./...
+test: assets ## Run the tests: most on the fake cluster, and those that need one on a real server of the version in K8S_SERVER
+	GOGC=400 go test $(REAL) $(ON_FAKES) ./...
 
 test-real: assets ## Run every test on a real server, and the upgrades from older releases
 	IRONPOOL_ALL_REAL=1 go test $(REAL) $(ON_SERVERS) ./...
+
+test-shake: ## Run the controllers under each crash, lost reply and stale cache
+	go test -timeout 40m -run 'TestShaken|TestTheRoleHasWhatIsNeeded' ./pkg/controllers/...
 
 test-race: ## Run the concurrent packages under the race detector (needs a C compiler)
 	go test -race $(CONCURRENT)
@@ -110,7 +113,7 @@ lint: .bin/golangci-lint ## Run go vet and golangci-lint
 	go vet ./...
 	go vet $(REAL),images ./...
 	.bin/golangci-lint run --build-tags realserver,images ./...
-	.bin/golangci-lint run ./internal/testing/testplane
+	.bin/golangci-lint run ./internal/testing/testplane ./pkg/controllers/...
 	cd hack/tools && go vet ./... && ../../.bin/golangci-lint run ./...
 	cd hack/image && go vet ./... && ../../.bin/golangci-lint run ./...
 

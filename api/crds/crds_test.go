@@ -13,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"sigs.k8s.io/controller-tools/pkg/crd"
 
 	"github.com/ironpool-dev/ironpool/api/crds"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"

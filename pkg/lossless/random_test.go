@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
-	"sigs.k8s.io/controller-tools/pkg/crd"
 
 	"github.com/ironpool-dev/ironpool"
 	"github.com/ironpool-dev/ironpool/internal/kinds"

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -194,7 +193,6 @@ func awaitNodes(t *testing.T, plane *controlplane.Plane) (names sets.Set[string]
 	t.Helper()
 	client := testenv.Must(karpenter.NewForConfig(plane.Config))(t)
 	testenv.Eventually(t, func() error {
-		time.Sleep(250 * time.Millisecond) // The lists are long, and would starve the server.
 		names = sets.New[string]()
 		byPool := map[string][]karpv1.NodeClaim{}
 		for _, claim := range testenv.Must(client.NodeClaims().List(t.Context(), metav1.ListOptions{}))(t).Items {

@@ -22,6 +22,7 @@ func (p *Plane) startFake(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	p.fake = cluster
 	p.stops = append(p.stops, func() error { cluster.Close(); return nil })
 	if err := removeOurCRDs(ctx, cluster.Config()); err != nil {
 		return err
@@ -67,11 +68,9 @@ func (p *Plane) fakeUser(name string, groups []string) (*rest.Config, string, er
 	for _, info := range file.AuthInfos {
 		info.Impersonate, info.ImpersonateGroups = name, groups
 	}
-	config, err := clientcmd.NewDefaultClientConfig(*file, nil).ClientConfig()
-	if err != nil {
-		return nil, "", err
-	}
-	config.QPS = -1
+	// A client in this process needs no socket, and TLS would be a sixth of what a test costs.
+	config := p.fake.ConfigFor(name, groups...)
+	config.Host = file.Clusters[file.Contexts[file.CurrentContext].Cluster].Server
 	// A service account's name has colons, which would split the path in $KUBECONFIG.
 	path := filepath.Join(p.dir, url.QueryEscape(name)+".kubeconfig")
 	return config, path, clientcmd.WriteToFile(*file, path)

@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"k8s.io/client-go/rest"
+
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 )
 
 // Plane is a running control plane with no CRDs.
@@ -20,8 +22,9 @@ type Plane struct {
 	Kubeconfig string
 
 	dir string
-	// real is nil if the plane is a fake cluster.
+	// Either real or fake is set.
 	real  *realServer
+	fake  *fakecluster.Cluster
 	stops []func() error
 }
 

@@ -26,12 +26,14 @@ func Context(t testing.TB) context.Context {
 // Eventually tries check until it passes, or fails the test with its last error.
 func Eventually(t testing.TB, check func() error) {
 	t.Helper()
-	deadline := time.Now().Add(Patience)
+	deadline, pause := time.Now().Add(Patience), 10*time.Millisecond
 	for err := check(); err != nil; err = check() {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting: %v", err)
 		}
-		time.Sleep(25 * time.Millisecond)
+		// Dozens of tests wait at once, and quick polls would take the cores from what they wait for.
+		time.Sleep(pause)
+		pause = min(pause*3/2, 400*time.Millisecond)
 	}
 }
 

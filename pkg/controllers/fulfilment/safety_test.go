@@ -256,7 +256,6 @@ func testStalledHub(f fleet) {
 					count++
 				}
 			}
-			time.Sleep(200 * time.Millisecond)
 			return testenv.Want(count, 60)
 		}
 	}
