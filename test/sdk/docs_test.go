@@ -18,7 +18,7 @@ import (
 )
 
 func pages(t *testing.T) []string {
-	return append(testenv.Must(filepath.Glob("../../docs/*.md"))(t), "../../README.md")
+	return append(testenv.Must(filepath.Glob("../../docs/*.md"))(t), "../../README.md", "../../CHANGELOG.md")
 }
 
 // snippetImports are what a snippet that is not a whole file may use, by the name that it uses.
