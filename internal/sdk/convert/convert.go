@@ -6,6 +6,8 @@ import (
 	"errors"
 
 	kjson "sigs.k8s.io/json"
+
+	"github.com/ironpool-dev/ironpool/internal/sdk/gotype"
 )
 
 // To decodes the JSON of from into a new T. Fields that T lacks are dropped.
@@ -15,7 +17,7 @@ func To[T any](from any) (*T, error) {
 		return nil, err
 	}
 	to := new(T)
-	return to, kjson.UnmarshalCaseSensitivePreserveInts(text, to)
+	return to, gotype.Decode(text, to)
 }
 
 // Whole is To, but a field that T lacks is an error.

@@ -16,6 +16,7 @@ import (
 	kjson "sigs.k8s.io/json"
 
 	"github.com/ironpool-dev/ironpool/internal/sdk/fastjson"
+	"github.com/ironpool-dev/ironpool/internal/sdk/gotype"
 )
 
 // codec serves one version of a group. It tries the fast decoder, and leaves what that declines to the stock one.
@@ -60,7 +61,7 @@ func (c *codec) decode(
 	if kind, ok := c.decodeFast(data, into); ok {
 		return into, &kind, nil
 	}
-	object, kind, err := c.stock.Serializer.Decode(data, defaults, into)
+	data, object, kind, err := c.decodeMended(data, defaults, into)
 	switch {
 	case err == nil:
 		return object, kind, c.trim(object)
@@ -71,6 +72,25 @@ func (c *codec) decode(
 		err = named
 	}
 	return nil, kind, err
+}
+
+// decodeMended is the stock decoding, tried again if it fails on a time that the server takes. It returns the text that it tried last.
+func (c *codec) decodeMended(
+	data []byte, defaults *schema.GroupVersionKind, into runtime.Object,
+) ([]byte, runtime.Object, *schema.GroupVersionKind, error) {
+	object, kind, err := c.stock.Serializer.Decode(data, defaults, into)
+	if err == nil || kind == nil {
+		return data, object, kind, err
+	}
+	mended, wasMended := gotype.Mend(data, c.scheme.AllKnownTypes()[*kind])
+	if !wasMended {
+		return data, object, kind, err
+	}
+	if into != nil {
+		reflect.ValueOf(into).Elem().SetZero()
+	}
+	object, kind, err = c.stock.Serializer.Decode(mended, defaults, into)
+	return mended, object, kind, err
 }
 
 func (c *codec) decodeFast(data []byte, into runtime.Object) (kind schema.GroupVersionKind, ok bool) {

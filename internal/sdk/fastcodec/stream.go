@@ -103,7 +103,7 @@ func (s *stream) decodeStock(data []byte) (event, error) {
 	if decoded != &sent {
 		return event{}, errNotAnEvent
 	}
-	object, kind, err := s.stock.Serializer.Decode(sent.Object.Raw, nil, nil)
+	_, object, kind, err := s.decodeMended(sent.Object.Raw, nil, nil)
 	if kind != nil && kind.GroupVersion() == s.version && isObject(s.scheme, *kind) {
 		s.kind = *kind
 	}

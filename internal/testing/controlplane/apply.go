@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ironpool-dev/ironpool/api/crds"
@@ -79,4 +80,14 @@ func (p *Plane) UpgradeCRDs(ctx context.Context, definitions ...*apiextensionsv1
 		}
 	}
 	return crds.Install(ctx, p.Config, definitions...)
+}
+
+// AcceptAnyTime takes the format off the time of a CRD's conditions, so that a test can store an object that does not decode.
+// A real server takes a moment to heed that.
+func (p *Plane) AcceptAnyTime(ctx context.Context, crdName string) error {
+	const patch = `[{"op":"remove","path":` +
+		`"/spec/versions/0/schema/openAPIV3Schema/properties/status/properties/conditions/items/properties/lastTransitionTime/format"}]`
+	stored := apiextensionsclient.NewForConfigOrDie(p.Config).CustomResourceDefinitions()
+	_, err := stored.Patch(ctx, crdName, types.JSONPatchType, []byte(patch), metav1.PatchOptions{})
+	return err
 }

@@ -213,8 +213,12 @@ func testUndecodableInstance(f fleet) {
 	raw := dynamic.NewForConfigOrDie(f.hubs["east"].Config).
 		Resource(osacv1alpha1.SchemeGroupVersion.WithResource("baremetalinstances")).
 		Namespace("hosts")
-	const spoil = `[{"op":"replace","path":"/status/conditions/0/lastTransitionTime","value":"2026-01-01t00:00:00z"}]`
-	testenv.Must(raw.Patch(f.ctx, bad, types.JSONPatchType, []byte(spoil), metav1.PatchOptions{}, "status"))(f)
+	const spoil = `[{"op":"replace","path":"/status/conditions/0/lastTransitionTime","value":"soon"}]`
+	require.NoError(f, f.hubs["east"].AcceptAnyTime(f.ctx, "baremetalinstances.osac.openshift.io"))
+	testenv.Eventually(f, func() error {
+		_, err := raw.Patch(f.ctx, bad, types.JSONPatchType, []byte(spoil), metav1.PatchOptions{}, "status")
+		return err
+	})
 
 	f.start(&testenv.Writes{})
 	f.await("bad", fulfillmentv1alpha1.StateBlocked, bad)

@@ -41,15 +41,19 @@ func TestOneBadObjectHarmsOnlyItself(t *testing.T) {
 	raw := dynamic.NewForConfigOrDie(c.Config)
 	addCondition := func(poolName, conditionType string) {
 		patch := fmt.Sprintf(`{apiVersion: %s, kind: OpenshiftNodePool, status: {conditions: [
-			{type: %s, status: "True", reason: R, message: "", lastTransitionTime: "2026-01-01t00:00:00z"}]}}`, poolKind.GroupVersion(), conditionType)
+			{type: %s, status: "True", reason: R, message: "", lastTransitionTime: soon}]}}`, poolKind.GroupVersion(), conditionType)
 		options := metav1.PatchOptions{FieldManager: "stranger", Force: new(true)}
-		testenv.Must(raw.Resource(poolResource).Patch(c.ctx, poolName, types.ApplyPatchType, []byte(patch), options, "status"))(t)
+		testenv.Eventually(t, func() error {
+			_, err := raw.Resource(poolResource).Patch(c.ctx, poolName, types.ApplyPatchType, []byte(patch), options, "status")
+			return err
+		})
 	}
 	stop := c.start(Options{NoAdmissionPolicy: true})
 	for _, p := range []string{"early", "late", "mended", "ready"} {
 		c.create(controlplane.StaticPool(p, 1))
 		c.awaitRendered(p)
 	}
+	require.NoError(t, c.AcceptAnyTime(c.ctx, poolResource.GroupResource().String()))
 	addCondition("early", "Odd")
 	c.awaitEvent("Unreadable", "early")
 	stop()
