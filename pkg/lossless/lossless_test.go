@@ -26,6 +26,7 @@ import (
 	"github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
 	karpenterclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/kinds/allcrds"
+	"github.com/ironpool-dev/ironpool/internal/sdk/threeway"
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
@@ -140,7 +141,21 @@ func TestEdits(t *testing.T) {
 		},
 		"an entry with no key is changed in its place": {
 			change: func(s *spec) { s.Disruption.Budgets[0].Nodes = "5" },
-			at:     budgets, want: `[{nodes: "5", future: first}, {nodes: "2", reasons: [Empty], future: second}]`,
+			lost:   "spec.disruption.budgets[0].future",
+		},
+		"a budget is replaced by a freeze": {
+			change: func(s *spec) { s.Disruption.Budgets[1] = karpenterv1beta1.Budget{Nodes: "0"} },
+			lost:   "spec.disruption.budgets[1].future",
+		},
+		"a freeze is added, as the refusal advises": {
+			change: func(s *spec) {
+				s.Disruption.Budgets = append(s.Disruption.Budgets, karpenterv1beta1.Budget{Nodes: "0"})
+			},
+			at: budgets, want: `[{nodes: "1", future: first}, {nodes: "2", reasons: [Empty], future: second}, {nodes: "0"}]`,
+		},
+		"a taint gets another effect": {
+			change: func(s *spec) { s.Template.Spec.Taints[0].Effect = "NoExecute" },
+			lost:   "spec.template.spec.taints[0].future",
 		},
 		"a struct is cleared": {
 			change: func(s *spec) { s.Disruption = karpenterv1beta1.Disruption{} },
@@ -164,7 +179,7 @@ func TestEdits(t *testing.T) {
 		},
 		"an entry gets another key": {
 			change: func(s *spec) { s.Template.Spec.Taints[1].Key = "c" },
-			lost:   "spec.template.spec.taints[1].future",
+			at:     taints, want: `[{key: a, effect: NoSchedule, future: a}, {key: c, effect: NoSchedule}]`,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -172,6 +187,7 @@ func TestEdits(t *testing.T) {
 			err := edit(t, poolsOf(t, shared.Plane(t).Config), func(p *pool) { c.change(&p.Spec) })
 			after := testenv.Must(raw.Get(t.Context(), "p", metav1.GetOptions{}))(t)
 			if c.lost != "" {
+				require.ErrorIs(t, err, threeway.ErrAmbiguous)
 				require.ErrorContains(t, err, c.lost+" would be lost")
 				require.EqualValues(t, 1, after.GetGeneration())
 				return

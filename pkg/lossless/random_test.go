@@ -74,7 +74,7 @@ func editList(list []any, action, i, j int) []any {
 		return slices.Delete(list, i, i+1)
 	}
 	entry, _ := list[i].(map[string]any)
-	for name, value := range map[string]any{"nodes": "7", "message": "edited", "value": "edited", "replicas": int64(7)} {
+	for name, value := range map[string]any{"message": "edited", "value": "edited", "replicas": int64(7)} {
 		if _, has := entry[name]; has && action == 1 {
 			entry[name] = value
 			return list

@@ -30,7 +30,7 @@ var shapes = sync.OnceValue(func() map[schema.GroupResource]threeway.Shape {
 	for _, crd := range allcrds.All() {
 		resource := schema.ParseGroupResource(crd.Name)
 		kind, _ := kinds.At(resource)
-		all[resource] = threeway.ShapeOf(kind.New(), crd)
+		all[resource] = threeway.ShapeOf(kind.New(), *crd.Spec.Versions[0].Schema.OpenAPIV3Schema)
 	}
 	return all
 })

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 
 	"github.com/ironpool-dev/ironpool/api/crds"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
@@ -19,7 +20,7 @@ import (
 )
 
 var instanceShape = sync.OnceValue(func() threeway.Shape {
-	return threeway.ShapeOf(&osacv1alpha1.BareMetalInstance{}, crds.BareMetalInstance())
+	return threeway.ShapeOf(&osacv1alpha1.BareMetalInstance{}, *crds.BareMetalInstance().Spec.Versions[0].Schema.OpenAPIV3Schema)
 })
 
 // applyInstance applies a BareMetalInstance through baremetal.Apply, which keeps its host.

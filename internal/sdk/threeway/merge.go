@@ -16,7 +16,7 @@ type Object = map[string]any
 // Merge returns original with the changes that lead from before to after. before is what the Go type of shape makes
 // of original, and after is that with the caller's edit. Merge changes none of them, and the result shares their values.
 //
-// It fails if it cannot tell which entry of a list was changed, and a field that the type lacks would be lost.
+// It fails with ErrAmbiguous if it cannot tell which entry of a list was changed, and a field that the type lacks is at stake.
 func Merge(shape Shape, original, before, after Object) (Object, error) {
 	merged := Object{}
 	for key, value := range after {
@@ -63,7 +63,7 @@ func mergeValue(shape Shape, original, before, after any) (any, error) {
 		stored, _ := original.([]any)
 		was, _ := before.([]any)
 		if len(stored) != len(was) {
-			return after, nil // Our type lacks this list, so the caller's own type knows it better.
+			return after, nil // The type has not seen the stored entries, so none of them is among these.
 		}
 		return mergeList(shape, stored, was, after)
 	}
@@ -77,7 +77,7 @@ func mergeValue(shape Shape, original, before, after any) (any, error) {
 func remainder(shape Shape, original, before any) Object {
 	stored, _ := original.(Object)
 	was, _ := before.(Object)
-	if !shape.isStructByValue() && len(was) > 0 {
+	if !shape.isStructByValue() {
 		return nil
 	}
 	if len(unknownFields(shape, original, before)) == 0 {

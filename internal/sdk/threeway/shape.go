@@ -18,8 +18,9 @@ type Shape struct {
 }
 
 // ShapeOf returns the shape of a whole object, which is decoded into the type that pointer points to.
-func ShapeOf(pointer any, crd *apiextensionsv1.CustomResourceDefinition) Shape {
-	return Shape{goType: reflect.TypeOf(pointer), schema: *crd.Spec.Versions[0].Schema.OpenAPIV3Schema}
+// The schema is empty for a kind whose CRD this build lacks.
+func ShapeOf(pointer any, schema apiextensionsv1.JSONSchemaProps) Shape {
+	return Shape{goType: reflect.TypeOf(pointer), schema: schema}
 }
 
 func (s Shape) field(name string) Shape {
