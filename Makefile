@@ -13,7 +13,7 @@ ON_SERVERS := -p 1 -parallel 16 -timeout 40m
 
 GENERATORS := $(addprefix .bin/,controller-gen crdgen applyconfiguration-gen client-gen lister-gen informer-gen crd-ref-docs)
 # Packages whose own code runs goroutines.
-CONCURRENT := ./pkg/strictfake/... ./pkg/fakecluster/... ./pkg/fastclient/... ./pkg/fastcache/... ./pkg/baremetal/... ./internal/fleet/controller/...
+CONCURRENT := ./pkg/strictfake/... ./pkg/fakecluster/... ./internal/sdk/fastcodec/... ./pkg/operator/... ./pkg/baremetal/... ./internal/fleet/controller/...
 # The race detector makes the controllers' tests several times slower, so it gets those that have the most going on at once.
 RACY_CONTROLLERS := -run 'TestFulfilment/ours|TestAdoption|TestDerivedClasses|TestWithRealKarpenter|TestOneControllerWorksOnACluster' ./pkg/controllers/...
 
@@ -77,8 +77,8 @@ test-minor: assets ## Test the line for Kubernetes 0.36, and use it from a modul
 	@hack/outside-minor.sh $(VERSION)-k8s.36
 
 bench: assets ## Measure informers, the strict fake, the node pool controller and the manifest reader
-	go test $(REAL) -timeout 40m -run '^$$' -bench 'Replayed|RealServer|FakeCommand|FakeInProcess' -benchtime 1x ./pkg/fastclient
-	go test $(REAL) -run '^$$' -bench Lookup ./pkg/fastclient
+	go test $(REAL) -timeout 40m -run '^$$' -bench 'Replayed|RealServer|FakeCommand|FakeInProcess' -benchtime 1x ./internal/sdk/fastcodec
+	go test $(REAL) -run '^$$' -bench Lookup ./internal/sdk/fastcodec
 	go test $(REAL) -run '^$$' -bench 'Ready|Agreement' -benchtime 1x ./pkg/strictfake
 	go test $(REAL) -run '^$$' -bench BesideEnvtest -benchtime 1x ./pkg/fakecluster
 	go test $(REAL) -run '^$$' -bench Cycle ./pkg/strictfake

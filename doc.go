@@ -15,10 +15,9 @@
 //
 // # For an operator
 //
-//   - pkg/lossless gives any other client, such as a controller-runtime manager's, the same safe Update.
-//   - pkg/fastcache gives a manager's cache the same fast decoder.
+//   - pkg/operator has a controller-runtime manager, client and cache that are as fast and as safe.
 //   - pkg/nodepool and pkg/baremetal say whether a pool or a host is ready, and wait for it.
-//     Write a BareMetalInstance only through pkg/baremetal, since a plain write can erase its host.
+//   - pkg/karpenter has a client for Karpenter's own kinds.
 //
 // # For a test
 //

@@ -80,3 +80,19 @@ func Example_watch() {
 	fmt.Println(pool.Name, nodepool.IsReady(pool))
 	// Output: general false
 }
+
+func ExampleNewForConfig() {
+	cluster, err := fakecluster.New(fakecluster.Options{}) // stands for your cluster
+	if err != nil {
+		panic(err)
+	}
+	defer cluster.Close()
+	cs, err := ironpool.NewForConfig(cluster.Config(), ironpool.SkipManagedFields(),
+		ironpool.OnDecodeError(func(err *ironpool.DecodeError) { fmt.Println("skipping", err.Name) }))
+	if err != nil {
+		panic(err)
+	}
+	pools, err := cs.KarpenterV1beta1().OpenshiftNodePools().List(context.Background(), metav1.ListOptions{})
+	fmt.Println(len(pools.Items), err)
+	// Output: 0 <nil>
+}

@@ -19,7 +19,6 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
-	"github.com/ironpool-dev/ironpool/pkg/lossless"
 	"github.com/ironpool-dev/ironpool/pkg/nodepool"
 	"github.com/ironpool-dev/ironpool/pkg/rollout"
 )
@@ -64,7 +63,7 @@ func nodePoolDemo(ctx context.Context, s *stage) error {
 	if err != nil {
 		return err
 	}
-	d := poolDemo{s, versioned.NewForConfigOrDie(lossless.Config(plane.Config)).KarpenterV1beta1().OpenshiftNodePools(),
+	d := poolDemo{s, versioned.NewForConfigOrDie(plane.Config).KarpenterV1beta1().OpenshiftNodePools(),
 		rollout.Clients{Karpenter: kc, Core: kubernetes.NewForConfigOrDie(plane.Config).CoreV1()}}
 	for _, scene := range []func(context.Context) error{d.create, d.editDirectly, d.moveToRHEL10, d.delete} {
 		if err := scene(ctx); err != nil {

@@ -63,7 +63,6 @@ func run() error {
 		write("crds", "api/crds/zz_generated.crds.go", all),
 		write("allcrds", "internal/kinds/allcrds/zz_generated.allcrds.go", all),
 		write("strictfake", "pkg/strictfake/zz_generated.groups.go", all),
-		write("fastclient", "pkg/fastclient/zz_generated.groups.go", all),
 	}
 	for _, p := range all.Packages {
 		errs = append(errs, write("register", filepath.Join("api", p.Dir, "zz_generated.register.go"), p))

@@ -24,11 +24,11 @@ func Failure(instance *osacv1alpha1.BareMetalInstance) error {
 		}
 		return causeOfFailure(instance)
 	case StateDeleting:
-		if job := latestJob(osacv1alpha1.JobTypeDeprovision, instance.Status.Jobs, instance.Status.ProvisioningJobs); hasFailed(job) {
+		if job := hostrules.LatestJob(osacv1alpha1.JobTypeDeprovision, instance.Status.Jobs, instance.Status.ProvisioningJobs); hostrules.HasFailed(job) {
 			return fmt.Errorf("deprovisioning holds the instance: %s", describeJob(job))
 		}
 	case StateProvisioning:
-		if hasStatus(instance) && instance.Spec.ExternalHostID == "" && len(instance.Spec.NetworkAttachments) > 1 {
+		if hostrules.HasStatus(instance) && instance.Spec.ExternalHostID == "" && len(instance.Spec.NetworkAttachments) > 1 {
 			return hostrules.AttachmentFault(instance.Spec)
 		}
 	case StateStarting:
@@ -50,13 +50,13 @@ func isKeptOff(instance *osacv1alpha1.BareMetalInstance) bool {
 }
 
 func causeOfFailure(instance *osacv1alpha1.BareMetalInstance) error {
-	job := failedJob(instance)
+	job := hostrules.FailedJob(instance)
 	if job != nil && job.Message != "" {
 		return fmt.Errorf("template %s: %s", instance.Spec.TemplateID, describeJob(job))
 	}
 	// An attachment fails after the host is allocated, and before it is provisioned.
 	var likely error
-	if instance.Spec.ExternalHostID != "" && latestProvisioning(instance) == nil {
+	if instance.Spec.ExternalHostID != "" && hostrules.LatestProvisioning(instance) == nil {
 		likely = hostrules.AttachmentFault(instance.Spec)
 	}
 	if condition := failedCondition(instance); condition != nil {
@@ -75,7 +75,7 @@ func failedCondition(instance *osacv1alpha1.BareMetalInstance) *metav1.Condition
 	conditions := slices.Clone(instance.Status.Conditions)
 	slices.SortStableFunc(conditions, func(a, b metav1.Condition) int { return slices.Index(known, b.Type) - slices.Index(known, a.Type) })
 	for _, condition := range conditions {
-		if condition.Status == metav1.ConditionFalse && !isUnderWay(&condition) {
+		if condition.Status == metav1.ConditionFalse && !hostrules.IsUnderWay(&condition) {
 			return &condition
 		}
 	}

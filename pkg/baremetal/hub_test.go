@@ -32,7 +32,7 @@ type operated struct {
 func (o operated) apply(parameters string) *osacv1alpha1.BareMetalInstance {
 	spec := osacac.BareMetalInstanceSpec().WithTemplateID("rhel").WithTemplateParameters(parameters)
 	instance := osacac.BareMetalInstance(o.name(), "default").WithSpec(o.schema.WithHost(spec))
-	return testenv.Must(baremetal.Apply(o.ctx, o.instances, instance, forced))(o)
+	return testenv.Must(o.instances.Apply(o.ctx, instance, forced))(o)
 }
 
 func (o operated) name() string { return o.Name()[strings.LastIndex(o.Name(), "/")+1:] }

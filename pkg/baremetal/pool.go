@@ -11,6 +11,7 @@ import (
 
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
+	"github.com/ironpool-dev/ironpool/internal/sdk/hostrules"
 )
 
 // IsPoolReady says whether a pool has as many working hosts of each type as its spec asks for. The pool's
@@ -20,7 +21,7 @@ func IsPoolReady(pool *osacv1alpha1.BareMetalPool, instances []*osacv1alpha1.Bar
 	if pool.DeletionTimestamp != nil || pool.Status.Phase != osacv1alpha1.PoolPhaseReady {
 		return false
 	}
-	if job := latestJob(osacv1alpha1.JobTypeProvision, pool.Status.ProvisioningJobs); job != nil && job.State != osacv1alpha1.JobStateSucceeded {
+	if job := hostrules.LatestJob(osacv1alpha1.JobTypeProvision, pool.Status.ProvisioningJobs); job != nil && job.State != osacv1alpha1.JobStateSucceeded {
 		return false
 	}
 	working := map[string]int32{}
@@ -47,7 +48,7 @@ func PoolFailure(pool *osacv1alpha1.BareMetalPool) error {
 		if job.State == osacv1alpha1.JobStateSucceeded {
 			return nil
 		}
-		if hasFailed(&job) {
+		if hostrules.HasFailed(&job) {
 			return fmt.Errorf("the pool's template: %s", describeJob(&job))
 		}
 	}

@@ -43,11 +43,11 @@ func setRunStrategy(
 	options metav1.PatchOptions,
 ) (*osacv1alpha1.BareMetalInstance, error) {
 	change := new(osacac.BareMetalInstanceApplyConfiguration).WithSpec(osacac.BareMetalInstanceSpec().WithRunStrategy(strategy))
-	instance, err := instances.Get(hostrules.Uncached(ctx), name, metav1.GetOptions{})
+	instance, err := instances.Get(ctx, name, metav1.GetOptions{})
 	if err == nil && instance.Spec.RunStrategy != strategy {
-		_, err = newPatience(ctx, options.DryRun).awaitRecorded(ctx, instances, instance)
+		_, err = hostrules.NewPatience(ctx, options.DryRun).AwaitRecorded(ctx, reader(instances, name), instance)
 	}
-	// A caller may have the right to patch alone, or a cache that lacks the instance.
+	// A caller may have the right to patch alone. The patch itself reports a missing instance.
 	if err == nil || apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
 		instance, err = patch(ctx, instances, name, change, options)
 	}
@@ -68,6 +68,11 @@ func patch(
 	if err != nil {
 		return nil, err
 	}
-	options.FieldValidation = metav1.FieldValidationStrict // an older hub would drop a field that it lacks and say OK
 	return instances.Patch(ctx, name, types.MergePatchType, body, options)
+}
+
+func reader(instances osacclient.BareMetalInstanceInterface, name string) hostrules.Reader {
+	return func(ctx context.Context) (*osacv1alpha1.BareMetalInstance, error) {
+		return instances.Get(ctx, name, metav1.GetOptions{})
+	}
 }

@@ -1,139 +1,45 @@
 package baremetal
 
 import (
-	"fmt"
-	"slices"
-	"strings"
-
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/sdk/hostrules"
 )
 
 // State is an instance's phase and power in one word.
-type State string
+type State = hostrules.State
 
 // The states. The hub's operator retries after StateFailed, so it is not final.
 const (
-	StateProvisioning State = "Provisioning"
-	StateStarting     State = "Starting"
-	StateRunning      State = "Running"
-	StateStopping     State = "Stopping"
-	StateStopped      State = "Stopped"
-	StateFailed       State = "Failed"
-	StateDeleting     State = "Deleting"
+	StateProvisioning = hostrules.StateProvisioning
+	StateStarting     = hostrules.StateStarting
+	StateRunning      = hostrules.StateRunning
+	StateStopping     = hostrules.StateStopping
+	StateStopped      = hostrules.StateStopped
+	StateFailed       = hostrules.StateFailed
+	StateDeleting     = hostrules.StateDeleting
 )
 
 // StateOf returns the state that the hub last reported, which may be from before a change of the spec.
 // CaughtUp tells.
-func StateOf(instance *osacv1alpha1.BareMetalInstance) State {
-	status, job := &instance.Status, latestProvisioning(instance)
-	template := meta.FindStatusCondition(status.Conditions, osacv1alpha1.ConditionProvisionTemplateComplete)
-	if hasLeftItsTemplate(instance) {
-		template = nil
-	}
-	// The hub removes no condition, so this one stays True while the host is provisioned again.
-	power := meta.FindStatusCondition(status.Conditions, osacv1alpha1.ConditionPowerSynced)
-	switch {
-	case instance.DeletionTimestamp != nil || status.Phase == osacv1alpha1.PhaseDeleting:
-		return StateDeleting
-	case status.Phase == osacv1alpha1.PhaseFailed || failedJob(instance) != nil:
-		return StateFailed
-	case job != nil && (job.State != osacv1alpha1.JobStateSucceeded || job.ConfigVersion != status.DesiredConfigVersion),
-		template != nil && template.Status != metav1.ConditionTrue,
-		power == nil || power.Status == metav1.ConditionUnknown:
-		return StateProvisioning
-	case power.Status == metav1.ConditionTrue:
-		if isSeenOff(instance, power) {
-			return StateStopped
-		}
-		return StateRunning
-	case !isUnderWay(power) && !isRetryingRestart(instance, power):
-		return StateFailed
-	case instance.Spec.RunStrategy == osacv1alpha1.RunStrategyHalted:
-		return StateStopping
-	}
-	return StateStarting
-}
+func StateOf(instance *osacv1alpha1.BareMetalInstance) State { return hostrules.StateOf(instance) }
 
 // CaughtUp says whether the hub has done all that the spec asks: the host is provisioned with this
 // template and these parameters, has been restarted, and is on or off as runStrategy says. It makes no call.
 //
 // The status does not say which parameters it is about. So for a moment after those change, this is
-// right only if they were changed by Apply or WithSpec.
-func CaughtUp(instance *osacv1alpha1.BareMetalInstance) bool {
-	state := StateOf(instance)
-	return (state == StateRunning || state == StateStopped) && lag(instance, state) == ""
+// right only if they were changed through one of ironpool's clients.
+func CaughtUp(instance *osacv1alpha1.BareMetalInstance) bool { return hostrules.CaughtUp(instance) }
+
+// CheckRestart says whether a new restartTrigger would reboot the host. If not, the error wraps ErrNoReboot. That is
+// so until the host is known to be on, since on Metal3 a restart keeps a host that is off from ever coming on.
+// An instance with no status at all passes. Call it yourself before you change the trigger with another client.
+func CheckRestart(instance *osacv1alpha1.BareMetalInstance) error {
+	return hostrules.CheckRestart(instance)
 }
 
-// lag says what of the spec a state that looks final is not about yet, or returns "".
-func lag(instance *osacv1alpha1.BareMetalInstance, state State) string {
-	switch spec, settled := instance.Spec, state == StateRunning || state == StateStopped; {
-	case (settled || state == StateFailed) && hostrules.Superseded(instance):
-		return fmt.Sprintf("%s, from before the change of the template or its parameters", state)
-	case settled && spec.RestartTrigger != instance.Status.RestartTrigger:
-		return fmt.Sprintf("%s, with restart %d still to come", state, spec.RestartTrigger)
-	case settled && spec.RunStrategy != "" && (state == StateStopped) != (spec.RunStrategy == osacv1alpha1.RunStrategyHalted):
-		return fmt.Sprintf("%s, but the spec says %s", state, spec.RunStrategy)
-	}
-	return ""
-}
-
-func isSeenOff(instance *osacv1alpha1.BareMetalInstance, power *metav1.Condition) bool {
-	seen := instance.Status.RunStrategy
-	return seen == osacv1alpha1.RunStrategyHalted || (seen == "" && power.Reason == osacv1alpha1.ReasonPowerOff)
-}
-
-func isUnderWay(condition *metav1.Condition) bool {
-	return condition.Reason == osacv1alpha1.ReasonProgressing || condition.Reason == osacv1alpha1.ReasonPowerSyncRequired
-}
-
-// isRetryingRestart spots a host that is only busy. The hub gives that the reason of a failure.
-func isRetryingRestart(instance *osacv1alpha1.BareMetalInstance, power *metav1.Condition) bool {
-	return instance.Status.Phase == osacv1alpha1.PhaseProgressing &&
-		power.Reason == osacv1alpha1.ReasonPowerSyncFailed && strings.Contains(power.Message, "will retry restart")
-}
-
-// hasLeftItsTemplate says that the template has become noop, and that the status's job and condition are leftovers.
-// The hub never looks at them again.
-func hasLeftItsTemplate(instance *osacv1alpha1.BareMetalInstance) bool {
-	if instance.Spec.TemplateID != osacv1alpha1.TemplateNoop {
-		return false
-	}
-	job := latestJob(osacv1alpha1.JobTypeProvision, instance.Status.Jobs, instance.Status.ProvisioningJobs)
-	return instance.Status.Phase == osacv1alpha1.PhaseReady || hasFailed(job)
-}
-
-// latestProvisioning returns nil if no such job has run, or none counts, as with the template noop.
-func latestProvisioning(instance *osacv1alpha1.BareMetalInstance) *osacv1alpha1.Job {
-	if hasLeftItsTemplate(instance) {
-		return nil
-	}
-	return latestJob(osacv1alpha1.JobTypeProvision, instance.Status.Jobs, instance.Status.ProvisioningJobs)
-}
-
-func latestJob(jobType osacv1alpha1.JobType, lists ...[]osacv1alpha1.Job) *osacv1alpha1.Job {
-	var latest *osacv1alpha1.Job
-	for _, job := range slices.Concat(lists...) {
-		if job.Type == jobType && (latest == nil || !job.Timestamp.Before(&latest.Timestamp)) {
-			latest = &job
-		}
-	}
-	return latest
-}
-
-func hasFailed(job *osacv1alpha1.Job) bool {
-	return job != nil && (job.State == osacv1alpha1.JobStateFailed || job.State == osacv1alpha1.JobStateCanceled)
-}
-
-// failedJob returns the job that failed for the current configuration, or nil. During the back-off
-// that follows, the phase is Progressing.
-func failedJob(instance *osacv1alpha1.BareMetalInstance) *osacv1alpha1.Job {
-	job := latestProvisioning(instance)
-	if !hasFailed(job) || job.ConfigVersion != instance.Status.DesiredConfigVersion {
-		return nil
-	}
-	return job
+// StableParameters returns what to store in spec.templateParameters for the JSON object desired, given
+// what is stored now. Any change of those bytes provisions the host again, so if the two are equal as
+// JSON it returns stored. Otherwise it returns desired compact and with sorted keys, or "" if it is empty.
+func StableParameters(desired, stored string) (string, error) {
+	return hostrules.StableParameters(desired, stored)
 }

@@ -94,7 +94,7 @@ func TestCaughtUpWithAChangeOfParameters(t *testing.T) {
 	with := func(instance *osacv1alpha1.BareMetalInstance, templateID, parameters string) *osacv1alpha1.BareMetalInstance {
 		spec := instance.Spec
 		spec.TemplateID, spec.TemplateParameters = templateID, parameters
-		return new(testenv.Must(baremetal.WithSpec(instance, spec))(t))
+		return testenv.Must(withSpec(t, instance, spec))(t)
 	}
 	first := fixture.FullInstance()
 	template, parameters := first.Spec.TemplateID, first.Spec.TemplateParameters

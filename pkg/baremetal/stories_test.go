@@ -48,7 +48,7 @@ func (s story) apply(spec string) *osacv1alpha1.BareMetalInstance {
 	builder := osacac.BareMetalInstance("i", "default").
 		WithSpec(testenv.Decode[osacac.BareMetalInstanceSpecApplyConfiguration](s, "{hostType: small, "+spec+"}"))
 	defer synctest.Wait()
-	return testenv.Must(baremetal.Apply(s.Context(), s.instances, builder, metav1.ApplyOptions{FieldManager: "me"}))(s)
+	return testenv.Must(s.instances.Apply(s.Context(), builder, metav1.ApplyOptions{FieldManager: "me"}))(s)
 }
 
 type powerCall = func(context.Context, osacclient.BareMetalInstanceInterface, string, metav1.PatchOptions) (*osacv1alpha1.BareMetalInstance, error)
@@ -77,7 +77,7 @@ func TestARestartThatComesWithAPowerOnWaits(t *testing.T) {
 		halted := s.later()
 		desired := halted.Spec
 		desired.RunStrategy, desired.RestartTrigger = osacv1alpha1.RunStrategyAlways, 1
-		require.Zero(s, testenv.Must(baremetal.WithSpec(halted, desired))(s).Spec.RestartTrigger)
+		require.Zero(s, testenv.Must(withSpec(s, halted, desired))(s).Spec.RestartTrigger)
 
 		const awake = "templateID: t, runStrategy: Always, restartTrigger: 1"
 		require.Zero(s, s.apply(awake).Spec.RestartTrigger)

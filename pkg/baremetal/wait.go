@@ -11,6 +11,7 @@ import (
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/sdk/await"
+	"github.com/ironpool-dev/ironpool/internal/sdk/hostrules"
 )
 
 // WaitState waits until the named instance is in a state, and returns it. Running and Stopped count
@@ -59,7 +60,7 @@ func WaitRestarted(
 // pending describes an instance that is in none of the wanted states yet, or returns "".
 func pending(instance *osacv1alpha1.BareMetalInstance, wanted ...State) (string, error) {
 	state, failure := StateOf(instance), Failure(instance)
-	switch behind := lag(instance, state); {
+	switch behind := hostrules.Lag(instance, state); {
 	case behind != "":
 		return behind, nil
 	case slices.Contains(wanted, state):

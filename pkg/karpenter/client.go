@@ -4,20 +4,22 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/gentype"
+	metav1ac "k8s.io/client-go/applyconfigurations/meta/v1"
 	"k8s.io/client-go/rest"
 	karpapis "sigs.k8s.io/karpenter/pkg/apis"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/ironpool-dev/ironpool"
 	"github.com/ironpool-dev/ironpool/internal/sdk/fastcodec"
 	decoders "github.com/ironpool-dev/ironpool/internal/sdk/fastjson/karpenter"
-	"github.com/ironpool-dev/ironpool/pkg/fastclient"
+	"github.com/ironpool-dev/ironpool/internal/sdk/safewrite"
 )
 
 var groupVersion = schema.GroupVersion{Group: karpapis.Group, Version: "v1"}
@@ -30,8 +32,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 }
 
 // ResourceInterface is a typed client for one of Karpenter's kinds, T, whose list is L.
-// Create and Update send Karpenter's structs, which drop `budgets: []` and send an unset duration
-// as Never. Patch and the function Apply do not.
+// Its writes change only what the caller changed, and keep `budgets: []`.
 type ResourceInterface[T, L runtime.Object] interface {
 	Get(ctx context.Context, name string, options metav1.GetOptions) (T, error)
 	List(ctx context.Context, options metav1.ListOptions) (L, error)
@@ -68,43 +69,50 @@ type clientset struct {
 	parameters runtime.ParameterCodec
 }
 
-// NewForConfig returns clients for Karpenter's kinds.
-func NewForConfig(config *rest.Config) (Interface, error) {
-	return NewWithOptions(config, fastclient.Options{})
-}
-
-// NewWithOptions is NewForConfig with the options of fastclient. Karpenter's CRDs accept values that
-// its types cannot decode, so set OnDecodeError for an informer that one such object must not stop.
-func NewWithOptions(config *rest.Config, options fastclient.Options) (Interface, error) {
+// NewForConfig returns clients for Karpenter's kinds, which are as fast and as safe as ironpool's own. Karpenter's CRDs accept
+// values that its types cannot decode, so give ironpool.OnDecodeError to an informer that one such object must not stop.
+func NewForConfig(config *rest.Config, options ...ironpool.Option) (Interface, error) {
 	scheme := runtime.NewScheme()
 	if err := AddToScheme(scheme); err != nil {
 		return nil, err
 	}
-	config = rest.CopyConfig(config)
-	config.Burst = cmp.Or(config.Burst, rest.DefaultBurst) // a QPS alone is enough here, as for a single REST client
-	httpClient, err := fastcodec.Connect(config)
-	if err != nil {
-		return nil, fmt.Errorf("make a Karpenter client: %w", err)
-	}
-	client, err := fastcodec.Client(
-		config,
-		httpClient,
-		fastcodec.Types{Scheme: scheme, Decode: decoders.Decode},
-		groupVersion,
-		options,
-	)
+	config = fastcodec.Tuned(config, options...)
+	config.GroupVersion, config.APIPath = new(groupVersion), "/apis"
+	config.UserAgent = cmp.Or(config.UserAgent, rest.DefaultKubernetesUserAgent())
+	fastcodec.Configure(config, fastcodec.Types{Scheme: scheme, Decode: decoders.Decode})
+	client, err := rest.RESTClientFor(config)
 	if err != nil {
 		return nil, fmt.Errorf("make a Karpenter client: %w", err)
 	}
 	return clientset{client, runtime.NewParameterCodec(scheme)}, nil
 }
 
+// FastDecoder is an option for the package operator, whose caches and clients then decode NodePools and NodeClaims fast too.
+// Their writes are safe without it.
+func FastDecoder() ironpool.Option {
+	return func(options *fastcodec.Options) { options.Decoders[groupVersion.Group] = decoders.Decode }
+}
+
+// ErrUnsetDuration is wrapped when Create is refused because a NodePool's expireAfter or consolidateAfter is the zero value.
+var ErrUnsetDuration = safewrite.ErrUnsetDuration
+
+// Never is that duration, for a NodePool that is to be created. Karpenter's own Never is the zero value, and so looks unset.
+// NodePool.Hash tells the two apart, so take the hash of the stored NodePool.
+func Never() karpv1.NillableDuration {
+	return karpv1.NillableDuration{Raw: []byte(strconv.Quote(karpv1.Never))}
+}
+
+// noBuilder stands for the apply builders that Karpenter lacks.
+type noBuilder = *metav1ac.ObjectMetaApplyConfiguration
+
 func (c clientset) NodePools() NodePoolInterface {
-	return gentype.NewClientWithList("nodepools", c.client, c.parameters, "", empty[karpv1.NodePool], empty[karpv1.NodePoolList])
+	return safewrite.NewClient[*karpv1.NodePool, *karpv1.NodePoolList, noBuilder](
+		"nodepools", c.client, c.parameters, "", empty[karpv1.NodePool], empty[karpv1.NodePoolList])
 }
 
 func (c clientset) NodeClaims() NodeClaimInterface {
-	return gentype.NewClientWithList("nodeclaims", c.client, c.parameters, "", empty[karpv1.NodeClaim], empty[karpv1.NodeClaimList])
+	return safewrite.NewClient[*karpv1.NodeClaim, *karpv1.NodeClaimList, noBuilder](
+		"nodeclaims", c.client, c.parameters, "", empty[karpv1.NodeClaim], empty[karpv1.NodeClaimList])
 }
 
 func empty[T any]() *T { return new(T) }

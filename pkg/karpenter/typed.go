@@ -13,7 +13,7 @@ import (
 )
 
 // ToNodePool is Render for callers who hold Karpenter's types. Those read an unset expireAfter
-// as Never, so it gets its default here. Sending the result drops `budgets: []`: write with Apply.
+// as Never, so it gets its default here.
 func ToNodePool(pool *karpenterv1beta1.OpenshiftNodePool, machine Machine) (*karpv1.NodePool, error) {
 	if pool.Spec.Template.Spec.ExpireAfter == "" {
 		pool = pool.DeepCopy()

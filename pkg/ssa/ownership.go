@@ -2,7 +2,6 @@ package ssa
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -35,22 +34,4 @@ func (c *Client) MoveOwnership(ctx context.Context, object *unstructured.Unstruc
 		return fmt.Errorf("move the fields of %s %q to %q: %w", object.GetKind(), object.GetName(), to, err)
 	}
 	return nil
-}
-
-// ErrNoManagedFields is wrapped when an object does not say who owns its fields.
-var ErrNoManagedFields = errors.New("it has no managedFields: read it with a client or cache that keeps them")
-
-// Extract calls one of the generated Extract functions, ours or client-go's, but fails on an object whose
-// managedFields were skipped. For such an object they return an empty builder, and to apply that removes
-// every field of the manager, its finalizer included.
-//
-// An object that no server has stored, such as a seed of the generated fake, has no owners, and so gives an empty builder.
-func Extract[T metav1.Object, Builder any](object T, fieldManager string, extract func(T, string) (Builder, error)) (Builder, error) {
-	created := object.GetCreationTimestamp()
-	wasStored := object.GetResourceVersion() != "" && object.GetUID() != "" && !created.IsZero()
-	if wasStored && len(object.GetManagedFields()) == 0 {
-		var none Builder
-		return none, fmt.Errorf("extract the fields of %q: %w", object.GetName(), ErrNoManagedFields)
-	}
-	return extract(object, fieldManager)
 }

@@ -7,6 +7,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,15 +16,18 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
-	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
+	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/sdk/await"
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 	"github.com/ironpool-dev/ironpool/internal/sdk/hostrules"
+	"github.com/ironpool-dev/ironpool/internal/sdk/safewrite"
+	"github.com/ironpool-dev/ironpool/pkg/manifest"
 )
 
 // Action is what an apply did, or in a dry run would do.
@@ -48,7 +53,9 @@ type Result struct {
 type Client struct {
 	dynamic   dynamic.Interface
 	discovery *discovery.DiscoveryClient
-	osac      osacclient.OsacV1alpha1Interface
+	// config and httpClient make a REST client for each version of a group.
+	config     *rest.Config
+	httpClient *http.Client
 
 	mu        sync.Mutex
 	resources map[schema.GroupVersionKind]*metav1.APIResource
@@ -56,17 +63,23 @@ type Client struct {
 
 // NewForConfig returns a Client.
 func NewForConfig(config *rest.Config) (*Client, error) {
-	dynamicClient, dynamicErr := dynamic.NewForConfig(config)
-	discoveryClient, discoveryErr := discovery.NewDiscoveryClientForConfig(config)
-	osac, osacErr := osacclient.NewForConfig(config)
-	if err := cmp.Or(dynamicErr, discoveryErr, osacErr); err != nil {
+	config = dynamic.ConfigFor(config)
+	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, fmt.Errorf("make an apply client: %w", err)
+	}
+	dynamicClient, dynamicErr := dynamic.NewForConfigAndClient(config, httpClient)
+	discoveryClient, discoveryErr := discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
+	if err := errors.Join(dynamicErr, discoveryErr); err != nil {
 		return nil, fmt.Errorf("make an apply client: %w", err)
 	}
 	return &Client{
-		dynamic:   dynamicClient,
-		discovery: discoveryClient,
-		osac:      osac,
-		resources: map[schema.GroupVersionKind]*metav1.APIResource{},
+		dynamic:    dynamicClient,
+		discovery:  discoveryClient,
+		config:     config,
+		httpClient: httpClient,
+		resources:  map[schema.GroupVersionKind]*metav1.APIResource{},
 	}, nil
 }
 
@@ -79,9 +92,26 @@ func (c *Client) Apply(ctx context.Context, builder runtime.ApplyConfiguration, 
 	return c.ApplyObject(ctx, object, options)
 }
 
+// ApplyManifest applies the objects of a YAML or JSON stream in their order, and none if the stream has a fault.
+// name is the stream's name in errors. If it stops midway, it returns the results so far with its error.
+func (c *Client) ApplyManifest(ctx context.Context, name string, in io.Reader, options metav1.ApplyOptions) (results []Result, err error) {
+	documents, err := manifest.Read(name, in)
+	if err != nil {
+		return nil, err
+	}
+	for _, document := range documents {
+		result, err := c.ApplyObject(ctx, document.Object, options)
+		if err != nil {
+			return results, err
+		}
+		results = append(results, result)
+	}
+	return results, nil
+}
+
 // ApplyObject applies exactly the fields of object. With no namespace it goes to "default", if its
-// kind needs one. A kind that is not served yet is waited for until ctx ends. A BareMetalInstance goes
-// through baremetal.Apply, so its host is safe. A fight over fields is a *ConflictError.
+// kind needs one. A kind that is not served yet is waited for until ctx ends. A BareMetalInstance
+// keeps its host, and may not name one of its own. A fight over fields is a *ConflictError.
 func (c *Client) ApplyObject(ctx context.Context, object *unstructured.Unstructured, options metav1.ApplyOptions) (Result, error) {
 	result, err := c.apply(ctx, object, options)
 	if conflict := asConflict(object, err); conflict != nil {
@@ -103,15 +133,10 @@ func (c *Client) apply(ctx context.Context, object *unstructured.Unstructured, o
 	if !existed && !apierrors.IsNotFound(err) {
 		return Result{}, err
 	}
-	var after *unstructured.Unstructured
-	err = applyEmptied(ctx, object, func(ctx context.Context, object *unstructured.Unstructured) (err error) {
-		if object.GroupVersionKind() == kinds.Named(kinds.BareMetalInstance).GroupVersionKind {
-			after, err = c.applyInstance(ctx, client, object, options)
-		} else {
-			after, err = client.Apply(ctx, object.GetName(), object, options)
-		}
-		return err
-	})
+	if err := checkNoClaim(before, object); err != nil {
+		return Result{}, err
+	}
+	after, err := c.send(ctx, object, options)
 	if err != nil {
 		return Result{}, err
 	}
@@ -119,12 +144,43 @@ func (c *Client) apply(ctx context.Context, object *unstructured.Unstructured, o
 		return Result{Action: Created, Object: after}, nil
 	}
 	if note, noted := after.GetAnnotations()[hostrules.AnnotationConfigVersion]; noted {
-		// That is baremetal.Apply's own bookkeeping, and no change that the caller asked for.
+		// That is the client's own bookkeeping, and no change that the caller asked for.
 		if err := unstructured.SetNestedField(before.Object, note, "metadata", "annotations", hostrules.AnnotationConfigVersion); err != nil {
 			return Result{}, err
 		}
 	}
 	return compare(before, after, options.FieldManager)
+}
+
+// checkNoClaim refuses the manifest of an instance that names a host, as one does that was copied from another instance.
+// stored is nil for a new object.
+func checkNoClaim(stored, object *unstructured.Unstructured) error {
+	if object.GroupVersionKind() != kinds.Named(kinds.BareMetalInstance).GroupVersionKind {
+		return nil
+	}
+	live, liveErr := convert.To[osacv1alpha1.BareMetalInstance](stored)
+	asked, askedErr := convert.To[osacv1alpha1.BareMetalInstance](object)
+	if err := errors.Join(liveErr, askedErr); err != nil {
+		return err
+	}
+	return hostrules.CheckNoClaim(live.Spec, asked.Spec)
+}
+
+// send applies an object that has been located.
+func (c *Client) send(ctx context.Context, object *unstructured.Unstructured, options metav1.ApplyOptions) (*unstructured.Unstructured, error) {
+	kind, config := object.GroupVersionKind(), *c.config
+	config.GroupVersion, config.APIPath = new(kind.GroupVersion()), dynamic.LegacyAPIPathResolverFunc(kind)
+	client, clientErr := rest.RESTClientForConfigAndClient(&config, c.httpClient)
+	body, bodyErr := object.MarshalJSON()
+	if err := errors.Join(clientErr, bodyErr); err != nil {
+		return nil, err
+	}
+	c.mu.Lock()
+	resource := c.resources[kind].Name
+	c.mu.Unlock()
+	answer := &unstructured.Unstructured{}
+	write := safewrite.Write{Client: client, Resource: resource, Namespace: object.GetNamespace(), Options: options.ToPatchOptions(), Into: answer}
+	return answer, write.Patch(ctx, object.GetName(), types.ApplyPatchType, body)
 }
 
 // locate returns the client for an object, and a copy of it with the right namespace.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -106,4 +107,15 @@ func TestUnservedKindIsWaitedForUntilTheDeadline(t *testing.T) {
 	)
 	require.ErrorIs(t, err, context.DeadlineExceeded)
 	require.ErrorContains(t, err, "CRD is served")
+}
+
+func TestAManifestWithAFaultAppliesNothing(t *testing.T) {
+	client := testenv.Must(ssa.NewForConfig(fakecluster.Start(t, fakecluster.Options{}).Config()))(t)
+	const sound = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}\n"
+	_, err := client.ApplyManifest(t.Context(), "two.yaml", strings.NewReader(sound+"---\n{kind: ConfigMap}"), as("test"))
+	require.ErrorContains(t, err, "two.yaml:3")
+
+	results := testenv.Must(client.ApplyManifest(t.Context(), "one.yaml", strings.NewReader(sound), as("test")))(t)
+	require.Len(t, results, 1)
+	require.Equal(t, ssa.Created, results[0].Action)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
+	"github.com/ironpool-dev/ironpool/internal/sdk/safewrite"
 	"github.com/ironpool-dev/ironpool/internal/server/memserver"
 	"github.com/ironpool-dev/ironpool/internal/server/memstore"
 )
@@ -79,10 +80,54 @@ func (a *adapter) request(ctx context.Context, action testing.Action) *rest.Requ
 	return nil
 }
 
+// react answers as the clientset does on a server, so a write keeps an instance's host and a value's spelling.
 func (a *adapter) react(action testing.Action) (handled bool, object runtime.Object, err error) {
-	return a.send(context.Background(), action)
+	ctx, verb := context.Background(), action.GetVerb()
+	group, isOurs := a.groups[action.GetResource().GroupVersion()]
+	if !isOurs || action.GetSubresource() == "scale" || (verb != "create" && verb != "update" && verb != "patch") {
+		return a.send(ctx, action)
+	}
+	write := safewrite.Write{
+		Client: group, Resource: action.GetResource().Resource, Namespace: action.GetNamespace(), Subresource: action.GetSubresource(),
+		HasNoHub: true, // A test that plays the hub could not even write meanwhile, since the fake is locked.
+	}
+	if write.Into, err = newObject(action); err != nil {
+		return true, nil, err
+	}
+	switch action := action.(type) {
+	case testing.CreateActionImpl:
+		write.Options = safewrite.OfCreate(action.CreateOptions)
+		err = write.Create(ctx, action.Object)
+	case testing.UpdateActionImpl:
+		write.Options = safewrite.OfUpdate(action.UpdateOptions)
+		err = write.Update(ctx, a.seeds.withVersion(action, a.store))
+	case testing.PatchActionImpl:
+		write.Options = action.PatchOptions
+		err = write.Patch(ctx, action.Name, action.PatchType, action.Patch)
+	default:
+		return false, nil, nil
+	}
+	if err == nil && len(write.Options.DryRun) > 0 {
+		err = a.restamp(ctx, action, write.Into)
+	}
+	if err != nil {
+		return true, nil, err
+	}
+	return true, write.Into, nil
 }
 
+// restamp is for the answer to a dry run, which the server gives without the store, and so without its clock.
+func (a *adapter) restamp(ctx context.Context, action testing.Action, answer runtime.Object) error {
+	written := answer.(metav1.Object)
+	_, stored, err := a.send(ctx, testing.NewGetAction(action.GetResource(), written.GetNamespace(), written.GetName()))
+	if err != nil && !apierrors.IsNotFound(err) {
+		return err
+	}
+	a.store.Restamp(stored, written)
+	return nil
+}
+
+// send makes the one request that an action stands for.
 func (a *adapter) send(ctx context.Context, action testing.Action) (handled bool, object runtime.Object, err error) {
 	request := a.request(ctx, action)
 	if request == nil {
@@ -102,13 +147,8 @@ func (a *adapter) send(ctx context.Context, action testing.Action) (handled bool
 	if err := result.Into(object); err != nil {
 		return true, nil, err
 	}
-	if written, ok := object.(metav1.Object); ok && request.URL().Query().Has("dryRun") {
-		// The server answers a dry run without the store, and so without its clock.
-		_, stored, err := a.send(ctx, testing.NewGetAction(action.GetResource(), written.GetNamespace(), written.GetName()))
-		if err != nil && !apierrors.IsNotFound(err) {
-			return true, nil, err
-		}
-		a.store.Restamp(stored, written)
+	if request.URL().Query().Has("dryRun") {
+		return true, object, a.restamp(ctx, action, object)
 	}
 	return true, object, nil
 }

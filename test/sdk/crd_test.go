@@ -87,10 +87,8 @@ func TestFullObjectsSurviveOnUpstreamCRDs(t *testing.T) {
 	plane := testplane.Start(t)
 	require.NoError(t, crds.Install(testenv.Context(t), plane.Config, instanceCRD, streamCRD, crds.OpenshiftNodePool(), crds.Order(),
 		testenv.UpstreamCRD(t, "baremetalpools"), testenv.UpstreamCRD(t, "openshiftec2nodeclasses-cpuoptions")))
-	eachClient(t, func(t *testing.T, connect constructor) {
-		testenv.Wipe(t, plane.Config)
-		fullObjectsSurvive(t, testenv.Must(connect(plane.Config))(t))
-	})
+	testenv.Wipe(t, plane.Config)
+	fullObjectsSurvive(t, versioned.NewForConfigOrDie(plane.Config))
 }
 
 func TestFullObjectsSurvive(t *testing.T) { onServer(t, fullObjectsSurvive) }

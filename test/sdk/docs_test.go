@@ -30,10 +30,9 @@ var snippetImports = map[string]string{
 	"karpenterac": module + "applyconfiguration/karpenter/v1beta1", "osacac": module + "applyconfiguration/osac/v1alpha1",
 	"client": "sigs.k8s.io/controller-runtime/pkg/client", "controllerutil": "sigs.k8s.io/controller-runtime/pkg/controller/controllerutil",
 	"simulate": module + "pkg/fakecluster/simulate", "controller": module + "pkg/controllers/nodepool", "runtime": "k8s.io/apimachinery/pkg/runtime",
-	"ironpool": strings.TrimSuffix(module, "/"), "slimcache": module + "pkg/fastcache/slimcache",
+	"ironpool": strings.TrimSuffix(module, "/"), "ctrl": "sigs.k8s.io/controller-runtime",
 	"shake": module + "pkg/fakecluster/shake", "http": "net/http", "webhook": "sigs.k8s.io/controller-runtime/pkg/webhook",
-	"ctrlclient": module + "pkg/baremetal/ctrlclient",
-	"versioned":  module + "clientset/versioned", "externalversions": module + "informers/externalversions",
+	"versioned": module + "clientset/versioned", "externalversions": module + "informers/externalversions",
 }
 
 func asFile(snippet string) string {

@@ -32,8 +32,7 @@ var folders = map[string]part{
 
 	".": sdkPart, "api/crds": sdkPart, "internal/kinds/allcrds": sdkPart, "applyconfiguration": sdkPart, "clientset": sdkPart, "informers": sdkPart, "listers": sdkPart,
 	"pkg/nodepool": sdkPart, "pkg/baremetal": sdkPart, "pkg/karpenter": sdkPart, "pkg/osstream": sdkPart, "pkg/ownwrite": sdkPart, "pkg/manifest": sdkPart, "pkg/ssa": sdkPart,
-	"pkg/fastclient": sdkPart, "pkg/fastcache": sdkPart, "pkg/lossless": sdkPart, "internal/minor/karpenterkinds": sdkPart,
-	"internal/sdk": sdkPart, "internal/minor/index": sdkPart,
+	"pkg/operator": sdkPart, "internal/sdk": sdkPart, "internal/minor/index": sdkPart,
 
 	"internal/server": serverPart, "internal/minor": serverPart,
 	"pkg/fakecluster": testKit, "pkg/strictfake": testKit, "pkg/validation": testKit,
@@ -89,12 +88,12 @@ func TestImportsRunOneWay(t *testing.T) {
 
 func TestHeavyDependenciesStayWhereTheyAreNeeded(t *testing.T) {
 	withKarpenter := []string{
-		"pkg/karpenter", "pkg/rollout", "pkg/audit", "pkg/controllers/nodepool", "pkg/fakecluster/simulate", "pkg/plan", "pkg/fastcache",
+		"pkg/karpenter", "pkg/rollout", "pkg/audit", "pkg/controllers/nodepool", "pkg/fakecluster/simulate", "pkg/plan",
 	}
 	allowed := map[string][]string{
 		"sigs.k8s.io/karpenter":          withKarpenter,
 		"github.com/awslabs/operatorpkg": withKarpenter,
-		"sigs.k8s.io/controller-runtime": append([]string{"pkg/baremetal/ctrlclient", "pkg/fastcache/slimcache"}, withKarpenter...),
+		"sigs.k8s.io/controller-runtime": append([]string{"pkg/operator"}, withKarpenter...),
 		"k8s.io/apiserver":               {"pkg/validation", "pkg/strictfake", "pkg/fakecluster", "pkg/fakecluster/shake", "pkg/fakecluster/simulate", "pkg/plan"},
 	}
 	all := dependencies(t, "Deps")

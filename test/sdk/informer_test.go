@@ -47,22 +47,20 @@ func TestInformersSyncAndFollow(t *testing.T) {
 }
 
 func TestInformersUseAStreamingList(t *testing.T) {
-	eachClient(t, func(t *testing.T, connect constructor) {
-		var mu sync.Mutex
-		var queries []url.Values
-		config := rest.CopyConfig(shared.Plane(t).Config)
-		testenv.Intercept(config, func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
-			mu.Lock()
-			queries = append(queries, request.URL.Query())
-			mu.Unlock()
-			return next.RoundTrip(request)
-		})
-		startInformers(t, testenv.Must(connect(config))(t))
+	var mu sync.Mutex
+	var queries []url.Values
+	config := rest.CopyConfig(shared.Plane(t).Config)
+	testenv.Intercept(config, func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
 		mu.Lock()
-		defer mu.Unlock()
-		require.NotEmpty(t, queries)
-		for _, query := range queries {
-			require.Equal(t, "true", query.Get("sendInitialEvents"), "fell back to a list: %v", query)
-		}
+		queries = append(queries, request.URL.Query())
+		mu.Unlock()
+		return next.RoundTrip(request)
 	})
+	startInformers(t, versioned.NewForConfigOrDie(config))
+	mu.Lock()
+	defer mu.Unlock()
+	require.NotEmpty(t, queries)
+	for _, query := range queries {
+		require.Equal(t, "true", query.Get("sendInitialEvents"), "fell back to a list: %v", query)
+	}
 }

@@ -8,13 +8,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool"
 	karpenterac "github.com/ironpool-dev/ironpool/applyconfiguration/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/informers/externalversions"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
-	"github.com/ironpool-dev/ironpool/pkg/nodepool"
 	"github.com/ironpool-dev/ironpool/pkg/ownwrite"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
@@ -42,11 +41,10 @@ func TestUpdateOfALabelLeavesTheLimitsAlone(t *testing.T) {
 	manifest := poolManifest(t, "limits: {cpu: 1000, memory: 1024Gi},", "")
 	testenv.Must(applier.ApplyObject(t.Context(), manifest, asMe))(t)
 
-	relabel := func(pool *karpenterv1beta1.OpenshiftNodePool) error {
-		pool.Labels = map[string]string{"a": "b"}
-		return nil
-	}
-	updated := testenv.Must(nodepool.Update(t.Context(), cs.KarpenterV1beta1().OpenshiftNodePools(), "p", relabel, metav1.PatchOptions{}))(t)
+	pools := cs.KarpenterV1beta1().OpenshiftNodePools()
+	pool := testenv.Must(pools.Get(t.Context(), "p", metav1.GetOptions{}))(t)
+	pool.Labels = map[string]string{"a": "b"}
+	updated := testenv.Must(pools.Update(t.Context(), pool, metav1.UpdateOptions{}))(t)
 	require.Equal(t, "b", updated.Labels["a"])
 	require.EqualValues(t, 1, updated.Generation)
 	require.Equal(t, ssa.Unchanged, testenv.Must(applier.ApplyObject(t.Context(), manifest, asMe))(t).Action)
@@ -67,8 +65,8 @@ func TestExtractFailsIfManagedFieldsWereSkipped(t *testing.T) {
 	_, cs := emptyServer(t)
 	pool := testenv.Must(cs.KarpenterV1beta1().OpenshiftNodePools().Create(t.Context(), fixture.Pool("p"), metav1.CreateOptions{}))(t)
 	pool.ManagedFields = nil
-	_, err := ssa.Extract(pool, "me", karpenterac.ExtractOpenshiftNodePool)
-	require.ErrorIs(t, err, ssa.ErrNoManagedFields)
+	_, err := karpenterac.ExtractOpenshiftNodePool(pool, "me")
+	require.ErrorIs(t, err, ironpool.ErrNoManagedFields)
 }
 
 func TestListerShowsAWriteThatWasAwaited(t *testing.T) {

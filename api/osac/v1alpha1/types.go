@@ -118,7 +118,7 @@ type BareMetalInstanceSpec struct {
 	// +kubebuilder:validation:MaxItems=8
 	// +kubebuilder:validation:XValidation:rule="size(oldSelf) == 0 || (size(self) == size(oldSelf) && self.all(na, oldSelf.exists(old, old.subnetRef == na.subnetRef)))",message="the set of attached subnets cannot be changed"
 	// +kubebuilder:validation:XValidation:rule="self.size() <= 1 || self.filter(x, x.primary == true).size() == 1",message="of several attachments, one must have primary: true and the others primary: false"
-	NetworkAttachments []NetworkAttachment `json:"networkAttachments,omitzero"`
+	NetworkAttachments NetworkAttachments `json:"networkAttachments,omitzero"`
 }
 
 // Selector narrows down the hosts that may be allocated.
@@ -127,6 +127,9 @@ type Selector struct {
 	// +optional
 	HostSelector map[string]string `json:"hostSelector,omitzero"`
 }
+
+// NetworkAttachments are the networks of one host.
+type NetworkAttachments []NetworkAttachment
 
 // NetworkAttachment connects one interface of a host to a subnet.
 type NetworkAttachment struct {

@@ -2,6 +2,10 @@
 
 package v1alpha1
 
+import (
+	builders "github.com/ironpool-dev/ironpool/internal/sdk/builders"
+)
+
 // BindingApplyConfiguration represents a declarative configuration of the Binding type for use
 // with apply.
 //
@@ -54,4 +58,9 @@ func (b *BindingApplyConfiguration) WithCluster(value string) *BindingApplyConfi
 func (b *BindingApplyConfiguration) WithProvisionTrigger(value int64) *BindingApplyConfiguration {
 	b.ProvisionTrigger = &value
 	return b
+}
+
+// IsZero says whether the builder has no field to send, in which case its parent leaves it out.
+func (b *BindingApplyConfiguration) IsZero() bool {
+	return builders.IsEmpty(b)
 }

@@ -5,9 +5,9 @@ package v1alpha1
 import (
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	internal "github.com/ironpool-dev/ironpool/applyconfiguration/internal"
+	builders "github.com/ironpool-dev/ironpool/internal/sdk/builders"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	types "k8s.io/apimachinery/pkg/types"
-	managedfields "k8s.io/apimachinery/pkg/util/managedfields"
 	v1 "k8s.io/client-go/applyconfigurations/meta/v1"
 )
 
@@ -20,9 +20,9 @@ type OrderApplyConfiguration struct {
 	// metadata is the standard object metadata.
 	*v1.ObjectMetaApplyConfiguration `json:"metadata,omitempty"`
 	// spec is the host that the tenant wants.
-	Spec *OrderSpecApplyConfiguration `json:"spec,omitempty"`
+	Spec *OrderSpecApplyConfiguration `json:"spec,omitzero"`
 	// status is what the controller last saw.
-	Status *OrderStatusApplyConfiguration `json:"status,omitempty"`
+	Status *OrderStatusApplyConfiguration `json:"status,omitzero"`
 }
 
 // Order constructs a declarative configuration of the Order type for use with
@@ -45,7 +45,7 @@ func Order(name, namespace string) *OrderApplyConfiguration {
 // applied if another fieldManager has updated or force applied any of the previously applied fields.
 func ExtractOrderFrom(order *fulfillmentv1alpha1.Order, fieldManager string, subresource string) (*OrderApplyConfiguration, error) {
 	b := &OrderApplyConfiguration{}
-	err := managedfields.ExtractInto(order, internal.Parser().Type("com.github.ironpool-dev.ironpool.api.fulfillment.v1alpha1.Order"), fieldManager, b, subresource)
+	err := builders.ExtractInto(order, internal.Parser().Type("com.github.ironpool-dev.ironpool.api.fulfillment.v1alpha1.Order"), fieldManager, b, subresource)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ package v1alpha1
 
 import (
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	builders "github.com/ironpool-dev/ironpool/internal/sdk/builders"
 	runtime "k8s.io/apimachinery/pkg/runtime"
 )
 
@@ -99,4 +100,9 @@ func (b *OrderSpecApplyConfiguration) WithRestartTrigger(value int64) *OrderSpec
 func (b *OrderSpecApplyConfiguration) WithProvisionTrigger(value int64) *OrderSpecApplyConfiguration {
 	b.ProvisionTrigger = &value
 	return b
+}
+
+// IsZero says whether the builder has no field to send, in which case its parent leaves it out.
+func (b *OrderSpecApplyConfiguration) IsZero() bool {
+	return builders.IsEmpty(b)
 }

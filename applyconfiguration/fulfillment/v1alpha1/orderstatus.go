@@ -4,6 +4,7 @@ package v1alpha1
 
 import (
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
+	builders "github.com/ironpool-dev/ironpool/internal/sdk/builders"
 )
 
 // OrderStatusApplyConfiguration represents a declarative configuration of the OrderStatus type for use
@@ -19,9 +20,9 @@ type OrderStatusApplyConfiguration struct {
 	// It is unset on an order whose state has not changed since an earlier release wrote it.
 	ObservedGeneration *int64 `json:"observedGeneration,omitempty"`
 	// placement says where and as what the order is fulfilled. It cannot be changed.
-	Placement *PlacementApplyConfiguration `json:"placement,omitempty"`
+	Placement *PlacementApplyConfiguration `json:"placement,omitzero"`
 	// binding ties the order to its host. An annotation has a copy, for backups.
-	Binding *BindingApplyConfiguration `json:"binding,omitempty"`
+	Binding *BindingApplyConfiguration `json:"binding,omitzero"`
 	// userDataDigest identifies the user data that the host was provisioned with.
 	UserDataDigest *string `json:"userDataDigest,omitempty"`
 }
@@ -78,4 +79,9 @@ func (b *OrderStatusApplyConfiguration) WithBinding(value *BindingApplyConfigura
 func (b *OrderStatusApplyConfiguration) WithUserDataDigest(value string) *OrderStatusApplyConfiguration {
 	b.UserDataDigest = &value
 	return b
+}
+
+// IsZero says whether the builder has no field to send, in which case its parent leaves it out.
+func (b *OrderStatusApplyConfiguration) IsZero() bool {
+	return builders.IsEmpty(b)
 }

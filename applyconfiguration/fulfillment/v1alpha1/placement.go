@@ -5,6 +5,7 @@ package v1alpha1
 import (
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
+	builders "github.com/ironpool-dev/ironpool/internal/sdk/builders"
 )
 
 // PlacementApplyConfiguration represents a declarative configuration of the Placement type for use
@@ -78,4 +79,9 @@ func (b *PlacementApplyConfiguration) WithSelector(value *osacv1alpha1.SelectorA
 func (b *PlacementApplyConfiguration) WithBackend(value fulfillmentv1alpha1.Backend) *PlacementApplyConfiguration {
 	b.Backend = &value
 	return b
+}
+
+// IsZero says whether the builder has no field to send, in which case its parent leaves it out.
+func (b *PlacementApplyConfiguration) IsZero() bool {
+	return builders.IsEmpty(b)
 }

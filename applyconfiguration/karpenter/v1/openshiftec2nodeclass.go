@@ -5,9 +5,9 @@ package v1
 import (
 	karpenterv1 "github.com/ironpool-dev/ironpool/api/karpenter/v1"
 	internal "github.com/ironpool-dev/ironpool/applyconfiguration/internal"
+	builders "github.com/ironpool-dev/ironpool/internal/sdk/builders"
 	apismetav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	types "k8s.io/apimachinery/pkg/types"
-	managedfields "k8s.io/apimachinery/pkg/util/managedfields"
 	metav1 "k8s.io/client-go/applyconfigurations/meta/v1"
 )
 
@@ -21,9 +21,9 @@ type OpenshiftEC2NodeClassApplyConfiguration struct {
 	// metadata is the standard object metadata.
 	*metav1.ObjectMetaApplyConfiguration `json:"metadata,omitempty"`
 	// spec is what the machines get. It must set at least one field.
-	Spec *OpenshiftEC2NodeClassSpecApplyConfiguration `json:"spec,omitempty"`
+	Spec *OpenshiftEC2NodeClassSpecApplyConfiguration `json:"spec,omitzero"`
 	// status is what HyperShift resolved the spec to.
-	Status *OpenshiftEC2NodeClassStatusApplyConfiguration `json:"status,omitempty"`
+	Status *OpenshiftEC2NodeClassStatusApplyConfiguration `json:"status,omitzero"`
 }
 
 // OpenshiftEC2NodeClass constructs a declarative configuration of the OpenshiftEC2NodeClass type for use with
@@ -45,7 +45,7 @@ func OpenshiftEC2NodeClass(name string) *OpenshiftEC2NodeClassApplyConfiguration
 // applied if another fieldManager has updated or force applied any of the previously applied fields.
 func ExtractOpenshiftEC2NodeClassFrom(openshiftEC2NodeClass *karpenterv1.OpenshiftEC2NodeClass, fieldManager string, subresource string) (*OpenshiftEC2NodeClassApplyConfiguration, error) {
 	b := &OpenshiftEC2NodeClassApplyConfiguration{}
-	err := managedfields.ExtractInto(openshiftEC2NodeClass, internal.Parser().Type("com.github.ironpool-dev.ironpool.api.karpenter.v1.OpenshiftEC2NodeClass"), fieldManager, b, subresource)
+	err := builders.ExtractInto(openshiftEC2NodeClass, internal.Parser().Type("com.github.ironpool-dev.ironpool.api.karpenter.v1.OpenshiftEC2NodeClass"), fieldManager, b, subresource)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ package v1
 import (
 	karpenterv1 "github.com/ironpool-dev/ironpool/api/karpenter/v1"
 	kubelet "github.com/ironpool-dev/ironpool/api/karpenter/v1/kubelet"
+	builders "github.com/ironpool-dev/ironpool/internal/sdk/builders"
 )
 
 // OpenshiftEC2NodeClassSpecApplyConfiguration represents a declarative configuration of the OpenshiftEC2NodeClassSpec type for use
@@ -164,4 +165,9 @@ func (b *OpenshiftEC2NodeClassSpecApplyConfiguration) WithVersion(value string) 
 func (b *OpenshiftEC2NodeClassSpecApplyConfiguration) WithKubelet(value kubelet.Configuration) *OpenshiftEC2NodeClassSpecApplyConfiguration {
 	b.Kubelet = &value
 	return b
+}
+
+// IsZero says whether the builder has no field to send, in which case its parent leaves it out.
+func (b *OpenshiftEC2NodeClassSpecApplyConfiguration) IsZero() bool {
+	return builders.IsEmpty(b)
 }

@@ -3,6 +3,7 @@
 package v1
 
 import (
+	builders "github.com/ironpool-dev/ironpool/internal/sdk/builders"
 	metav1 "k8s.io/client-go/applyconfigurations/meta/v1"
 )
 
@@ -97,4 +98,9 @@ func (b *OpenshiftEC2NodeClassStatusApplyConfiguration) WithReleaseImage(value s
 func (b *OpenshiftEC2NodeClassStatusApplyConfiguration) WithVersion(value string) *OpenshiftEC2NodeClassStatusApplyConfiguration {
 	b.Version = &value
 	return b
+}
+
+// IsZero says whether the builder has no field to send, in which case its parent leaves it out.
+func (b *OpenshiftEC2NodeClassStatusApplyConfiguration) IsZero() bool {
+	return builders.IsEmpty(b)
 }

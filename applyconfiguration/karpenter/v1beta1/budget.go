@@ -14,7 +14,7 @@ type BudgetApplyConfiguration struct {
 	// reasons are the disruptions that the budget limits: Underutilized, Empty, Drifted or Unhealthy.
 	// Unhealthy is for node repair, and needs Karpenter 1.15 or later.
 	// Unset means all of them; an empty list means none.
-	Reasons []karpenterv1beta1.DisruptionReason `json:"reasons,omitempty"`
+	Reasons []karpenterv1beta1.DisruptionReason `json:"reasons,omitzero"`
 	// nodes is a number of nodes, or a percentage of the pool rounded up. Defaults to 10%.
 	Nodes *string `json:"nodes,omitempty"`
 	// schedule is a cron expression, in UTC, for when the budget becomes active.
@@ -61,5 +61,12 @@ func (b *BudgetApplyConfiguration) WithSchedule(value string) *BudgetApplyConfig
 // If called multiple times, the Duration field is set to the value of the last call.
 func (b *BudgetApplyConfiguration) WithDuration(value karpenterv1beta1.Duration) *BudgetApplyConfiguration {
 	b.Duration = &value
+	return b
+}
+
+// WithEmptyReasons sets the Reasons field to a list with no entry, and returns the receiver.
+// WithReasons with no argument leaves the field unset, which means something else.
+func (b *BudgetApplyConfiguration) WithEmptyReasons() *BudgetApplyConfiguration {
+	b.Reasons = []karpenterv1beta1.DisruptionReason{}
 	return b
 }

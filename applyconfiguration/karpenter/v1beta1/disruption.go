@@ -4,6 +4,7 @@ package v1beta1
 
 import (
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	builders "github.com/ironpool-dev/ironpool/internal/sdk/builders"
 )
 
 // DisruptionApplyConfiguration represents a declarative configuration of the Disruption type for use
@@ -21,7 +22,7 @@ type DisruptionApplyConfiguration struct {
 	// budgets limit how many nodes are disrupted at once; the strictest active one counts.
 	// At most 50. Unset means one budget of 10%. An empty list means no limit, which the
 	// apply builders cannot say: give them one budget of 100% instead.
-	Budgets []BudgetApplyConfiguration `json:"budgets,omitempty"`
+	Budgets []BudgetApplyConfiguration `json:"budgets,omitzero"`
 }
 
 // DisruptionApplyConfiguration constructs a declarative configuration of the Disruption type for use with
@@ -57,4 +58,16 @@ func (b *DisruptionApplyConfiguration) WithBudgets(values ...*BudgetApplyConfigu
 		b.Budgets = append(b.Budgets, *values[i])
 	}
 	return b
+}
+
+// WithEmptyBudgets sets the Budgets field to a list with no entry, and returns the receiver.
+// WithBudgets with no argument leaves the field unset, which means something else.
+func (b *DisruptionApplyConfiguration) WithEmptyBudgets() *DisruptionApplyConfiguration {
+	b.Budgets = []BudgetApplyConfiguration{}
+	return b
+}
+
+// IsZero says whether the builder has no field to send, in which case its parent leaves it out.
+func (b *DisruptionApplyConfiguration) IsZero() bool {
+	return builders.IsEmpty(b)
 }

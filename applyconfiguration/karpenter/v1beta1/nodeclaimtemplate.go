@@ -2,15 +2,19 @@
 
 package v1beta1
 
+import (
+	builders "github.com/ironpool-dev/ironpool/internal/sdk/builders"
+)
+
 // NodeClaimTemplateApplyConfiguration represents a declarative configuration of the NodeClaimTemplate type for use
 // with apply.
 //
 // NodeClaimTemplate describes the nodes of a pool.
 type NodeClaimTemplateApplyConfiguration struct {
 	// metadata is put on every node. Changing it replaces the pool's nodes.
-	Metadata *TemplateMetadataApplyConfiguration `json:"metadata,omitempty"`
+	Metadata *TemplateMetadataApplyConfiguration `json:"metadata,omitzero"`
 	// spec says which machines may be launched and how long they live.
-	Spec *NodeClaimTemplateSpecApplyConfiguration `json:"spec,omitempty"`
+	Spec *NodeClaimTemplateSpecApplyConfiguration `json:"spec,omitzero"`
 }
 
 // NodeClaimTemplateApplyConfiguration constructs a declarative configuration of the NodeClaimTemplate type for use with
@@ -33,4 +37,9 @@ func (b *NodeClaimTemplateApplyConfiguration) WithMetadata(value *TemplateMetada
 func (b *NodeClaimTemplateApplyConfiguration) WithSpec(value *NodeClaimTemplateSpecApplyConfiguration) *NodeClaimTemplateApplyConfiguration {
 	b.Spec = value
 	return b
+}
+
+// IsZero says whether the builder has no field to send, in which case its parent leaves it out.
+func (b *NodeClaimTemplateApplyConfiguration) IsZero() bool {
+	return builders.IsEmpty(b)
 }

@@ -4,6 +4,7 @@ package v1beta1
 
 import (
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	builders "github.com/ironpool-dev/ironpool/internal/sdk/builders"
 )
 
 // NodeClaimTemplateSpecApplyConfiguration represents a declarative configuration of the NodeClaimTemplateSpec type for use
@@ -17,9 +18,9 @@ type NodeClaimTemplateSpecApplyConfiguration struct {
 	// Karpenter provisions for pods that do not tolerate them.
 	StartupTaints []TaintApplyConfiguration `json:"startupTaints,omitempty"`
 	// requirements narrow down the machines that may be launched. At most 100. Defaults to none.
-	Requirements []RequirementApplyConfiguration `json:"requirements,omitempty"`
+	Requirements []RequirementApplyConfiguration `json:"requirements,omitzero"`
 	// nodeClassRef names the object that holds the provider's settings for these nodes.
-	NodeClassRef *NodeClassReferenceApplyConfiguration `json:"nodeClassRef,omitempty"`
+	NodeClassRef *NodeClassReferenceApplyConfiguration `json:"nodeClassRef,omitzero"`
 	// terminationGracePeriod is how long a node may drain before its pods are deleted by force.
 	// When unset, draining may take for ever.
 	TerminationGracePeriod *karpenterv1beta1.Duration `json:"terminationGracePeriod,omitempty"`
@@ -95,4 +96,16 @@ func (b *NodeClaimTemplateSpecApplyConfiguration) WithTerminationGracePeriod(val
 func (b *NodeClaimTemplateSpecApplyConfiguration) WithExpireAfter(value karpenterv1beta1.Duration) *NodeClaimTemplateSpecApplyConfiguration {
 	b.ExpireAfter = &value
 	return b
+}
+
+// WithEmptyRequirements sets the Requirements field to a list with no entry, and returns the receiver.
+// WithRequirements with no argument leaves the field unset, which means something else.
+func (b *NodeClaimTemplateSpecApplyConfiguration) WithEmptyRequirements() *NodeClaimTemplateSpecApplyConfiguration {
+	b.Requirements = []RequirementApplyConfiguration{}
+	return b
+}
+
+// IsZero says whether the builder has no field to send, in which case its parent leaves it out.
+func (b *NodeClaimTemplateSpecApplyConfiguration) IsZero() bool {
+	return builders.IsEmpty(b)
 }

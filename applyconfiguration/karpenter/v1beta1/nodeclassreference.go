@@ -2,6 +2,10 @@
 
 package v1beta1
 
+import (
+	builders "github.com/ironpool-dev/ironpool/internal/sdk/builders"
+)
+
 // NodeClassReferenceApplyConfiguration represents a declarative configuration of the NodeClassReference type for use
 // with apply.
 //
@@ -43,4 +47,9 @@ func (b *NodeClassReferenceApplyConfiguration) WithKind(value string) *NodeClass
 func (b *NodeClassReferenceApplyConfiguration) WithName(value string) *NodeClassReferenceApplyConfiguration {
 	b.Name = &value
 	return b
+}
+
+// IsZero says whether the builder has no field to send, in which case its parent leaves it out.
+func (b *NodeClassReferenceApplyConfiguration) IsZero() bool {
+	return builders.IsEmpty(b)
 }

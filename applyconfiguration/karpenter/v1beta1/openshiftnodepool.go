@@ -5,9 +5,9 @@ package v1beta1
 import (
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	internal "github.com/ironpool-dev/ironpool/applyconfiguration/internal"
+	builders "github.com/ironpool-dev/ironpool/internal/sdk/builders"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	types "k8s.io/apimachinery/pkg/types"
-	managedfields "k8s.io/apimachinery/pkg/util/managedfields"
 	v1 "k8s.io/client-go/applyconfigurations/meta/v1"
 )
 
@@ -20,10 +20,10 @@ type OpenshiftNodePoolApplyConfiguration struct {
 	// metadata is the standard object metadata.
 	*v1.ObjectMetaApplyConfiguration `json:"metadata,omitempty"`
 	// spec is the pool that the user wants.
-	Spec *OpenshiftNodePoolSpecApplyConfiguration `json:"spec,omitempty"`
+	Spec *OpenshiftNodePoolSpecApplyConfiguration `json:"spec,omitzero"`
 	// status is what the controller last saw. Until then it has an observedGeneration of 0,
 	// by which Helm, Flux and other tools tell that the pool is in progress.
-	Status *OpenshiftNodePoolStatusApplyConfiguration `json:"status,omitempty"`
+	Status *OpenshiftNodePoolStatusApplyConfiguration `json:"status,omitzero"`
 }
 
 // OpenshiftNodePool constructs a declarative configuration of the OpenshiftNodePool type for use with
@@ -45,7 +45,7 @@ func OpenshiftNodePool(name string) *OpenshiftNodePoolApplyConfiguration {
 // applied if another fieldManager has updated or force applied any of the previously applied fields.
 func ExtractOpenshiftNodePoolFrom(openshiftNodePool *karpenterv1beta1.OpenshiftNodePool, fieldManager string, subresource string) (*OpenshiftNodePoolApplyConfiguration, error) {
 	b := &OpenshiftNodePoolApplyConfiguration{}
-	err := managedfields.ExtractInto(openshiftNodePool, internal.Parser().Type("com.github.ironpool-dev.ironpool.api.karpenter.v1beta1.OpenshiftNodePool"), fieldManager, b, subresource)
+	err := builders.ExtractInto(openshiftNodePool, internal.Parser().Type("com.github.ironpool-dev.ironpool.api.karpenter.v1beta1.OpenshiftNodePool"), fieldManager, b, subresource)
 	if err != nil {
 		return nil, err
 	}

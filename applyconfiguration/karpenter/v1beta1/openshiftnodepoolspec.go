@@ -3,6 +3,7 @@
 package v1beta1
 
 import (
+	builders "github.com/ironpool-dev/ironpool/internal/sdk/builders"
 	v1 "k8s.io/api/core/v1"
 )
 
@@ -12,9 +13,9 @@ import (
 // OpenshiftNodePoolSpec is Karpenter's NodePool spec, plus the choice of operating system.
 type OpenshiftNodePoolSpecApplyConfiguration struct {
 	// template describes the pool's nodes.
-	Template *NodeClaimTemplateApplyConfiguration `json:"template,omitempty"`
+	Template *NodeClaimTemplateApplyConfiguration `json:"template,omitzero"`
 	// disruption says when, and how many at once, Karpenter may remove or replace nodes.
-	Disruption *DisruptionApplyConfiguration `json:"disruption,omitempty"`
+	Disruption *DisruptionApplyConfiguration `json:"disruption,omitzero"`
 	// limits caps the pool's total resources, such as cpu, memory and nodes.
 	// A static pool may only cap nodes. An exponent must be whole and below 1000,
 	// since any other fails or stalls the clients that decode it.
@@ -29,7 +30,7 @@ type OpenshiftNodePoolSpecApplyConfiguration struct {
 	// that it runs, and a new one gets the cluster's default.
 	// Once the status says rhel-10, it cannot be changed to rhel-9.
 	// It has no effect where the node class decides what boots, as on a hosted cluster.
-	OSImageStream *OSImageStreamReferenceApplyConfiguration `json:"osImageStream,omitempty"`
+	OSImageStream *OSImageStreamReferenceApplyConfiguration `json:"osImageStream,omitzero"`
 	// config names ConfigMaps in the controller's namespace, whose key "config" holds machine
 	// configuration. Changing their content replaces the pool's nodes; their order does not matter.
 	// Nothing delivers it to the nodes of an EC2NodeClass or an OpenshiftEC2NodeClass.
@@ -101,4 +102,9 @@ func (b *OpenshiftNodePoolSpecApplyConfiguration) WithConfig(values ...*ConfigMa
 		b.Config = append(b.Config, *values[i])
 	}
 	return b
+}
+
+// IsZero says whether the builder has no field to send, in which case its parent leaves it out.
+func (b *OpenshiftNodePoolSpecApplyConfiguration) IsZero() bool {
+	return builders.IsEmpty(b)
 }

@@ -3,6 +3,7 @@
 package v1beta1
 
 import (
+	builders "github.com/ironpool-dev/ironpool/internal/sdk/builders"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/client-go/applyconfigurations/meta/v1"
 )
@@ -22,7 +23,7 @@ type OpenshiftNodePoolStatusApplyConfiguration struct {
 	ObservedGeneration *int64 `json:"observedGeneration,omitempty"`
 	// osImageStream is the stream that more than half of the pool's recognised nodes run.
 	// It keeps its last value while there is no such majority.
-	OSImageStream *OSImageStreamReferenceApplyConfiguration `json:"osImageStream,omitempty"`
+	OSImageStream *OSImageStreamReferenceApplyConfiguration `json:"osImageStream,omitzero"`
 	// configHash identifies the release, stream and configuration that the pool asks for, and names
 	// its token Secret. The condition MachineConfigInEffect says whether the nodes have them.
 	ConfigHash *string `json:"configHash,omitempty"`
@@ -106,4 +107,9 @@ func (b *OpenshiftNodePoolStatusApplyConfiguration) WithRelease(value string) *O
 func (b *OpenshiftNodePoolStatusApplyConfiguration) WithOutdatedNodes(value int64) *OpenshiftNodePoolStatusApplyConfiguration {
 	b.OutdatedNodes = &value
 	return b
+}
+
+// IsZero says whether the builder has no field to send, in which case its parent leaves it out.
+func (b *OpenshiftNodePoolStatusApplyConfiguration) IsZero() bool {
+	return builders.IsEmpty(b)
 }

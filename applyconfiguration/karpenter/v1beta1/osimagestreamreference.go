@@ -2,6 +2,10 @@
 
 package v1beta1
 
+import (
+	builders "github.com/ironpool-dev/ironpool/internal/sdk/builders"
+)
+
 // OSImageStreamReferenceApplyConfiguration represents a declarative configuration of the OSImageStreamReference type for use
 // with apply.
 //
@@ -24,4 +28,9 @@ func OSImageStreamReference() *OSImageStreamReferenceApplyConfiguration {
 func (b *OSImageStreamReferenceApplyConfiguration) WithName(value string) *OSImageStreamReferenceApplyConfiguration {
 	b.Name = &value
 	return b
+}
+
+// IsZero says whether the builder has no field to send, in which case its parent leaves it out.
+func (b *OSImageStreamReferenceApplyConfiguration) IsZero() bool {
+	return builders.IsEmpty(b)
 }

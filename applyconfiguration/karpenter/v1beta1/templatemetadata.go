@@ -2,6 +2,10 @@
 
 package v1beta1
 
+import (
+	builders "github.com/ironpool-dev/ironpool/internal/sdk/builders"
+)
+
 // TemplateMetadataApplyConfiguration represents a declarative configuration of the TemplateMetadata type for use
 // with apply.
 //
@@ -46,4 +50,9 @@ func (b *TemplateMetadataApplyConfiguration) WithAnnotations(entries map[string]
 		b.Annotations[k] = v
 	}
 	return b
+}
+
+// IsZero says whether the builder has no field to send, in which case its parent leaves it out.
+func (b *TemplateMetadataApplyConfiguration) IsZero() bool {
+	return builders.IsEmpty(b)
 }

@@ -5,9 +5,9 @@ package v1
 import (
 	machineconfigurationv1 "github.com/ironpool-dev/ironpool/api/machineconfiguration/v1"
 	internal "github.com/ironpool-dev/ironpool/applyconfiguration/internal"
+	builders "github.com/ironpool-dev/ironpool/internal/sdk/builders"
 	apismetav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	types "k8s.io/apimachinery/pkg/types"
-	managedfields "k8s.io/apimachinery/pkg/util/managedfields"
 	metav1 "k8s.io/client-go/applyconfigurations/meta/v1"
 )
 
@@ -20,9 +20,9 @@ type OSImageStreamApplyConfiguration struct {
 	// metadata is the standard object metadata.
 	*metav1.ObjectMetaApplyConfiguration `json:"metadata,omitempty"`
 	// spec is the administrator's choice.
-	Spec *OSImageStreamSpecApplyConfiguration `json:"spec,omitempty"`
+	Spec *OSImageStreamSpecApplyConfiguration `json:"spec,omitzero"`
 	// status is what the machine config operator found in the release. It is absent until then.
-	Status *OSImageStreamStatusApplyConfiguration `json:"status,omitempty"`
+	Status *OSImageStreamStatusApplyConfiguration `json:"status,omitzero"`
 }
 
 // OSImageStream constructs a declarative configuration of the OSImageStream type for use with
@@ -44,7 +44,7 @@ func OSImageStream(name string) *OSImageStreamApplyConfiguration {
 // applied if another fieldManager has updated or force applied any of the previously applied fields.
 func ExtractOSImageStreamFrom(oSImageStream *machineconfigurationv1.OSImageStream, fieldManager string, subresource string) (*OSImageStreamApplyConfiguration, error) {
 	b := &OSImageStreamApplyConfiguration{}
-	err := managedfields.ExtractInto(oSImageStream, internal.Parser().Type("com.github.ironpool-dev.ironpool.api.machineconfiguration.v1.OSImageStream"), fieldManager, b, subresource)
+	err := builders.ExtractInto(oSImageStream, internal.Parser().Type("com.github.ironpool-dev.ironpool.api.machineconfiguration.v1.OSImageStream"), fieldManager, b, subresource)
 	if err != nil {
 		return nil, err
 	}

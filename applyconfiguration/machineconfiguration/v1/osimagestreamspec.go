@@ -2,6 +2,10 @@
 
 package v1
 
+import (
+	builders "github.com/ironpool-dev/ironpool/internal/sdk/builders"
+)
+
 // OSImageStreamSpecApplyConfiguration represents a declarative configuration of the OSImageStreamSpec type for use
 // with apply.
 //
@@ -24,4 +28,9 @@ func OSImageStreamSpec() *OSImageStreamSpecApplyConfiguration {
 func (b *OSImageStreamSpecApplyConfiguration) WithDefaultStream(value string) *OSImageStreamSpecApplyConfiguration {
 	b.DefaultStream = &value
 	return b
+}
+
+// IsZero says whether the builder has no field to send, in which case its parent leaves it out.
+func (b *OSImageStreamSpecApplyConfiguration) IsZero() bool {
+	return builders.IsEmpty(b)
 }

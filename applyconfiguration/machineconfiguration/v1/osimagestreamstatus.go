@@ -2,6 +2,10 @@
 
 package v1
 
+import (
+	builders "github.com/ironpool-dev/ironpool/internal/sdk/builders"
+)
+
 // OSImageStreamStatusApplyConfiguration represents a declarative configuration of the OSImageStreamStatus type for use
 // with apply.
 //
@@ -38,4 +42,9 @@ func (b *OSImageStreamStatusApplyConfiguration) WithAvailableStreams(values ...*
 func (b *OSImageStreamStatusApplyConfiguration) WithDefaultStream(value string) *OSImageStreamStatusApplyConfiguration {
 	b.DefaultStream = &value
 	return b
+}
+
+// IsZero says whether the builder has no field to send, in which case its parent leaves it out.
+func (b *OSImageStreamStatusApplyConfiguration) IsZero() bool {
+	return builders.IsEmpty(b)
 }

@@ -5,9 +5,9 @@ package v1alpha1
 import (
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	internal "github.com/ironpool-dev/ironpool/applyconfiguration/internal"
+	builders "github.com/ironpool-dev/ironpool/internal/sdk/builders"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	types "k8s.io/apimachinery/pkg/types"
-	managedfields "k8s.io/apimachinery/pkg/util/managedfields"
 	v1 "k8s.io/client-go/applyconfigurations/meta/v1"
 )
 
@@ -20,9 +20,9 @@ type BareMetalInstanceApplyConfiguration struct {
 	// metadata is the standard object metadata.
 	*v1.ObjectMetaApplyConfiguration `json:"metadata,omitempty"`
 	// spec is the host that is wanted, and the one that the hub's operator allocated.
-	Spec *BareMetalInstanceSpecApplyConfiguration `json:"spec,omitempty"`
+	Spec *BareMetalInstanceSpecApplyConfiguration `json:"spec,omitzero"`
 	// status is written by the hub's operator.
-	Status *BareMetalInstanceStatusApplyConfiguration `json:"status,omitempty"`
+	Status *BareMetalInstanceStatusApplyConfiguration `json:"status,omitzero"`
 }
 
 // BareMetalInstance constructs a declarative configuration of the BareMetalInstance type for use with
@@ -45,7 +45,7 @@ func BareMetalInstance(name, namespace string) *BareMetalInstanceApplyConfigurat
 // applied if another fieldManager has updated or force applied any of the previously applied fields.
 func ExtractBareMetalInstanceFrom(bareMetalInstance *osacv1alpha1.BareMetalInstance, fieldManager string, subresource string) (*BareMetalInstanceApplyConfiguration, error) {
 	b := &BareMetalInstanceApplyConfiguration{}
-	err := managedfields.ExtractInto(bareMetalInstance, internal.Parser().Type("com.github.ironpool-dev.ironpool.api.osac.v1alpha1.BareMetalInstance"), fieldManager, b, subresource)
+	err := builders.ExtractInto(bareMetalInstance, internal.Parser().Type("com.github.ironpool-dev.ironpool.api.osac.v1alpha1.BareMetalInstance"), fieldManager, b, subresource)
 	if err != nil {
 		return nil, err
 	}

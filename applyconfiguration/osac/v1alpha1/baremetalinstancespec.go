@@ -4,6 +4,7 @@ package v1alpha1
 
 import (
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	builders "github.com/ironpool-dev/ironpool/internal/sdk/builders"
 )
 
 // BareMetalInstanceSpecApplyConfiguration represents a declarative configuration of the BareMetalInstanceSpec type for use
@@ -48,7 +49,7 @@ type BareMetalInstanceSpecApplyConfiguration struct {
 	// networkAttachments connect the host's interfaces to subnets. At most 8; of several, exactly
 	// one is primary. Once there are some, only their security groups can be changed.
 	// A newer hub takes only one, and no change.
-	NetworkAttachments []NetworkAttachmentApplyConfiguration `json:"networkAttachments,omitempty"`
+	NetworkAttachments []NetworkAttachmentApplyConfiguration `json:"networkAttachments,omitzero"`
 }
 
 // BareMetalInstanceSpecApplyConfiguration constructs a declarative configuration of the BareMetalInstanceSpec type for use with
@@ -165,15 +166,26 @@ func (b *BareMetalInstanceSpecApplyConfiguration) WithRestartTrigger(value int64
 	return b
 }
 
-// WithNetworkAttachments adds the given value to the NetworkAttachments field in the declarative configuration
-// and returns the receiver, so that objects can be build by chaining "With" function invocations.
-// If called multiple times, values provided by each call will be appended to the NetworkAttachments field.
+// WithNetworkAttachments adds the given values to the NetworkAttachments field in the declarative configuration
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
 func (b *BareMetalInstanceSpecApplyConfiguration) WithNetworkAttachments(values ...*NetworkAttachmentApplyConfiguration) *BareMetalInstanceSpecApplyConfiguration {
-	for i := range values {
-		if values[i] == nil {
+	for _, value := range values {
+		if value == nil {
 			panic("nil value passed to WithNetworkAttachments")
 		}
-		b.NetworkAttachments = append(b.NetworkAttachments, *values[i])
+		b.NetworkAttachments = append(b.NetworkAttachments, *value)
 	}
 	return b
+}
+
+// WithEmptyNetworkAttachments sets the NetworkAttachments field to a list with no entry, and returns the receiver.
+// WithNetworkAttachments with no argument leaves the field unset, which means something else.
+func (b *BareMetalInstanceSpecApplyConfiguration) WithEmptyNetworkAttachments() *BareMetalInstanceSpecApplyConfiguration {
+	b.NetworkAttachments = []NetworkAttachmentApplyConfiguration{}
+	return b
+}
+
+// IsZero says whether the builder has no field to send, in which case its parent leaves it out.
+func (b *BareMetalInstanceSpecApplyConfiguration) IsZero() bool {
+	return builders.IsEmpty(b)
 }

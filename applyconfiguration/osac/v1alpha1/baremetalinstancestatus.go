@@ -4,6 +4,7 @@ package v1alpha1
 
 import (
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	builders "github.com/ironpool-dev/ironpool/internal/sdk/builders"
 	v1 "k8s.io/client-go/applyconfigurations/meta/v1"
 )
 
@@ -159,4 +160,9 @@ func (b *BareMetalInstanceStatusApplyConfiguration) WithNetworkAttachmentStatuse
 func (b *BareMetalInstanceStatusApplyConfiguration) WithHardware(value *HardwareApplyConfiguration) *BareMetalInstanceStatusApplyConfiguration {
 	b.Hardware = value
 	return b
+}
+
+// IsZero says whether the builder has no field to send, in which case its parent leaves it out.
+func (b *BareMetalInstanceStatusApplyConfiguration) IsZero() bool {
+	return builders.IsEmpty(b)
 }

@@ -5,9 +5,9 @@ package v1alpha1
 import (
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	internal "github.com/ironpool-dev/ironpool/applyconfiguration/internal"
+	builders "github.com/ironpool-dev/ironpool/internal/sdk/builders"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	types "k8s.io/apimachinery/pkg/types"
-	managedfields "k8s.io/apimachinery/pkg/util/managedfields"
 	v1 "k8s.io/client-go/applyconfigurations/meta/v1"
 )
 
@@ -20,9 +20,9 @@ type BareMetalPoolApplyConfiguration struct {
 	// metadata is the standard object metadata.
 	*v1.ObjectMetaApplyConfiguration `json:"metadata,omitempty"`
 	// spec is the hosts that are asked for.
-	Spec *BareMetalPoolSpecApplyConfiguration `json:"spec,omitempty"`
+	Spec *BareMetalPoolSpecApplyConfiguration `json:"spec,omitzero"`
 	// status is what the operator last saw. It does not follow the hosts' health.
-	Status *BareMetalPoolStatusApplyConfiguration `json:"status,omitempty"`
+	Status *BareMetalPoolStatusApplyConfiguration `json:"status,omitzero"`
 }
 
 // BareMetalPool constructs a declarative configuration of the BareMetalPool type for use with
@@ -45,7 +45,7 @@ func BareMetalPool(name, namespace string) *BareMetalPoolApplyConfiguration {
 // applied if another fieldManager has updated or force applied any of the previously applied fields.
 func ExtractBareMetalPoolFrom(bareMetalPool *osacv1alpha1.BareMetalPool, fieldManager string, subresource string) (*BareMetalPoolApplyConfiguration, error) {
 	b := &BareMetalPoolApplyConfiguration{}
-	err := managedfields.ExtractInto(bareMetalPool, internal.Parser().Type("com.github.ironpool-dev.ironpool.api.osac.v1alpha1.BareMetalPool"), fieldManager, b, subresource)
+	err := builders.ExtractInto(bareMetalPool, internal.Parser().Type("com.github.ironpool-dev.ironpool.api.osac.v1alpha1.BareMetalPool"), fieldManager, b, subresource)
 	if err != nil {
 		return nil, err
 	}

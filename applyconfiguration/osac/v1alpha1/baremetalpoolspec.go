@@ -2,6 +2,10 @@
 
 package v1alpha1
 
+import (
+	builders "github.com/ironpool-dev/ironpool/internal/sdk/builders"
+)
+
 // BareMetalPoolSpecApplyConfiguration represents a declarative configuration of the BareMetalPoolSpec type for use
 // with apply.
 //
@@ -38,4 +42,9 @@ func (b *BareMetalPoolSpecApplyConfiguration) WithHostSets(values ...*HostSetApp
 func (b *BareMetalPoolSpecApplyConfiguration) WithProfile(value *PoolProfileApplyConfiguration) *BareMetalPoolSpecApplyConfiguration {
 	b.Profile = value
 	return b
+}
+
+// IsZero says whether the builder has no field to send, in which case its parent leaves it out.
+func (b *BareMetalPoolSpecApplyConfiguration) IsZero() bool {
+	return builders.IsEmpty(b)
 }

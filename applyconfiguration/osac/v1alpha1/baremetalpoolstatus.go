@@ -4,6 +4,7 @@ package v1alpha1
 
 import (
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	builders "github.com/ironpool-dev/ironpool/internal/sdk/builders"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	v1 "k8s.io/client-go/applyconfigurations/meta/v1"
 )
@@ -94,4 +95,9 @@ func (b *BareMetalPoolStatusApplyConfiguration) WithProvisioningJobs(values ...*
 func (b *BareMetalPoolStatusApplyConfiguration) WithLastUpdated(value metav1.Time) *BareMetalPoolStatusApplyConfiguration {
 	b.LastUpdated = &value
 	return b
+}
+
+// IsZero says whether the builder has no field to send, in which case its parent leaves it out.
+func (b *BareMetalPoolStatusApplyConfiguration) IsZero() bool {
+	return builders.IsEmpty(b)
 }

@@ -10,7 +10,7 @@ type NetworkAttachmentApplyConfiguration struct {
 	// subnetRef is the ID of a subnet that is ready. It cannot be changed.
 	SubnetRef *string `json:"subnetRef,omitempty"`
 	// securityGroupRefs are the IDs of the security groups on this interface.
-	SecurityGroupRefs []string `json:"securityGroupRefs,omitempty"`
+	SecurityGroupRefs []string `json:"securityGroupRefs,omitzero"`
 	// interface names one of the host type's interfaces. A lone attachment may leave the
 	// choice to the hub. It cannot be changed.
 	Interface *string `json:"interface,omitempty"`
@@ -57,5 +57,12 @@ func (b *NetworkAttachmentApplyConfiguration) WithInterface(value string) *Netwo
 // If called multiple times, the Primary field is set to the value of the last call.
 func (b *NetworkAttachmentApplyConfiguration) WithPrimary(value bool) *NetworkAttachmentApplyConfiguration {
 	b.Primary = &value
+	return b
+}
+
+// WithEmptySecurityGroupRefs sets the SecurityGroupRefs field to a list with no entry, and returns the receiver.
+// WithSecurityGroupRefs with no argument leaves the field unset, which means something else.
+func (b *NetworkAttachmentApplyConfiguration) WithEmptySecurityGroupRefs() *NetworkAttachmentApplyConfiguration {
+	b.SecurityGroupRefs = []string{}
 	return b
 }

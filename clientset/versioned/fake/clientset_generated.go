@@ -15,6 +15,7 @@ import (
 	fakemachineconfigurationv1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/machineconfiguration/v1/fake"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
 	fakeosacv1alpha1 "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1/fake"
+	fakescale "github.com/ironpool-dev/ironpool/internal/sdk/fakescale"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
@@ -37,6 +38,7 @@ func NewSimpleClientset(objects ...runtime.Object) *Clientset {
 
 	cs := &Clientset{tracker: o}
 	cs.discovery = &fakediscovery.FakeDiscovery{Fake: &cs.Fake}
+	cs.AddReactor("*", "*", fakescale.Reaction(o))
 	cs.AddReactor("*", "*", testing.ObjectReaction(o))
 	cs.AddWatchReactor("*", func(action testing.Action) (handled bool, ret watch.Interface, err error) {
 		var opts metav1.ListOptions
@@ -105,6 +107,7 @@ func NewClientset(objects ...runtime.Object) *Clientset {
 
 	cs := &Clientset{tracker: o}
 	cs.discovery = &fakediscovery.FakeDiscovery{Fake: &cs.Fake}
+	cs.AddReactor("*", "*", fakescale.Reaction(o))
 	cs.AddReactor("*", "*", testing.ObjectReaction(o))
 	cs.AddWatchReactor("*", func(action testing.Action) (handled bool, ret watch.Interface, err error) {
 		var opts metav1.ListOptions

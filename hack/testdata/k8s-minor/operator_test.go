@@ -15,9 +15,7 @@ import (
 	"github.com/ironpool-dev/ironpool/clientset/versioned/fake"
 	"github.com/ironpool-dev/ironpool/informers/externalversions"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
-	"github.com/ironpool-dev/ironpool/pkg/fastclient"
 	"github.com/ironpool-dev/ironpool/pkg/nodepool"
-	"github.com/ironpool-dev/ironpool/pkg/ssa"
 	"github.com/ironpool-dev/ironpool/pkg/strictfake"
 )
 
@@ -39,7 +37,7 @@ func applyExtractAndWatch(t *testing.T, cs versioned.Interface) {
 		WithTemplate(karpenterac.NodeClaimTemplate().WithSpec(karpenterac.NodeClaimTemplateSpec().WithNodeClassRef(class)))
 	pool, err := pools.Apply(t.Context(), karpenterac.OpenshiftNodePool("general").WithSpec(spec), metav1.ApplyOptions{FieldManager: "me"})
 	check(t, err)
-	own, err := ssa.Extract(pool, "me", karpenterac.ExtractOpenshiftNodePool)
+	own, err := karpenterac.ExtractOpenshiftNodePool(pool, "me")
 	check(t, err)
 	if *own.Spec.Weight != 7 {
 		t.Errorf("extracted the weight %d", *own.Spec.Weight)
@@ -90,7 +88,7 @@ func TestOnARealServer(t *testing.T) {
 	defer func() { check(t, environment.Stop()) }()
 
 	check(t, crds.Install(t.Context(), config))
-	cs, err := fastclient.NewForConfig(config, fastclient.Options{})
+	cs, err := ironpool.NewForConfig(config)
 	check(t, err)
 	applyExtractAndWatch(t, cs)
 }

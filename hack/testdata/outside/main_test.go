@@ -12,8 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
+	"github.com/ironpool-dev/ironpool"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
-	"github.com/ironpool-dev/ironpool/pkg/fastclient"
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
 	"github.com/ironpool-dev/ironpool/pkg/strictfake"
 )
@@ -50,7 +50,7 @@ func TestOnARealServer(t *testing.T) {
 		out, err := exec.Command("ironpool", append(args, "--kubeconfig", kubeconfig)...).CombinedOutput()
 		require.NoError(t, err, "%s", out)
 	}
-	cs, err := fastclient.NewForConfig(config, fastclient.Options{})
+	cs, err := ironpool.NewForConfig(config)
 	require.NoError(t, err)
 	requireLabels(t, cs)
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
 )
 
-// completeInstance fills in what baremetal.Apply will, so that a manifest may leave it out.
+// completeInstance fills in what an apply of ours will, so that a manifest may leave it out.
 func (r *Report) completeInstance(document manifest.Document, sent *unstructured.Unstructured) {
 	spec, hasSpec := sent.Object["spec"].(map[string]any)
 	if !hasSpec {

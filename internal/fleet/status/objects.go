@@ -97,7 +97,7 @@ func (c *Client) stored(ctx context.Context, object *unstructured.Unstructured) 
 	return stored, err
 }
 
-// specToCompare leaves out what the hub and the power calls change in an instance, and what baremetal.Apply spells its own way.
+// specToCompare leaves out what the hub and the power calls change in an instance, and what an apply of ours spells its own way.
 func specToCompare(object *unstructured.Unstructured) any {
 	spec, isObject := object.Object["spec"].(map[string]any)
 	if !isObject || object.GetKind() != kinds.BareMetalInstance {

@@ -1,22 +1,29 @@
 package fastcodec
 
-import "fmt"
+import (
+	"fmt"
 
-// Options tune the decoder. The zero value changes nothing but the speed.
+	"github.com/ironpool-dev/ironpool/internal/sdk/fastjson"
+)
+
+// Options tune the decoder. The package ironpool documents them.
 type Options struct {
-	// SkipManagedFields leaves metadata.managedFields unset on every object that the client returns.
-	// The Extract functions then find nothing, and applying what they return removes the manager's
-	// fields: ssa.Extract fails instead. An Update of such an object leaves the stored managedFields alone.
 	SkipManagedFields bool
+	OnDecodeError     func(*DecodeError)
+	// Decoders has the generated ones for other groups than ours, by group.
+	Decoders map[string]fastjson.Root
+}
 
-	// OnDecodeError, if set, is told of each object in a list or a watch that does not decode, and the
-	// rest go on. It may be called from several goroutines. Without it, one such object fails the call,
-	// and so stops an informer.
-	//
-	// A list leaves the object out. A watch sends a bookmark in its place or, for its deletion, just its
-	// metadata. So an informer keeps the last good version until it lists again, and then reports the
-	// object deleted though it still exists: read from the server before acting on that.
-	OnDecodeError func(*DecodeError)
+// Option sets one of the Options.
+type Option func(*Options)
+
+// Gather returns the Options that some Option values set.
+func Gather(options ...Option) Options {
+	gathered := Options{Decoders: map[string]fastjson.Root{}}
+	for _, set := range options {
+		set(&gathered)
+	}
+	return gathered
 }
 
 // DecodeError names an object that does not decode.

@@ -14,8 +14,8 @@ import (
 // AnnotationConfigVersion holds "<our digest of a template and its parameters> <the hub's version of them>".
 const AnnotationConfigVersion = "ironpool.dev/config-version"
 
-// ConfigVersionNote returns the AnnotationConfigVersion to set before the instance's template or parameters change, or "" if none is needed.
-func ConfigVersionNote(instance *osacv1alpha1.BareMetalInstance) string {
+// configVersionNote returns the AnnotationConfigVersion to set before the instance's template or parameters change, or "" if none is needed.
+func configVersionNote(instance *osacv1alpha1.BareMetalInstance) string {
 	version := instance.Status.DesiredConfigVersion
 	if version == "" && instance.Spec.TemplateID != osacv1alpha1.TemplateNoop {
 		return "" // the status is about no provisioning yet

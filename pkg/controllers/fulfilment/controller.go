@@ -12,11 +12,11 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
+	"github.com/ironpool-dev/ironpool"
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	fulfillmentinformers "github.com/ironpool-dev/ironpool/informers/externalversions/fulfillment/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/fleet/controller"
 	"github.com/ironpool-dev/ironpool/internal/sdk/await"
-	"github.com/ironpool-dev/ironpool/pkg/fastclient"
 )
 
 // Indexes of orders.
@@ -52,8 +52,7 @@ func (o Options) run(ctx context.Context, env controller.Env) error {
 	if err := await.Served(ctx, env.Config, orderResource); err != nil {
 		return err
 	}
-	// Only the status is ever updated, and that is this controller's alone. So it needs no lossless client, and no right to get.
-	cs, err := fastclient.NewForConfig(env.Config, fastclient.Options{SkipManagedFields: true})
+	cs, err := ironpool.NewForConfig(env.Config, ironpool.SkipManagedFields())
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package fulfilment
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -141,7 +142,7 @@ func restartToSend(o *order, live *osacv1alpha1.BareMetalInstance) int64 {
 	isOn := baremetal.CheckRestart(live) == nil && live.Status.Phase != ""
 	staysOff := o.Spec.RunStrategy == osacv1alpha1.RunStrategyHalted && baremetal.StateOf(live) == baremetal.StateStopped
 	if (isOn || staysOff) && !hasGoneBack(o, live) {
-		return o.Spec.RestartTrigger
+		return cmp.Or(o.Spec.RestartTrigger, live.Spec.RestartTrigger) // To unset it restarts nothing.
 	}
 	return live.Spec.RestartTrigger
 }
@@ -189,7 +190,7 @@ func (h *hub) apply(
 	if from.trigger != 0 {
 		config.WithAnnotations(map[string]string{annotationProvisioned: strconv.FormatInt(from.trigger, 10)})
 	}
-	return baremetal.Apply(ctx, h.client, config, metav1.ApplyOptions{FieldManager: name, Force: true})
+	return h.client.Apply(ctx, config, metav1.ApplyOptions{FieldManager: name, Force: true})
 }
 
 // stateOf is the instance's state, or the one that it is about to have once the hub sees its spec.

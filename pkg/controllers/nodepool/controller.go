@@ -14,6 +14,7 @@ import (
 	"k8s.io/klog/v2"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/ironpool-dev/ironpool"
 	"github.com/ironpool-dev/ironpool/api/crds"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	karpenterclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/karpenter/v1beta1"
@@ -23,9 +24,7 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/fleet/drift"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/sdk/await"
-	"github.com/ironpool-dev/ironpool/pkg/fastclient"
 	"github.com/ironpool-dev/ironpool/pkg/karpenter"
-	"github.com/ironpool-dev/ironpool/pkg/lossless"
 )
 
 const (
@@ -81,12 +80,12 @@ func (o Options) run(ctx context.Context, env controller.Env) error {
 	}
 	r := &reconciler{Env: env, region: o.Region, queue: controller.NewQueue[string](ctx)}
 	// managedFields stay, because writeStatus extracts from them.
-	decoding := fastclient.Options{OnDecodeError: func(fault *fastclient.DecodeError) { r.undecodable(ctx, fault) }}
-	cs, err := fastclient.NewForConfig(lossless.Config(env.Config), decoding)
+	decoding := ironpool.OnDecodeError(func(fault *ironpool.DecodeError) { r.undecodable(ctx, fault) })
+	cs, err := ironpool.NewForConfig(env.Config, decoding)
 	if err != nil {
 		return err
 	}
-	if r.karpenter, err = karpenter.NewWithOptions(env.Config, decoding); err != nil {
+	if r.karpenter, err = karpenter.NewForConfig(env.Config, decoding); err != nil {
 		return err
 	}
 	if r.dynamic, err = dynamic.NewForConfig(env.Config); err != nil {

@@ -13,11 +13,11 @@ import (
 	"k8s.io/klog/v2"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/ironpool-dev/ironpool"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/fleet/controller"
 	"github.com/ironpool-dev/ironpool/internal/fleet/decision"
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
-	"github.com/ironpool-dev/ironpool/pkg/fastclient"
 )
 
 // suspects are the objects that have failed to decode. A cache has an old version of such an object,
@@ -35,12 +35,12 @@ func (s *suspects) take(kind, objectName string) bool {
 }
 
 func isUndecodable(err error) bool {
-	var fault *fastclient.DecodeError
+	var fault *ironpool.DecodeError
 	return errors.As(err, &fault)
 }
 
 // undecodable names an object that an informer has had to leave out.
-func (r *reconciler) undecodable(ctx context.Context, fault *fastclient.DecodeError) {
+func (r *reconciler) undecodable(ctx context.Context, fault *ironpool.DecodeError) {
 	klog.FromContext(ctx).Error(fault.Err, "Cannot decode an object; going on without it", "kind", fault.Kind, "name", fault.Name)
 	if fault.Kind == "NodePool" || fault.Kind == "NodeClaim" {
 		r.Events.Event(controller.Reference(karpenterAPI.WithKind(fault.Kind), &metav1.ObjectMeta{Name: fault.Name}),

@@ -34,7 +34,7 @@ func ExampleNewHub() {
 	check(err)
 	instances := cs.OsacV1alpha1().BareMetalInstances("default")
 	spec := osacac.BareMetalInstanceSpec().WithHostType("small").WithTemplateID("rhel").WithRunStrategy(osacv1alpha1.RunStrategyAlways)
-	_, err = baremetal.Apply(ctx, instances, osacac.BareMetalInstance("db", "default").WithSpec(spec), metav1.ApplyOptions{FieldManager: "me"})
+	_, err = instances.Apply(ctx, osacac.BareMetalInstance("db", "default").WithSpec(spec), metav1.ApplyOptions{FieldManager: "me"})
 	check(err)
 	running, err := baremetal.WaitState(ctx, instances, "db", baremetal.StateRunning)
 	check(err)

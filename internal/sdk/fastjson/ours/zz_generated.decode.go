@@ -20,88 +20,32 @@ import (
 // Decode is the fastjson.Root of this package's types.
 func Decode(d *fastjson.Decoder, into any) {
 	switch v := into.(type) {
-	case *karpenterv1beta1.OpenshiftNodePool:
-		decode_karpenterv1beta1_OpenshiftNodePool(d, &(*v))
-	case *karpenterv1beta1.OpenshiftNodePoolList:
-		decode_karpenterv1beta1_OpenshiftNodePoolList(d, &(*v))
 	case *osacv1alpha1.BareMetalInstance:
 		decode_osacv1alpha1_BareMetalInstance(d, &(*v))
 	case *osacv1alpha1.BareMetalInstanceList:
 		decode_osacv1alpha1_BareMetalInstanceList(d, &(*v))
-	case *machineconfigurationv1.OSImageStream:
-		decode_machineconfigurationv1_OSImageStream(d, &(*v))
-	case *machineconfigurationv1.OSImageStreamList:
-		decode_machineconfigurationv1_OSImageStreamList(d, &(*v))
 	case *osacv1alpha1.BareMetalPool:
 		decode_osacv1alpha1_BareMetalPool(d, &(*v))
 	case *osacv1alpha1.BareMetalPoolList:
 		decode_osacv1alpha1_BareMetalPoolList(d, &(*v))
+	case *machineconfigurationv1.OSImageStream:
+		decode_machineconfigurationv1_OSImageStream(d, &(*v))
+	case *machineconfigurationv1.OSImageStreamList:
+		decode_machineconfigurationv1_OSImageStreamList(d, &(*v))
 	case *karpenterv1.OpenshiftEC2NodeClass:
 		decode_karpenterv1_OpenshiftEC2NodeClass(d, &(*v))
 	case *karpenterv1.OpenshiftEC2NodeClassList:
 		decode_karpenterv1_OpenshiftEC2NodeClassList(d, &(*v))
+	case *karpenterv1beta1.OpenshiftNodePool:
+		decode_karpenterv1beta1_OpenshiftNodePool(d, &(*v))
+	case *karpenterv1beta1.OpenshiftNodePoolList:
+		decode_karpenterv1beta1_OpenshiftNodePoolList(d, &(*v))
 	case *fulfillmentv1alpha1.Order:
 		decode_fulfillmentv1alpha1_Order(d, &(*v))
 	case *fulfillmentv1alpha1.OrderList:
 		decode_fulfillmentv1alpha1_OrderList(d, &(*v))
 	default:
 		d.Fail()
-	}
-}
-
-func decode_karpenterv1beta1_OpenshiftNodePool(d *fastjson.Decoder, v *karpenterv1beta1.OpenshiftNodePool) {
-	var seen uint64
-	for more := d.Open('{', '}'); more; more = d.More('}') {
-		switch key := d.Key(); string(key) {
-		case "kind":
-			if d.Field(&seen, 0) {
-				v.TypeMeta.Kind = string(d.String())
-			}
-		case "apiVersion":
-			if d.Field(&seen, 1) {
-				v.TypeMeta.APIVersion = string(d.String())
-			}
-		case "metadata":
-			if d.Field(&seen, 2) {
-				decode_metav1_ObjectMeta(d, &v.ObjectMeta)
-			}
-		case "spec":
-			if d.Field(&seen, 3) {
-				decode_karpenterv1beta1_OpenshiftNodePoolSpec(d, &v.Spec)
-			}
-		case "status":
-			if d.Field(&seen, 4) {
-				decode_karpenterv1beta1_OpenshiftNodePoolStatus(d, &v.Status)
-			}
-		default:
-			d.Unknown(key)
-		}
-	}
-}
-
-func decode_karpenterv1beta1_OpenshiftNodePoolList(d *fastjson.Decoder, v *karpenterv1beta1.OpenshiftNodePoolList) {
-	var seen uint64
-	for more := d.Open('{', '}'); more; more = d.More('}') {
-		switch key := d.Key(); string(key) {
-		case "kind":
-			if d.Field(&seen, 0) {
-				v.TypeMeta.Kind = string(d.String())
-			}
-		case "apiVersion":
-			if d.Field(&seen, 1) {
-				v.TypeMeta.APIVersion = string(d.String())
-			}
-		case "metadata":
-			if d.Field(&seen, 2) {
-				decode_metav1_ListMeta(d, &v.ListMeta)
-			}
-		case "items":
-			if d.Field(&seen, 3) {
-				decode_slice_karpenterv1beta1_OpenshiftNodePool(d, &v.Items)
-			}
-		default:
-			d.Unknown(key)
-		}
 	}
 }
 
@@ -154,62 +98,6 @@ func decode_osacv1alpha1_BareMetalInstanceList(d *fastjson.Decoder, v *osacv1alp
 		case "items":
 			if d.Field(&seen, 3) {
 				decode_slice_osacv1alpha1_BareMetalInstance(d, &v.Items)
-			}
-		default:
-			d.Unknown(key)
-		}
-	}
-}
-
-func decode_machineconfigurationv1_OSImageStream(d *fastjson.Decoder, v *machineconfigurationv1.OSImageStream) {
-	var seen uint64
-	for more := d.Open('{', '}'); more; more = d.More('}') {
-		switch key := d.Key(); string(key) {
-		case "kind":
-			if d.Field(&seen, 0) {
-				v.TypeMeta.Kind = string(d.String())
-			}
-		case "apiVersion":
-			if d.Field(&seen, 1) {
-				v.TypeMeta.APIVersion = string(d.String())
-			}
-		case "metadata":
-			if d.Field(&seen, 2) {
-				decode_metav1_ObjectMeta(d, &v.ObjectMeta)
-			}
-		case "spec":
-			if d.Field(&seen, 3) {
-				decode_machineconfigurationv1_OSImageStreamSpec(d, &v.Spec)
-			}
-		case "status":
-			if d.Field(&seen, 4) {
-				decode_machineconfigurationv1_OSImageStreamStatus(d, &v.Status)
-			}
-		default:
-			d.Unknown(key)
-		}
-	}
-}
-
-func decode_machineconfigurationv1_OSImageStreamList(d *fastjson.Decoder, v *machineconfigurationv1.OSImageStreamList) {
-	var seen uint64
-	for more := d.Open('{', '}'); more; more = d.More('}') {
-		switch key := d.Key(); string(key) {
-		case "kind":
-			if d.Field(&seen, 0) {
-				v.TypeMeta.Kind = string(d.String())
-			}
-		case "apiVersion":
-			if d.Field(&seen, 1) {
-				v.TypeMeta.APIVersion = string(d.String())
-			}
-		case "metadata":
-			if d.Field(&seen, 2) {
-				decode_metav1_ListMeta(d, &v.ListMeta)
-			}
-		case "items":
-			if d.Field(&seen, 3) {
-				decode_slice_machineconfigurationv1_OSImageStream(d, &v.Items)
 			}
 		default:
 			d.Unknown(key)
@@ -273,6 +161,62 @@ func decode_osacv1alpha1_BareMetalPoolList(d *fastjson.Decoder, v *osacv1alpha1.
 	}
 }
 
+func decode_machineconfigurationv1_OSImageStream(d *fastjson.Decoder, v *machineconfigurationv1.OSImageStream) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "kind":
+			if d.Field(&seen, 0) {
+				v.TypeMeta.Kind = string(d.String())
+			}
+		case "apiVersion":
+			if d.Field(&seen, 1) {
+				v.TypeMeta.APIVersion = string(d.String())
+			}
+		case "metadata":
+			if d.Field(&seen, 2) {
+				decode_metav1_ObjectMeta(d, &v.ObjectMeta)
+			}
+		case "spec":
+			if d.Field(&seen, 3) {
+				decode_machineconfigurationv1_OSImageStreamSpec(d, &v.Spec)
+			}
+		case "status":
+			if d.Field(&seen, 4) {
+				decode_machineconfigurationv1_OSImageStreamStatus(d, &v.Status)
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_machineconfigurationv1_OSImageStreamList(d *fastjson.Decoder, v *machineconfigurationv1.OSImageStreamList) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "kind":
+			if d.Field(&seen, 0) {
+				v.TypeMeta.Kind = string(d.String())
+			}
+		case "apiVersion":
+			if d.Field(&seen, 1) {
+				v.TypeMeta.APIVersion = string(d.String())
+			}
+		case "metadata":
+			if d.Field(&seen, 2) {
+				decode_metav1_ListMeta(d, &v.ListMeta)
+			}
+		case "items":
+			if d.Field(&seen, 3) {
+				decode_slice_machineconfigurationv1_OSImageStream(d, &v.Items)
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
 func decode_karpenterv1_OpenshiftEC2NodeClass(d *fastjson.Decoder, v *karpenterv1.OpenshiftEC2NodeClass) {
 	var seen uint64
 	for more := d.Open('{', '}'); more; more = d.More('}') {
@@ -322,6 +266,62 @@ func decode_karpenterv1_OpenshiftEC2NodeClassList(d *fastjson.Decoder, v *karpen
 		case "items":
 			if d.Field(&seen, 3) {
 				decode_slice_karpenterv1_OpenshiftEC2NodeClass(d, &v.Items)
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_karpenterv1beta1_OpenshiftNodePool(d *fastjson.Decoder, v *karpenterv1beta1.OpenshiftNodePool) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "kind":
+			if d.Field(&seen, 0) {
+				v.TypeMeta.Kind = string(d.String())
+			}
+		case "apiVersion":
+			if d.Field(&seen, 1) {
+				v.TypeMeta.APIVersion = string(d.String())
+			}
+		case "metadata":
+			if d.Field(&seen, 2) {
+				decode_metav1_ObjectMeta(d, &v.ObjectMeta)
+			}
+		case "spec":
+			if d.Field(&seen, 3) {
+				decode_karpenterv1beta1_OpenshiftNodePoolSpec(d, &v.Spec)
+			}
+		case "status":
+			if d.Field(&seen, 4) {
+				decode_karpenterv1beta1_OpenshiftNodePoolStatus(d, &v.Status)
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_karpenterv1beta1_OpenshiftNodePoolList(d *fastjson.Decoder, v *karpenterv1beta1.OpenshiftNodePoolList) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "kind":
+			if d.Field(&seen, 0) {
+				v.TypeMeta.Kind = string(d.String())
+			}
+		case "apiVersion":
+			if d.Field(&seen, 1) {
+				v.TypeMeta.APIVersion = string(d.String())
+			}
+		case "metadata":
+			if d.Field(&seen, 2) {
+				decode_metav1_ListMeta(d, &v.ListMeta)
+			}
+		case "items":
+			if d.Field(&seen, 3) {
+				decode_slice_karpenterv1beta1_OpenshiftNodePool(d, &v.Items)
 			}
 		default:
 			d.Unknown(key)
@@ -461,145 +461,6 @@ func decode_metav1_ObjectMeta(d *fastjson.Decoder, v *metav1.ObjectMeta) {
 	}
 }
 
-func decode_karpenterv1beta1_OpenshiftNodePoolSpec(d *fastjson.Decoder, v *karpenterv1beta1.OpenshiftNodePoolSpec) {
-	var seen uint64
-	for more := d.Open('{', '}'); more; more = d.More('}') {
-		switch key := d.Key(); string(key) {
-		case "template":
-			if d.Field(&seen, 0) {
-				decode_karpenterv1beta1_NodeClaimTemplate(d, &v.Template)
-			}
-		case "disruption":
-			if d.Field(&seen, 1) {
-				decode_karpenterv1beta1_Disruption(d, &v.Disruption)
-			}
-		case "limits":
-			if d.Field(&seen, 2) {
-				decode_corev1_ResourceList(d, &v.Limits)
-			}
-		case "weight":
-			if d.Field(&seen, 3) {
-				if !d.Null() {
-					v.Weight = new(int32)
-					(*v.Weight) = int32(d.Int(32))
-				}
-			}
-		case "replicas":
-			if d.Field(&seen, 4) {
-				if !d.Null() {
-					v.Replicas = new(int64)
-					(*v.Replicas) = int64(d.Int(64))
-				}
-			}
-		case "osImageStream":
-			if d.Field(&seen, 5) {
-				decode_karpenterv1beta1_OSImageStreamReference(d, &v.OSImageStream)
-			}
-		case "config":
-			if d.Field(&seen, 6) {
-				decode_slice_karpenterv1beta1_ConfigMapReference(d, &v.Config)
-			}
-		default:
-			d.Unknown(key)
-		}
-	}
-}
-
-func decode_karpenterv1beta1_OpenshiftNodePoolStatus(d *fastjson.Decoder, v *karpenterv1beta1.OpenshiftNodePoolStatus) {
-	var seen uint64
-	for more := d.Open('{', '}'); more; more = d.More('}') {
-		switch key := d.Key(); string(key) {
-		case "resources":
-			if d.Field(&seen, 0) {
-				decode_corev1_ResourceList(d, &v.Resources)
-			}
-		case "nodes":
-			if d.Field(&seen, 1) {
-				if !d.Null() {
-					v.Nodes = new(int64)
-					(*v.Nodes) = int64(d.Int(64))
-				}
-			}
-		case "conditions":
-			if d.Field(&seen, 2) {
-				decode_slice_metav1_Condition(d, &v.Conditions)
-			}
-		case "observedGeneration":
-			if d.Field(&seen, 3) {
-				v.ObservedGeneration = int64(d.Int(64))
-			}
-		case "osImageStream":
-			if d.Field(&seen, 4) {
-				decode_karpenterv1beta1_OSImageStreamReference(d, &v.OSImageStream)
-			}
-		case "configHash":
-			if d.Field(&seen, 5) {
-				v.ConfigHash = string(d.String())
-			}
-		case "release":
-			if d.Field(&seen, 6) {
-				v.Release = string(d.String())
-			}
-		case "outdatedNodes":
-			if d.Field(&seen, 7) {
-				if !d.Null() {
-					v.OutdatedNodes = new(int64)
-					(*v.OutdatedNodes) = int64(d.Int(64))
-				}
-			}
-		default:
-			d.Unknown(key)
-		}
-	}
-}
-
-func decode_metav1_ListMeta(d *fastjson.Decoder, v *metav1.ListMeta) {
-	var seen uint64
-	for more := d.Open('{', '}'); more; more = d.More('}') {
-		switch key := d.Key(); string(key) {
-		case "selfLink":
-			if d.Field(&seen, 0) {
-				v.SelfLink = string(d.String())
-			}
-		case "resourceVersion":
-			if d.Field(&seen, 1) {
-				v.ResourceVersion = string(d.String())
-			}
-		case "continue":
-			if d.Field(&seen, 2) {
-				v.Continue = string(d.String())
-			}
-		case "remainingItemCount":
-			if d.Field(&seen, 3) {
-				if !d.Null() {
-					v.RemainingItemCount = new(int64)
-					(*v.RemainingItemCount) = int64(d.Int(64))
-				}
-			}
-		case "shardInfo":
-			if d.Field(&seen, 4) {
-				if !d.Null() {
-					v.ShardInfo = new(metav1.ShardInfo)
-					decode_metav1_ShardInfo(d, &(*v.ShardInfo))
-				}
-			}
-		default:
-			d.Unknown(key)
-		}
-	}
-}
-
-func decode_slice_karpenterv1beta1_OpenshiftNodePool(d *fastjson.Decoder, v *[]karpenterv1beta1.OpenshiftNodePool) {
-	var stack [4]karpenterv1beta1.OpenshiftNodePool
-	items := stack[:0]
-	for more := d.Open('[', ']'); more; more = d.More(']') {
-		items = append(items, *new(karpenterv1beta1.OpenshiftNodePool))
-		decode_karpenterv1beta1_OpenshiftNodePool(d, &items[len(items)-1])
-	}
-	*v = make([]karpenterv1beta1.OpenshiftNodePool, len(items))
-	copy(*v, items)
-}
-
 func decode_osacv1alpha1_BareMetalInstanceSpec(d *fastjson.Decoder, v *osacv1alpha1.BareMetalInstanceSpec) {
 	var seen uint64
 	for more := d.Open('{', '}'); more; more = d.More('}') {
@@ -657,7 +518,7 @@ func decode_osacv1alpha1_BareMetalInstanceSpec(d *fastjson.Decoder, v *osacv1alp
 			}
 		case "networkAttachments":
 			if d.Field(&seen, 12) {
-				decode_slice_osacv1alpha1_NetworkAttachment(d, &v.NetworkAttachments)
+				decode_osacv1alpha1_NetworkAttachments(d, &v.NetworkAttachments)
 			}
 		default:
 			d.Unknown(key)
@@ -722,6 +583,42 @@ func decode_osacv1alpha1_BareMetalInstanceStatus(d *fastjson.Decoder, v *osacv1a
 	}
 }
 
+func decode_metav1_ListMeta(d *fastjson.Decoder, v *metav1.ListMeta) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "selfLink":
+			if d.Field(&seen, 0) {
+				v.SelfLink = string(d.String())
+			}
+		case "resourceVersion":
+			if d.Field(&seen, 1) {
+				v.ResourceVersion = string(d.String())
+			}
+		case "continue":
+			if d.Field(&seen, 2) {
+				v.Continue = string(d.String())
+			}
+		case "remainingItemCount":
+			if d.Field(&seen, 3) {
+				if !d.Null() {
+					v.RemainingItemCount = new(int64)
+					(*v.RemainingItemCount) = int64(d.Int(64))
+				}
+			}
+		case "shardInfo":
+			if d.Field(&seen, 4) {
+				if !d.Null() {
+					v.ShardInfo = new(metav1.ShardInfo)
+					decode_metav1_ShardInfo(d, &(*v.ShardInfo))
+				}
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
 func decode_slice_osacv1alpha1_BareMetalInstance(d *fastjson.Decoder, v *[]osacv1alpha1.BareMetalInstance) {
 	var stack [4]osacv1alpha1.BareMetalInstance
 	items := stack[:0]
@@ -730,49 +627,6 @@ func decode_slice_osacv1alpha1_BareMetalInstance(d *fastjson.Decoder, v *[]osacv
 		decode_osacv1alpha1_BareMetalInstance(d, &items[len(items)-1])
 	}
 	*v = make([]osacv1alpha1.BareMetalInstance, len(items))
-	copy(*v, items)
-}
-
-func decode_machineconfigurationv1_OSImageStreamSpec(d *fastjson.Decoder, v *machineconfigurationv1.OSImageStreamSpec) {
-	var seen uint64
-	for more := d.Open('{', '}'); more; more = d.More('}') {
-		switch key := d.Key(); string(key) {
-		case "defaultStream":
-			if d.Field(&seen, 0) {
-				v.DefaultStream = string(d.String())
-			}
-		default:
-			d.Unknown(key)
-		}
-	}
-}
-
-func decode_machineconfigurationv1_OSImageStreamStatus(d *fastjson.Decoder, v *machineconfigurationv1.OSImageStreamStatus) {
-	var seen uint64
-	for more := d.Open('{', '}'); more; more = d.More('}') {
-		switch key := d.Key(); string(key) {
-		case "availableStreams":
-			if d.Field(&seen, 0) {
-				decode_slice_machineconfigurationv1_Stream(d, &v.AvailableStreams)
-			}
-		case "defaultStream":
-			if d.Field(&seen, 1) {
-				v.DefaultStream = string(d.String())
-			}
-		default:
-			d.Unknown(key)
-		}
-	}
-}
-
-func decode_slice_machineconfigurationv1_OSImageStream(d *fastjson.Decoder, v *[]machineconfigurationv1.OSImageStream) {
-	var stack [4]machineconfigurationv1.OSImageStream
-	items := stack[:0]
-	for more := d.Open('[', ']'); more; more = d.More(']') {
-		items = append(items, *new(machineconfigurationv1.OSImageStream))
-		decode_machineconfigurationv1_OSImageStream(d, &items[len(items)-1])
-	}
-	*v = make([]machineconfigurationv1.OSImageStream, len(items))
 	copy(*v, items)
 }
 
@@ -842,6 +696,49 @@ func decode_slice_osacv1alpha1_BareMetalPool(d *fastjson.Decoder, v *[]osacv1alp
 		decode_osacv1alpha1_BareMetalPool(d, &items[len(items)-1])
 	}
 	*v = make([]osacv1alpha1.BareMetalPool, len(items))
+	copy(*v, items)
+}
+
+func decode_machineconfigurationv1_OSImageStreamSpec(d *fastjson.Decoder, v *machineconfigurationv1.OSImageStreamSpec) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "defaultStream":
+			if d.Field(&seen, 0) {
+				v.DefaultStream = string(d.String())
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_machineconfigurationv1_OSImageStreamStatus(d *fastjson.Decoder, v *machineconfigurationv1.OSImageStreamStatus) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "availableStreams":
+			if d.Field(&seen, 0) {
+				decode_slice_machineconfigurationv1_Stream(d, &v.AvailableStreams)
+			}
+		case "defaultStream":
+			if d.Field(&seen, 1) {
+				v.DefaultStream = string(d.String())
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_slice_machineconfigurationv1_OSImageStream(d *fastjson.Decoder, v *[]machineconfigurationv1.OSImageStream) {
+	var stack [4]machineconfigurationv1.OSImageStream
+	items := stack[:0]
+	for more := d.Open('[', ']'); more; more = d.More(']') {
+		items = append(items, *new(machineconfigurationv1.OSImageStream))
+		decode_machineconfigurationv1_OSImageStream(d, &items[len(items)-1])
+	}
+	*v = make([]machineconfigurationv1.OSImageStream, len(items))
 	copy(*v, items)
 }
 
@@ -954,6 +851,109 @@ func decode_slice_karpenterv1_OpenshiftEC2NodeClass(d *fastjson.Decoder, v *[]ka
 		decode_karpenterv1_OpenshiftEC2NodeClass(d, &items[len(items)-1])
 	}
 	*v = make([]karpenterv1.OpenshiftEC2NodeClass, len(items))
+	copy(*v, items)
+}
+
+func decode_karpenterv1beta1_OpenshiftNodePoolSpec(d *fastjson.Decoder, v *karpenterv1beta1.OpenshiftNodePoolSpec) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "template":
+			if d.Field(&seen, 0) {
+				decode_karpenterv1beta1_NodeClaimTemplate(d, &v.Template)
+			}
+		case "disruption":
+			if d.Field(&seen, 1) {
+				decode_karpenterv1beta1_Disruption(d, &v.Disruption)
+			}
+		case "limits":
+			if d.Field(&seen, 2) {
+				decode_corev1_ResourceList(d, &v.Limits)
+			}
+		case "weight":
+			if d.Field(&seen, 3) {
+				if !d.Null() {
+					v.Weight = new(int32)
+					(*v.Weight) = int32(d.Int(32))
+				}
+			}
+		case "replicas":
+			if d.Field(&seen, 4) {
+				if !d.Null() {
+					v.Replicas = new(int64)
+					(*v.Replicas) = int64(d.Int(64))
+				}
+			}
+		case "osImageStream":
+			if d.Field(&seen, 5) {
+				decode_karpenterv1beta1_OSImageStreamReference(d, &v.OSImageStream)
+			}
+		case "config":
+			if d.Field(&seen, 6) {
+				decode_slice_karpenterv1beta1_ConfigMapReference(d, &v.Config)
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_karpenterv1beta1_OpenshiftNodePoolStatus(d *fastjson.Decoder, v *karpenterv1beta1.OpenshiftNodePoolStatus) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "resources":
+			if d.Field(&seen, 0) {
+				decode_corev1_ResourceList(d, &v.Resources)
+			}
+		case "nodes":
+			if d.Field(&seen, 1) {
+				if !d.Null() {
+					v.Nodes = new(int64)
+					(*v.Nodes) = int64(d.Int(64))
+				}
+			}
+		case "conditions":
+			if d.Field(&seen, 2) {
+				decode_slice_metav1_Condition(d, &v.Conditions)
+			}
+		case "observedGeneration":
+			if d.Field(&seen, 3) {
+				v.ObservedGeneration = int64(d.Int(64))
+			}
+		case "osImageStream":
+			if d.Field(&seen, 4) {
+				decode_karpenterv1beta1_OSImageStreamReference(d, &v.OSImageStream)
+			}
+		case "configHash":
+			if d.Field(&seen, 5) {
+				v.ConfigHash = string(d.String())
+			}
+		case "release":
+			if d.Field(&seen, 6) {
+				v.Release = string(d.String())
+			}
+		case "outdatedNodes":
+			if d.Field(&seen, 7) {
+				if !d.Null() {
+					v.OutdatedNodes = new(int64)
+					(*v.OutdatedNodes) = int64(d.Int(64))
+				}
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_slice_karpenterv1beta1_OpenshiftNodePool(d *fastjson.Decoder, v *[]karpenterv1beta1.OpenshiftNodePool) {
+	var stack [4]karpenterv1beta1.OpenshiftNodePool
+	items := stack[:0]
+	for more := d.Open('[', ']'); more; more = d.More(']') {
+		items = append(items, *new(karpenterv1beta1.OpenshiftNodePool))
+		decode_karpenterv1beta1_OpenshiftNodePool(d, &items[len(items)-1])
+	}
+	*v = make([]karpenterv1beta1.OpenshiftNodePool, len(items))
 	copy(*v, items)
 }
 
@@ -1090,106 +1090,6 @@ func decode_slice_metav1_ManagedFieldsEntry(d *fastjson.Decoder, v *[]metav1.Man
 	copy(*v, items)
 }
 
-func decode_karpenterv1beta1_NodeClaimTemplate(d *fastjson.Decoder, v *karpenterv1beta1.NodeClaimTemplate) {
-	var seen uint64
-	for more := d.Open('{', '}'); more; more = d.More('}') {
-		switch key := d.Key(); string(key) {
-		case "metadata":
-			if d.Field(&seen, 0) {
-				decode_karpenterv1beta1_TemplateMetadata(d, &v.Metadata)
-			}
-		case "spec":
-			if d.Field(&seen, 1) {
-				decode_karpenterv1beta1_NodeClaimTemplateSpec(d, &v.Spec)
-			}
-		default:
-			d.Unknown(key)
-		}
-	}
-}
-
-func decode_karpenterv1beta1_Disruption(d *fastjson.Decoder, v *karpenterv1beta1.Disruption) {
-	var seen uint64
-	for more := d.Open('{', '}'); more; more = d.More('}') {
-		switch key := d.Key(); string(key) {
-		case "consolidateAfter":
-			if d.Field(&seen, 0) {
-				v.ConsolidateAfter = karpenterv1beta1.Duration(d.String())
-			}
-		case "consolidationPolicy":
-			if d.Field(&seen, 1) {
-				v.ConsolidationPolicy = karpenterv1beta1.ConsolidationPolicy(d.String())
-			}
-		case "budgets":
-			if d.Field(&seen, 2) {
-				decode_slice_karpenterv1beta1_Budget(d, &v.Budgets)
-			}
-		default:
-			d.Unknown(key)
-		}
-	}
-}
-
-func decode_corev1_ResourceList(d *fastjson.Decoder, v *corev1.ResourceList) {
-	*v = corev1.ResourceList{}
-	for more := d.Open('{', '}'); more; more = d.More('}') {
-		key := corev1.ResourceName(d.Intern(d.Key()))
-		var item apiresource.Quantity
-		item = d.Quantity()
-		(*v)[key] = item
-	}
-}
-
-func decode_karpenterv1beta1_OSImageStreamReference(d *fastjson.Decoder, v *karpenterv1beta1.OSImageStreamReference) {
-	var seen uint64
-	for more := d.Open('{', '}'); more; more = d.More('}') {
-		switch key := d.Key(); string(key) {
-		case "name":
-			if d.Field(&seen, 0) {
-				v.Name = string(d.String())
-			}
-		default:
-			d.Unknown(key)
-		}
-	}
-}
-
-func decode_slice_karpenterv1beta1_ConfigMapReference(d *fastjson.Decoder, v *[]karpenterv1beta1.ConfigMapReference) {
-	var stack [64]karpenterv1beta1.ConfigMapReference
-	items := stack[:0]
-	for more := d.Open('[', ']'); more; more = d.More(']') {
-		items = append(items, *new(karpenterv1beta1.ConfigMapReference))
-		decode_karpenterv1beta1_ConfigMapReference(d, &items[len(items)-1])
-	}
-	*v = make([]karpenterv1beta1.ConfigMapReference, len(items))
-	copy(*v, items)
-}
-
-func decode_slice_metav1_Condition(d *fastjson.Decoder, v *[]metav1.Condition) {
-	var stack [10]metav1.Condition
-	items := stack[:0]
-	for more := d.Open('[', ']'); more; more = d.More(']') {
-		items = append(items, *new(metav1.Condition))
-		decode_metav1_Condition(d, &items[len(items)-1])
-	}
-	*v = make([]metav1.Condition, len(items))
-	copy(*v, items)
-}
-
-func decode_metav1_ShardInfo(d *fastjson.Decoder, v *metav1.ShardInfo) {
-	var seen uint64
-	for more := d.Open('{', '}'); more; more = d.More('}') {
-		switch key := d.Key(); string(key) {
-		case "selector":
-			if d.Field(&seen, 0) {
-				v.Selector = string(d.String())
-			}
-		default:
-			d.Unknown(key)
-		}
-	}
-}
-
 func decode_osacv1alpha1_Selector(d *fastjson.Decoder, v *osacv1alpha1.Selector) {
 	var seen uint64
 	for more := d.Open('{', '}'); more; more = d.More('}') {
@@ -1204,14 +1104,25 @@ func decode_osacv1alpha1_Selector(d *fastjson.Decoder, v *osacv1alpha1.Selector)
 	}
 }
 
-func decode_slice_osacv1alpha1_NetworkAttachment(d *fastjson.Decoder, v *[]osacv1alpha1.NetworkAttachment) {
+func decode_osacv1alpha1_NetworkAttachments(d *fastjson.Decoder, v *osacv1alpha1.NetworkAttachments) {
 	var stack [16]osacv1alpha1.NetworkAttachment
 	items := stack[:0]
 	for more := d.Open('[', ']'); more; more = d.More(']') {
 		items = append(items, *new(osacv1alpha1.NetworkAttachment))
 		decode_osacv1alpha1_NetworkAttachment(d, &items[len(items)-1])
 	}
-	*v = make([]osacv1alpha1.NetworkAttachment, len(items))
+	*v = make(osacv1alpha1.NetworkAttachments, len(items))
+	copy(*v, items)
+}
+
+func decode_slice_metav1_Condition(d *fastjson.Decoder, v *[]metav1.Condition) {
+	var stack [10]metav1.Condition
+	items := stack[:0]
+	for more := d.Open('[', ']'); more; more = d.More(']') {
+		items = append(items, *new(metav1.Condition))
+		decode_metav1_Condition(d, &items[len(items)-1])
+	}
+	*v = make([]metav1.Condition, len(items))
 	copy(*v, items)
 }
 
@@ -1251,15 +1162,18 @@ func decode_osacv1alpha1_Hardware(d *fastjson.Decoder, v *osacv1alpha1.Hardware)
 	}
 }
 
-func decode_slice_machineconfigurationv1_Stream(d *fastjson.Decoder, v *[]machineconfigurationv1.Stream) {
-	var stack [21]machineconfigurationv1.Stream
-	items := stack[:0]
-	for more := d.Open('[', ']'); more; more = d.More(']') {
-		items = append(items, *new(machineconfigurationv1.Stream))
-		decode_machineconfigurationv1_Stream(d, &items[len(items)-1])
+func decode_metav1_ShardInfo(d *fastjson.Decoder, v *metav1.ShardInfo) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "selector":
+			if d.Field(&seen, 0) {
+				v.Selector = string(d.String())
+			}
+		default:
+			d.Unknown(key)
+		}
 	}
-	*v = make([]machineconfigurationv1.Stream, len(items))
-	copy(*v, items)
 }
 
 func decode_slice_osacv1alpha1_HostSet(d *fastjson.Decoder, v *[]osacv1alpha1.HostSet) {
@@ -1289,6 +1203,17 @@ func decode_osacv1alpha1_PoolProfile(d *fastjson.Decoder, v *osacv1alpha1.PoolPr
 			d.Unknown(key)
 		}
 	}
+}
+
+func decode_slice_machineconfigurationv1_Stream(d *fastjson.Decoder, v *[]machineconfigurationv1.Stream) {
+	var stack [21]machineconfigurationv1.Stream
+	items := stack[:0]
+	for more := d.Open('[', ']'); more; more = d.More(']') {
+		items = append(items, *new(machineconfigurationv1.Stream))
+		decode_machineconfigurationv1_Stream(d, &items[len(items)-1])
+	}
+	*v = make([]machineconfigurationv1.Stream, len(items))
+	copy(*v, items)
 }
 
 func decode_slice_karpenterv1_SubnetSelectorTerm(d *fastjson.Decoder, v *[]karpenterv1.SubnetSelectorTerm) {
@@ -1405,6 +1330,81 @@ func decode_slice_karpenterv1_CapacityReservation(d *fastjson.Decoder, v *[]karp
 		decode_karpenterv1_CapacityReservation(d, &items[len(items)-1])
 	}
 	*v = make([]karpenterv1.CapacityReservation, len(items))
+	copy(*v, items)
+}
+
+func decode_karpenterv1beta1_NodeClaimTemplate(d *fastjson.Decoder, v *karpenterv1beta1.NodeClaimTemplate) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "metadata":
+			if d.Field(&seen, 0) {
+				decode_karpenterv1beta1_TemplateMetadata(d, &v.Metadata)
+			}
+		case "spec":
+			if d.Field(&seen, 1) {
+				decode_karpenterv1beta1_NodeClaimTemplateSpec(d, &v.Spec)
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_karpenterv1beta1_Disruption(d *fastjson.Decoder, v *karpenterv1beta1.Disruption) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "consolidateAfter":
+			if d.Field(&seen, 0) {
+				v.ConsolidateAfter = karpenterv1beta1.Duration(d.String())
+			}
+		case "consolidationPolicy":
+			if d.Field(&seen, 1) {
+				v.ConsolidationPolicy = karpenterv1beta1.ConsolidationPolicy(d.String())
+			}
+		case "budgets":
+			if d.Field(&seen, 2) {
+				decode_slice_karpenterv1beta1_Budget(d, &v.Budgets)
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_corev1_ResourceList(d *fastjson.Decoder, v *corev1.ResourceList) {
+	*v = corev1.ResourceList{}
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		key := corev1.ResourceName(d.Intern(d.Key()))
+		var item apiresource.Quantity
+		item = d.Quantity()
+		(*v)[key] = item
+	}
+}
+
+func decode_karpenterv1beta1_OSImageStreamReference(d *fastjson.Decoder, v *karpenterv1beta1.OSImageStreamReference) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "name":
+			if d.Field(&seen, 0) {
+				v.Name = string(d.String())
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_slice_karpenterv1beta1_ConfigMapReference(d *fastjson.Decoder, v *[]karpenterv1beta1.ConfigMapReference) {
+	var stack [64]karpenterv1beta1.ConfigMapReference
+	items := stack[:0]
+	for more := d.Open('[', ']'); more; more = d.More(']') {
+		items = append(items, *new(karpenterv1beta1.ConfigMapReference))
+		decode_karpenterv1beta1_ConfigMapReference(d, &items[len(items)-1])
+	}
+	*v = make([]karpenterv1beta1.ConfigMapReference, len(items))
 	copy(*v, items)
 }
 
@@ -1555,76 +1555,25 @@ func decode_metav1_ManagedFieldsEntry(d *fastjson.Decoder, v *metav1.ManagedFiel
 	}
 }
 
-func decode_karpenterv1beta1_TemplateMetadata(d *fastjson.Decoder, v *karpenterv1beta1.TemplateMetadata) {
+func decode_osacv1alpha1_NetworkAttachment(d *fastjson.Decoder, v *osacv1alpha1.NetworkAttachment) {
 	var seen uint64
 	for more := d.Open('{', '}'); more; more = d.More('}') {
 		switch key := d.Key(); string(key) {
-		case "labels":
+		case "subnetRef":
 			if d.Field(&seen, 0) {
-				decode_map_string_string(d, &v.Labels)
+				v.SubnetRef = string(d.String())
 			}
-		case "annotations":
+		case "securityGroupRefs":
 			if d.Field(&seen, 1) {
-				decode_map_string_string(d, &v.Annotations)
+				decode_slice_string(d, &v.SecurityGroupRefs)
 			}
-		default:
-			d.Unknown(key)
-		}
-	}
-}
-
-func decode_karpenterv1beta1_NodeClaimTemplateSpec(d *fastjson.Decoder, v *karpenterv1beta1.NodeClaimTemplateSpec) {
-	var seen uint64
-	for more := d.Open('{', '}'); more; more = d.More('}') {
-		switch key := d.Key(); string(key) {
-		case "taints":
-			if d.Field(&seen, 0) {
-				decode_slice_karpenterv1beta1_Taint(d, &v.Taints)
-			}
-		case "startupTaints":
-			if d.Field(&seen, 1) {
-				decode_slice_karpenterv1beta1_Taint(d, &v.StartupTaints)
-			}
-		case "requirements":
+		case "interface":
 			if d.Field(&seen, 2) {
-				decode_slice_karpenterv1beta1_Requirement(d, &v.Requirements)
+				v.Interface = string(d.String())
 			}
-		case "nodeClassRef":
+		case "primary":
 			if d.Field(&seen, 3) {
-				decode_karpenterv1beta1_NodeClassReference(d, &v.NodeClassRef)
-			}
-		case "terminationGracePeriod":
-			if d.Field(&seen, 4) {
-				v.TerminationGracePeriod = karpenterv1beta1.Duration(d.String())
-			}
-		case "expireAfter":
-			if d.Field(&seen, 5) {
-				v.ExpireAfter = karpenterv1beta1.Duration(d.String())
-			}
-		default:
-			d.Unknown(key)
-		}
-	}
-}
-
-func decode_slice_karpenterv1beta1_Budget(d *fastjson.Decoder, v *[]karpenterv1beta1.Budget) {
-	var stack [14]karpenterv1beta1.Budget
-	items := stack[:0]
-	for more := d.Open('[', ']'); more; more = d.More(']') {
-		items = append(items, *new(karpenterv1beta1.Budget))
-		decode_karpenterv1beta1_Budget(d, &items[len(items)-1])
-	}
-	*v = make([]karpenterv1beta1.Budget, len(items))
-	copy(*v, items)
-}
-
-func decode_karpenterv1beta1_ConfigMapReference(d *fastjson.Decoder, v *karpenterv1beta1.ConfigMapReference) {
-	var seen uint64
-	for more := d.Open('{', '}'); more; more = d.More('}') {
-		switch key := d.Key(); string(key) {
-		case "name":
-			if d.Field(&seen, 0) {
-				v.Name = string(d.String())
+				v.Primary = bool(d.Bool())
 			}
 		default:
 			d.Unknown(key)
@@ -1659,32 +1608,6 @@ func decode_metav1_Condition(d *fastjson.Decoder, v *metav1.Condition) {
 		case "message":
 			if d.Field(&seen, 5) {
 				v.Message = string(d.String())
-			}
-		default:
-			d.Unknown(key)
-		}
-	}
-}
-
-func decode_osacv1alpha1_NetworkAttachment(d *fastjson.Decoder, v *osacv1alpha1.NetworkAttachment) {
-	var seen uint64
-	for more := d.Open('{', '}'); more; more = d.More('}') {
-		switch key := d.Key(); string(key) {
-		case "subnetRef":
-			if d.Field(&seen, 0) {
-				v.SubnetRef = string(d.String())
-			}
-		case "securityGroupRefs":
-			if d.Field(&seen, 1) {
-				decode_slice_string(d, &v.SecurityGroupRefs)
-			}
-		case "interface":
-			if d.Field(&seen, 2) {
-				v.Interface = string(d.String())
-			}
-		case "primary":
-			if d.Field(&seen, 3) {
-				v.Primary = bool(d.Bool())
 			}
 		default:
 			d.Unknown(key)
@@ -1771,6 +1694,24 @@ func decode_slice_osacv1alpha1_NIC(d *fastjson.Decoder, v *[]osacv1alpha1.NIC) {
 	copy(*v, items)
 }
 
+func decode_osacv1alpha1_HostSet(d *fastjson.Decoder, v *osacv1alpha1.HostSet) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "hostType":
+			if d.Field(&seen, 0) {
+				v.HostType = string(d.String())
+			}
+		case "replicas":
+			if d.Field(&seen, 1) {
+				v.Replicas = int32(d.Int(32))
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
 func decode_machineconfigurationv1_Stream(d *fastjson.Decoder, v *machineconfigurationv1.Stream) {
 	var seen uint64
 	for more := d.Open('{', '}'); more; more = d.More('}') {
@@ -1786,24 +1727,6 @@ func decode_machineconfigurationv1_Stream(d *fastjson.Decoder, v *machineconfigu
 		case "osExtensionsImage":
 			if d.Field(&seen, 2) {
 				v.OSExtensionsImage = machineconfigurationv1.ImageDigest(d.String())
-			}
-		default:
-			d.Unknown(key)
-		}
-	}
-}
-
-func decode_osacv1alpha1_HostSet(d *fastjson.Decoder, v *osacv1alpha1.HostSet) {
-	var seen uint64
-	for more := d.Open('{', '}'); more; more = d.More('}') {
-		switch key := d.Key(); string(key) {
-		case "hostType":
-			if d.Field(&seen, 0) {
-				v.HostType = string(d.String())
-			}
-		case "replicas":
-			if d.Field(&seen, 1) {
-				v.Replicas = int32(d.Int(32))
 			}
 		default:
 			d.Unknown(key)
@@ -1987,6 +1910,145 @@ func decode_karpenterv1_CapacityReservation(d *fastjson.Decoder, v *karpenterv1.
 	}
 }
 
+func decode_karpenterv1beta1_TemplateMetadata(d *fastjson.Decoder, v *karpenterv1beta1.TemplateMetadata) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "labels":
+			if d.Field(&seen, 0) {
+				decode_map_string_string(d, &v.Labels)
+			}
+		case "annotations":
+			if d.Field(&seen, 1) {
+				decode_map_string_string(d, &v.Annotations)
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_karpenterv1beta1_NodeClaimTemplateSpec(d *fastjson.Decoder, v *karpenterv1beta1.NodeClaimTemplateSpec) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "taints":
+			if d.Field(&seen, 0) {
+				decode_slice_karpenterv1beta1_Taint(d, &v.Taints)
+			}
+		case "startupTaints":
+			if d.Field(&seen, 1) {
+				decode_slice_karpenterv1beta1_Taint(d, &v.StartupTaints)
+			}
+		case "requirements":
+			if d.Field(&seen, 2) {
+				decode_slice_karpenterv1beta1_Requirement(d, &v.Requirements)
+			}
+		case "nodeClassRef":
+			if d.Field(&seen, 3) {
+				decode_karpenterv1beta1_NodeClassReference(d, &v.NodeClassRef)
+			}
+		case "terminationGracePeriod":
+			if d.Field(&seen, 4) {
+				v.TerminationGracePeriod = karpenterv1beta1.Duration(d.String())
+			}
+		case "expireAfter":
+			if d.Field(&seen, 5) {
+				v.ExpireAfter = karpenterv1beta1.Duration(d.String())
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_slice_karpenterv1beta1_Budget(d *fastjson.Decoder, v *[]karpenterv1beta1.Budget) {
+	var stack [14]karpenterv1beta1.Budget
+	items := stack[:0]
+	for more := d.Open('[', ']'); more; more = d.More(']') {
+		items = append(items, *new(karpenterv1beta1.Budget))
+		decode_karpenterv1beta1_Budget(d, &items[len(items)-1])
+	}
+	*v = make([]karpenterv1beta1.Budget, len(items))
+	copy(*v, items)
+}
+
+func decode_karpenterv1beta1_ConfigMapReference(d *fastjson.Decoder, v *karpenterv1beta1.ConfigMapReference) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "name":
+			if d.Field(&seen, 0) {
+				v.Name = string(d.String())
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_osacv1alpha1_NIC(d *fastjson.Decoder, v *osacv1alpha1.NIC) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "mac":
+			if d.Field(&seen, 0) {
+				v.MAC = string(d.String())
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
+func decode_karpenterv1_BlockDevice(d *fastjson.Decoder, v *karpenterv1.BlockDevice) {
+	var seen uint64
+	for more := d.Open('{', '}'); more; more = d.More('}') {
+		switch key := d.Key(); string(key) {
+		case "deleteOnTermination":
+			if d.Field(&seen, 0) {
+				v.DeleteOnTermination = karpenterv1.VolumeFate(d.String())
+			}
+		case "encrypted":
+			if d.Field(&seen, 1) {
+				v.Encrypted = karpenterv1.Encryption(d.String())
+			}
+		case "iops":
+			if d.Field(&seen, 2) {
+				if !d.Null() {
+					v.IOPS = new(int64)
+					(*v.IOPS) = int64(d.Int(64))
+				}
+			}
+		case "kmsKeyID":
+			if d.Field(&seen, 3) {
+				v.KMSKeyID = string(d.String())
+			}
+		case "snapshotID":
+			if d.Field(&seen, 4) {
+				v.SnapshotID = string(d.String())
+			}
+		case "throughput":
+			if d.Field(&seen, 5) {
+				if !d.Null() {
+					v.Throughput = new(int64)
+					(*v.Throughput) = int64(d.Int(64))
+				}
+			}
+		case "volumeSizeGiB":
+			if d.Field(&seen, 6) {
+				v.VolumeSizeGiB = int64(d.Int(64))
+			}
+		case "volumeType":
+			if d.Field(&seen, 7) {
+				v.VolumeType = karpenterv1.VolumeType(d.String())
+			}
+		default:
+			d.Unknown(key)
+		}
+	}
+}
+
 func decode_slice_karpenterv1beta1_Taint(d *fastjson.Decoder, v *[]karpenterv1beta1.Taint) {
 	var stack [18]karpenterv1beta1.Taint
 	items := stack[:0]
@@ -2050,68 +2112,6 @@ func decode_karpenterv1beta1_Budget(d *fastjson.Decoder, v *karpenterv1beta1.Bud
 		case "duration":
 			if d.Field(&seen, 3) {
 				v.Duration = karpenterv1beta1.Duration(d.String())
-			}
-		default:
-			d.Unknown(key)
-		}
-	}
-}
-
-func decode_osacv1alpha1_NIC(d *fastjson.Decoder, v *osacv1alpha1.NIC) {
-	var seen uint64
-	for more := d.Open('{', '}'); more; more = d.More('}') {
-		switch key := d.Key(); string(key) {
-		case "mac":
-			if d.Field(&seen, 0) {
-				v.MAC = string(d.String())
-			}
-		default:
-			d.Unknown(key)
-		}
-	}
-}
-
-func decode_karpenterv1_BlockDevice(d *fastjson.Decoder, v *karpenterv1.BlockDevice) {
-	var seen uint64
-	for more := d.Open('{', '}'); more; more = d.More('}') {
-		switch key := d.Key(); string(key) {
-		case "deleteOnTermination":
-			if d.Field(&seen, 0) {
-				v.DeleteOnTermination = karpenterv1.VolumeFate(d.String())
-			}
-		case "encrypted":
-			if d.Field(&seen, 1) {
-				v.Encrypted = karpenterv1.Encryption(d.String())
-			}
-		case "iops":
-			if d.Field(&seen, 2) {
-				if !d.Null() {
-					v.IOPS = new(int64)
-					(*v.IOPS) = int64(d.Int(64))
-				}
-			}
-		case "kmsKeyID":
-			if d.Field(&seen, 3) {
-				v.KMSKeyID = string(d.String())
-			}
-		case "snapshotID":
-			if d.Field(&seen, 4) {
-				v.SnapshotID = string(d.String())
-			}
-		case "throughput":
-			if d.Field(&seen, 5) {
-				if !d.Null() {
-					v.Throughput = new(int64)
-					(*v.Throughput) = int64(d.Int(64))
-				}
-			}
-		case "volumeSizeGiB":
-			if d.Field(&seen, 6) {
-				v.VolumeSizeGiB = int64(d.Int(64))
-			}
-		case "volumeType":
-			if d.Field(&seen, 7) {
-				v.VolumeType = karpenterv1.VolumeType(d.String())
 			}
 		default:
 			d.Unknown(key)

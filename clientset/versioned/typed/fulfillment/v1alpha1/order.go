@@ -4,6 +4,7 @@ package v1alpha1
 
 import (
 	context "context"
+	safewrite "github.com/ironpool-dev/ironpool/internal/sdk/safewrite"
 
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	applyconfigurationfulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/applyconfiguration/fulfillment/v1alpha1"
@@ -11,7 +12,6 @@ import (
 	v1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	types "k8s.io/apimachinery/pkg/types"
 	watch "k8s.io/apimachinery/pkg/watch"
-	gentype "k8s.io/client-go/gentype"
 )
 
 // OrdersGetter has a method to return a OrderInterface.
@@ -40,13 +40,13 @@ type OrderInterface interface {
 
 // orders implements OrderInterface
 type orders struct {
-	*gentype.ClientWithListAndApply[*fulfillmentv1alpha1.Order, *fulfillmentv1alpha1.OrderList, *applyconfigurationfulfillmentv1alpha1.OrderApplyConfiguration]
+	*safewrite.Client[*fulfillmentv1alpha1.Order, *fulfillmentv1alpha1.OrderList, *applyconfigurationfulfillmentv1alpha1.OrderApplyConfiguration]
 }
 
 // newOrders returns a Orders
 func newOrders(c *FulfillmentV1alpha1Client, namespace string) *orders {
 	return &orders{
-		gentype.NewClientWithListAndApply[*fulfillmentv1alpha1.Order, *fulfillmentv1alpha1.OrderList, *applyconfigurationfulfillmentv1alpha1.OrderApplyConfiguration](
+		safewrite.NewClient[*fulfillmentv1alpha1.Order, *fulfillmentv1alpha1.OrderList, *applyconfigurationfulfillmentv1alpha1.OrderApplyConfiguration](
 			"orders",
 			c.RESTClient(),
 			scheme.ParameterCodec,

@@ -4,6 +4,7 @@ package v1
 
 import (
 	context "context"
+	safewrite "github.com/ironpool-dev/ironpool/internal/sdk/safewrite"
 
 	karpenterv1 "github.com/ironpool-dev/ironpool/api/karpenter/v1"
 	applyconfigurationkarpenterv1 "github.com/ironpool-dev/ironpool/applyconfiguration/karpenter/v1"
@@ -11,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	types "k8s.io/apimachinery/pkg/types"
 	watch "k8s.io/apimachinery/pkg/watch"
-	gentype "k8s.io/client-go/gentype"
 )
 
 // OpenshiftEC2NodeClassesGetter has a method to return a OpenshiftEC2NodeClassInterface.
@@ -40,13 +40,13 @@ type OpenshiftEC2NodeClassInterface interface {
 
 // openshiftEC2NodeClasses implements OpenshiftEC2NodeClassInterface
 type openshiftEC2NodeClasses struct {
-	*gentype.ClientWithListAndApply[*karpenterv1.OpenshiftEC2NodeClass, *karpenterv1.OpenshiftEC2NodeClassList, *applyconfigurationkarpenterv1.OpenshiftEC2NodeClassApplyConfiguration]
+	*safewrite.Client[*karpenterv1.OpenshiftEC2NodeClass, *karpenterv1.OpenshiftEC2NodeClassList, *applyconfigurationkarpenterv1.OpenshiftEC2NodeClassApplyConfiguration]
 }
 
 // newOpenshiftEC2NodeClasses returns a OpenshiftEC2NodeClasses
 func newOpenshiftEC2NodeClasses(c *KarpenterV1Client) *openshiftEC2NodeClasses {
 	return &openshiftEC2NodeClasses{
-		gentype.NewClientWithListAndApply[*karpenterv1.OpenshiftEC2NodeClass, *karpenterv1.OpenshiftEC2NodeClassList, *applyconfigurationkarpenterv1.OpenshiftEC2NodeClassApplyConfiguration](
+		safewrite.NewClient[*karpenterv1.OpenshiftEC2NodeClass, *karpenterv1.OpenshiftEC2NodeClassList, *applyconfigurationkarpenterv1.OpenshiftEC2NodeClassApplyConfiguration](
 			"openshiftec2nodeclasses",
 			c.RESTClient(),
 			scheme.ParameterCodec,

@@ -3,6 +3,7 @@
 package v1beta1
 
 import (
+	fastcodec "github.com/ironpool-dev/ironpool/internal/sdk/fastcodec"
 	http "net/http"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
@@ -68,7 +69,7 @@ func setConfigDefaults(config *rest.Config) {
 	gv := karpenterv1beta1.SchemeGroupVersion
 	config.GroupVersion = &gv
 	config.APIPath = "/apis"
-	config.NegotiatedSerializer = rest.CodecFactoryForGeneratedClient(scheme.Scheme, scheme.Codecs).WithoutConversion()
+	fastcodec.Configure(config, fastcodec.Ours(scheme.Scheme))
 
 	if config.UserAgent == "" {
 		config.UserAgent = rest.DefaultKubernetesUserAgent()

@@ -4,6 +4,7 @@ package v1beta1
 
 import (
 	context "context"
+	safewrite "github.com/ironpool-dev/ironpool/internal/sdk/safewrite"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	applyconfigurationkarpenterv1beta1 "github.com/ironpool-dev/ironpool/applyconfiguration/karpenter/v1beta1"
@@ -12,7 +13,6 @@ import (
 	v1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	types "k8s.io/apimachinery/pkg/types"
 	watch "k8s.io/apimachinery/pkg/watch"
-	gentype "k8s.io/client-go/gentype"
 )
 
 // OpenshiftNodePoolsGetter has a method to return a OpenshiftNodePoolInterface.
@@ -44,13 +44,13 @@ type OpenshiftNodePoolInterface interface {
 
 // openshiftNodePools implements OpenshiftNodePoolInterface
 type openshiftNodePools struct {
-	*gentype.ClientWithListAndApply[*karpenterv1beta1.OpenshiftNodePool, *karpenterv1beta1.OpenshiftNodePoolList, *applyconfigurationkarpenterv1beta1.OpenshiftNodePoolApplyConfiguration]
+	*safewrite.Client[*karpenterv1beta1.OpenshiftNodePool, *karpenterv1beta1.OpenshiftNodePoolList, *applyconfigurationkarpenterv1beta1.OpenshiftNodePoolApplyConfiguration]
 }
 
 // newOpenshiftNodePools returns a OpenshiftNodePools
 func newOpenshiftNodePools(c *KarpenterV1beta1Client) *openshiftNodePools {
 	return &openshiftNodePools{
-		gentype.NewClientWithListAndApply[*karpenterv1beta1.OpenshiftNodePool, *karpenterv1beta1.OpenshiftNodePoolList, *applyconfigurationkarpenterv1beta1.OpenshiftNodePoolApplyConfiguration](
+		safewrite.NewClient[*karpenterv1beta1.OpenshiftNodePool, *karpenterv1beta1.OpenshiftNodePoolList, *applyconfigurationkarpenterv1beta1.OpenshiftNodePoolApplyConfiguration](
 			"openshiftnodepools",
 			c.RESTClient(),
 			scheme.ParameterCodec,

@@ -4,6 +4,7 @@ package v1
 
 import (
 	context "context"
+	safewrite "github.com/ironpool-dev/ironpool/internal/sdk/safewrite"
 
 	machineconfigurationv1 "github.com/ironpool-dev/ironpool/api/machineconfiguration/v1"
 	applyconfigurationmachineconfigurationv1 "github.com/ironpool-dev/ironpool/applyconfiguration/machineconfiguration/v1"
@@ -11,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	types "k8s.io/apimachinery/pkg/types"
 	watch "k8s.io/apimachinery/pkg/watch"
-	gentype "k8s.io/client-go/gentype"
 )
 
 // OSImageStreamsGetter has a method to return a OSImageStreamInterface.
@@ -40,13 +40,13 @@ type OSImageStreamInterface interface {
 
 // oSImageStreams implements OSImageStreamInterface
 type oSImageStreams struct {
-	*gentype.ClientWithListAndApply[*machineconfigurationv1.OSImageStream, *machineconfigurationv1.OSImageStreamList, *applyconfigurationmachineconfigurationv1.OSImageStreamApplyConfiguration]
+	*safewrite.Client[*machineconfigurationv1.OSImageStream, *machineconfigurationv1.OSImageStreamList, *applyconfigurationmachineconfigurationv1.OSImageStreamApplyConfiguration]
 }
 
 // newOSImageStreams returns a OSImageStreams
 func newOSImageStreams(c *MachineconfigurationV1Client) *oSImageStreams {
 	return &oSImageStreams{
-		gentype.NewClientWithListAndApply[*machineconfigurationv1.OSImageStream, *machineconfigurationv1.OSImageStreamList, *applyconfigurationmachineconfigurationv1.OSImageStreamApplyConfiguration](
+		safewrite.NewClient[*machineconfigurationv1.OSImageStream, *machineconfigurationv1.OSImageStreamList, *applyconfigurationmachineconfigurationv1.OSImageStreamApplyConfiguration](
 			"osimagestreams",
 			c.RESTClient(),
 			scheme.ParameterCodec,

@@ -4,6 +4,7 @@ package v1alpha1
 
 import (
 	context "context"
+	safewrite "github.com/ironpool-dev/ironpool/internal/sdk/safewrite"
 
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	applyconfigurationosacv1alpha1 "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
@@ -11,7 +12,6 @@ import (
 	v1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	types "k8s.io/apimachinery/pkg/types"
 	watch "k8s.io/apimachinery/pkg/watch"
-	gentype "k8s.io/client-go/gentype"
 )
 
 // BareMetalInstancesGetter has a method to return a BareMetalInstanceInterface.
@@ -40,13 +40,13 @@ type BareMetalInstanceInterface interface {
 
 // bareMetalInstances implements BareMetalInstanceInterface
 type bareMetalInstances struct {
-	*gentype.ClientWithListAndApply[*osacv1alpha1.BareMetalInstance, *osacv1alpha1.BareMetalInstanceList, *applyconfigurationosacv1alpha1.BareMetalInstanceApplyConfiguration]
+	*safewrite.Client[*osacv1alpha1.BareMetalInstance, *osacv1alpha1.BareMetalInstanceList, *applyconfigurationosacv1alpha1.BareMetalInstanceApplyConfiguration]
 }
 
 // newBareMetalInstances returns a BareMetalInstances
 func newBareMetalInstances(c *OsacV1alpha1Client, namespace string) *bareMetalInstances {
 	return &bareMetalInstances{
-		gentype.NewClientWithListAndApply[*osacv1alpha1.BareMetalInstance, *osacv1alpha1.BareMetalInstanceList, *applyconfigurationosacv1alpha1.BareMetalInstanceApplyConfiguration](
+		safewrite.NewClient[*osacv1alpha1.BareMetalInstance, *osacv1alpha1.BareMetalInstanceList, *applyconfigurationosacv1alpha1.BareMetalInstanceApplyConfiguration](
 			"baremetalinstances",
 			c.RESTClient(),
 			scheme.ParameterCodec,

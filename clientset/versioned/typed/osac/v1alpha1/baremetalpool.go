@@ -4,6 +4,7 @@ package v1alpha1
 
 import (
 	context "context"
+	safewrite "github.com/ironpool-dev/ironpool/internal/sdk/safewrite"
 
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	applyconfigurationosacv1alpha1 "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
@@ -11,7 +12,6 @@ import (
 	v1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	types "k8s.io/apimachinery/pkg/types"
 	watch "k8s.io/apimachinery/pkg/watch"
-	gentype "k8s.io/client-go/gentype"
 )
 
 // BareMetalPoolsGetter has a method to return a BareMetalPoolInterface.
@@ -40,13 +40,13 @@ type BareMetalPoolInterface interface {
 
 // bareMetalPools implements BareMetalPoolInterface
 type bareMetalPools struct {
-	*gentype.ClientWithListAndApply[*osacv1alpha1.BareMetalPool, *osacv1alpha1.BareMetalPoolList, *applyconfigurationosacv1alpha1.BareMetalPoolApplyConfiguration]
+	*safewrite.Client[*osacv1alpha1.BareMetalPool, *osacv1alpha1.BareMetalPoolList, *applyconfigurationosacv1alpha1.BareMetalPoolApplyConfiguration]
 }
 
 // newBareMetalPools returns a BareMetalPools
 func newBareMetalPools(c *OsacV1alpha1Client, namespace string) *bareMetalPools {
 	return &bareMetalPools{
-		gentype.NewClientWithListAndApply[*osacv1alpha1.BareMetalPool, *osacv1alpha1.BareMetalPoolList, *applyconfigurationosacv1alpha1.BareMetalPoolApplyConfiguration](
+		safewrite.NewClient[*osacv1alpha1.BareMetalPool, *osacv1alpha1.BareMetalPoolList, *applyconfigurationosacv1alpha1.BareMetalPoolApplyConfiguration](
 			"baremetalpools",
 			c.RESTClient(),
 			scheme.ParameterCodec,

@@ -1,0 +1,182 @@
+package hostrules
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+
+	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
+)
+
+// Apply is a server-side apply of an instance, made safe for the stored one.
+type Apply struct {
+	Config *osacac.BareMetalInstanceApplyConfiguration
+	// Note, unless it is "", is the AnnotationConfigVersion to set first.
+	Note string
+}
+
+// ForApply returns what to send for a manager's apply. The server takes that only if it still has live.
+func ForApply(live *osacv1alpha1.BareMetalInstance, asked *osacac.BareMetalInstanceApplyConfiguration, fieldManager string) (Apply, error) {
+	safe, err := convert.To[osacac.BareMetalInstanceApplyConfiguration](asked)
+	if err != nil {
+		return Apply{}, err
+	}
+	owners, err := ownersOf(live, fieldManager)
+	if err != nil {
+		return Apply{}, err
+	}
+	if safe.ResourceVersion == nil {
+		safe.WithResourceVersion(live.ResourceVersion)
+	}
+	if safe.UID == nil && live.UID != "" {
+		safe.WithUID(live.UID)
+	}
+	for _, key := range ourAnnotations {
+		delete(safe.Annotations, key) // A manifest that was exported may have old ones.
+	}
+
+	safe.Spec = cmp.Or(safe.Spec, osacac.BareMetalInstanceSpec())
+	a := applying{live: live, spec: safe.Spec, owners: owners}
+	if err := errors.Join(a.keepAllocation(), a.keepParameters()); err != nil {
+		return Apply{}, err
+	}
+	a.keepTrigger()
+	setPrimary(a.spec.NetworkAttachments, live.Spec.NetworkAttachments)
+	return Apply{Config: safe, Note: noteFor(live, ptr.Deref(a.spec.TemplateID, live.Spec.TemplateID), a.parametersAfter())}, nil
+}
+
+// applying has one rule for each field of the spec that an apply may not send as it is given.
+type applying struct {
+	live *osacv1alpha1.BareMetalInstance
+	spec *osacac.BareMetalInstanceSpecApplyConfiguration
+	owners
+}
+
+// keepAllocation leaves the operator's fields out, unless that would remove them or the server requires them.
+func (a applying) keepAllocation() error {
+	stored := a.live.Spec
+	for _, each := range []struct {
+		name, stored string
+		asked        **string
+		isRequired   bool
+	}{
+		{"externalHostID", stored.ExternalHostID, &a.spec.ExternalHostID, true},
+		{"externalHostName", stored.ExternalHostName, &a.spec.ExternalHostName, false},
+		{"hostClass", stored.HostClass, &a.spec.HostClass, false},
+	} {
+		value, err := keepAllocated(each.name, each.stored, ptr.Deref(*each.asked, ""))
+		if err != nil {
+			return err
+		}
+		*each.asked = nil
+		if value != each.stored || a.own.Has(each.name) || (each.isRequired && value == "") {
+			*each.asked = &value
+		}
+	}
+	return nil
+}
+
+const parametersField = "templateParameters"
+
+// keepParameters keeps their bytes if they are equal as JSON, since any other bytes provision the host again.
+func (a applying) keepParameters() error {
+	asked, stored := a.spec.TemplateParameters, a.live.Spec.TemplateParameters
+	if asked == nil && !a.own.Has(parametersField) {
+		return nil
+	}
+	parameters, err := StableParameters(ptr.Deref(asked, ""), stored)
+	if err != nil {
+		return err
+	}
+	if parameters == "" && asked != nil && stored != "" && !a.ownsAlone(parametersField) {
+		parameters = "{}" // To leave them out would leave the other manager's in place.
+	}
+	a.spec.TemplateParameters = nil
+	if parameters != "" {
+		a.spec.WithTemplateParameters(parameters)
+	}
+	return nil
+}
+
+// parametersAfter returns those that the instance has once the apply is stored.
+func (a applying) parametersAfter() string {
+	if a.spec.TemplateParameters == nil && !a.ownsAlone(parametersField) {
+		return a.live.Spec.TemplateParameters
+	}
+	return ptr.Deref(a.spec.TemplateParameters, "")
+}
+
+// keepTrigger also sends a trigger that the manager no longer gives, since its removal would restart the host.
+func (a applying) keepTrigger() {
+	if a.spec.RestartTrigger == nil && (!a.own.Has("restartTrigger") || a.live.Spec.RestartTrigger == 0) {
+		return
+	}
+	strategy := ptr.Deref(a.spec.RunStrategy, a.live.Spec.RunStrategy)
+	a.spec.WithRestartTrigger(triggerToSend(a.live, ptr.Deref(a.spec.RestartTrigger, 0), strategy))
+}
+
+// setPrimary suits both schemas: an older one reads primary on each of several attachments, and a newer one refuses false.
+func setPrimary(attachments []osacac.NetworkAttachmentApplyConfiguration, stored []osacv1alpha1.NetworkAttachment) {
+	for i := range attachments {
+		attachment := &attachments[i]
+		isPrimary := slices.ContainsFunc(stored, func(stored osacv1alpha1.NetworkAttachment) bool {
+			return stored.Primary && stored.SubnetRef == ptr.Deref(attachment.SubnetRef, "")
+		})
+		switch {
+		case len(attachments) > 1 && attachment.Primary == nil:
+			attachment.WithPrimary(isPrimary)
+		case len(attachments) == 1 && !isPrimary && !ptr.Deref(attachment.Primary, false):
+			attachment.Primary = nil
+		}
+	}
+}
+
+// owners has the names of the spec's fields that one applying manager owns, and those that any other does.
+type owners struct{ own, others sets.Set[string] }
+
+func (o owners) ownsAlone(name string) bool { return o.own.Has(name) && !o.others.Has(name) }
+
+func ownersOf(live *osacv1alpha1.BareMetalInstance, fieldManager string) (owners, error) {
+	found := owners{own: sets.New[string](), others: sets.New[string]()}
+	for _, entry := range live.ManagedFields {
+		if entry.FieldsV1 == nil {
+			continue
+		}
+		var fields struct {
+			Spec map[string]json.RawMessage `json:"f:spec"`
+		}
+		if err := json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields); err != nil {
+			return owners{}, fmt.Errorf("read the managedFields of %q: %w", entry.Manager, err)
+		}
+		names := found.others
+		if entry.Manager == fieldManager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == "" {
+			names = found.own
+		}
+		for key := range fields.Spec {
+			names.Insert(strings.TrimPrefix(key, "f:"))
+		}
+	}
+	return found, nil
+}
+
+// ConflictsOnlyOverRestart spots a conflict that is none. Each update by the hub's operator writes restartTrigger: 0,
+// so it comes to own a field that it never meant to set. The server says "using" only of a manager that updates.
+func ConflictsOnlyOverRestart(err error) bool {
+	conflict, isStatus := errors.AsType[*apierrors.StatusError](err)
+	if !isStatus || !apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict) {
+		return false
+	}
+	return !slices.ContainsFunc(conflict.ErrStatus.Details.Causes, func(cause metav1.StatusCause) bool {
+		return cause.Field != ".spec.restartTrigger" || !strings.Contains(cause.Message, `" using `)
+	})
+}
