@@ -12,7 +12,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {name: ironpool-baremetal, namespace: ironpool}
 rules:
-  - {apiGroups: [fulfillment.ironpool.dev], resources: [orders], verbs: [list, watch, patch]}
+  - {apiGroups: [fulfillment.ironpool.dev], resources: [orders], verbs: [get, list, watch, patch]}
   - {apiGroups: [fulfillment.ironpool.dev], resources: [orders/status], verbs: [update]}
   - {apiGroups: [""], resources: [configmaps], resourceNames: [catalog], verbs: [list, watch]}
   - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch]}

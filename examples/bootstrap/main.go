@@ -26,7 +26,6 @@ import (
 	"github.com/ironpool-dev/ironpool"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/pkg/audit"
-	"github.com/ironpool-dev/ironpool/pkg/manifest"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
 
@@ -72,10 +71,6 @@ func run(ctx context.Context, out io.Writer, config *rest.Config, hosted bool) e
 	if hosted {
 		file, text, pool = "hosted.yaml", hostedNodes, "general"
 	}
-	documents, err := manifest.Read(file, strings.NewReader(text))
-	if err != nil {
-		return err
-	}
 	client, err := ssa.NewForConfig(config)
 	if err != nil {
 		return err
@@ -83,13 +78,12 @@ func run(ctx context.Context, out io.Writer, config *rest.Config, hosted bool) e
 	if err := applyPriorityClass(ctx, out, config, client); err != nil {
 		return err
 	}
-	for _, document := range documents {
-		fmt.Fprintf(out, "%s/%s ", document.Object.GetKind(), document.Object.GetName())
-		result, err := client.ApplyObject(ctx, document.Object, applyOptions()) // waits for its CRD
-		if err != nil {
-			return err
-		}
-		fmt.Fprintln(out, result.Action)
+	results, err := client.ApplyManifest(ctx, file, strings.NewReader(text), applyOptions()) // It waits for each object's CRD.
+	for _, result := range results {
+		fmt.Fprintf(out, "%s/%s %s\n", result.Object.GetKind(), result.Object.GetName(), result.Action)
+	}
+	if err != nil {
+		return err
 	}
 	if err := waitRendered(ctx, config, pool); err != nil || hosted {
 		return err

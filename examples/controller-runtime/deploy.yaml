@@ -10,7 +10,7 @@ rules:
   - {apiGroups: [example.com], resources: [teams], verbs: [list, watch, update]}
   # An apply needs patch, and also create while the object is not there.
   - {apiGroups: [karpenter.hypershift.openshift.io], resources: [openshiftnodepools], verbs: [list, watch, create, patch, delete]}
-  - {apiGroups: [osac.openshift.io], resources: [baremetalinstances], verbs: [list, watch, create, patch]}
+  - {apiGroups: [osac.openshift.io], resources: [baremetalinstances], verbs: [get, list, watch, create, patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -31,11 +31,7 @@ import (
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	karpenterac "github.com/ironpool-dev/ironpool/applyconfiguration/karpenter/v1beta1"
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
-	"github.com/ironpool-dev/ironpool/pkg/baremetal"
-	"github.com/ironpool-dev/ironpool/pkg/baremetal/ctrlclient"
-	"github.com/ironpool-dev/ironpool/pkg/fastcache/slimcache"
-	"github.com/ironpool-dev/ironpool/pkg/fastclient"
-	"github.com/ironpool-dev/ironpool/pkg/lossless"
+	"github.com/ironpool-dev/ironpool/pkg/operator"
 )
 
 const (
@@ -79,16 +75,14 @@ func (r reconciler) applyPool(ctx context.Context, team *Team) error {
 	return r.Apply(ctx, pool, client.FieldOwner(fieldManager), client.ForceOwnership)
 }
 
-// applyHost goes through baremetal.Apply. A plain forced apply would wipe the host that the hub has allocated.
+// applyHost says nothing of the host that the hub allocates, and the manager's client keeps that.
 func (r reconciler) applyHost(ctx context.Context, team *Team) error {
 	owner := metav1ac.OwnerReference().
 		WithAPIVersion(groupVersion.String()).WithKind("Team").WithName(team.Name).WithUID(team.UID).WithController(true)
 	instance := osacac.BareMetalInstance(team.Name+"-database", team.Namespace).
 		WithOwnerReferences(owner).
 		WithSpec(osacac.BareMetalInstanceSpec().WithHostType(team.Spec.HostType).WithTemplateID("rhel"))
-	instances := ctrlclient.Instances(r.Client, team.Namespace)
-	_, err := baremetal.Apply(ctx, instances, instance, metav1.ApplyOptions{FieldManager: fieldManager, Force: true})
-	return err
+	return r.Apply(ctx, instance, client.FieldOwner(fieldManager), client.ForceOwnership)
 }
 
 // finalize keeps the Team until its pool, and so its nodes, are gone. The garbage collector takes the host.
@@ -121,9 +115,8 @@ func newScheme() *runtime.Scheme {
 
 // newManager returns a manager that has the controller.
 func newManager(restConfig *rest.Config) (ctrl.Manager, error) {
-	manager, err := ctrl.NewManager(lossless.Config(restConfig), ctrl.Options{
+	manager, err := operator.NewManager(restConfig, ctrl.Options{
 		Scheme:     newScheme(),
-		NewCache:   slimcache.New(fastclient.Options{}),
 		Metrics:    server.Options{BindAddress: "0"},
 		Controller: config.Controller{SkipNameValidation: new(true)}, // so that each test can run one
 	})

@@ -22,7 +22,7 @@ import (
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 )
 
-const operator = "system:serviceaccount:default:team-operator"
+const account = "system:serviceaccount:default:team-operator"
 
 // asDeployed is a cluster that calls the operator's webhook, and holds it to its role.
 func asDeployed() fakecluster.Options {
@@ -58,7 +58,7 @@ func TestTeamGetsAPoolAndAHostUntilItIsDeleted(t *testing.T) {
 		hub, err := simulate.NewHub(cluster.Config(), simulate.HubOptions{Step: time.Second})
 		require.NoError(t, err)
 		stopped := make(chan error)
-		go func() { stopped <- run(ctx, cluster.ConfigFor(operator)) }()
+		go func() { stopped <- run(ctx, cluster.ConfigFor(account)) }()
 		go func() { stopped <- hub.Run(ctx) }()
 		t.Cleanup(func() { require.NoError(t, errors.Join(<-stopped, <-stopped)) })
 		c, err := client.New(cluster.Config(), client.Options{Scheme: newScheme()})
@@ -114,5 +114,5 @@ func TestNoDisturbanceChangesTheOutcome(t *testing.T) {
 		}
 		return hub.Run(ctx)
 	}
-	shake.Test(t, shake.Scenario{Cluster: asDeployed(), Controller: run, User: operator, Beside: []shake.Step{hub}, Steps: []shake.Step{create, remove}})
+	shake.Test(t, shake.Scenario{Cluster: asDeployed(), Controller: run, User: account, Beside: []shake.Step{hub}, Steps: []shake.Step{create, remove}})
 }

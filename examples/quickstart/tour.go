@@ -21,7 +21,6 @@ import (
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/informers/externalversions"
-	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 )
 
 func tour(ctx context.Context, out io.Writer, config *rest.Config, document document, dryRun bool) error {
@@ -48,7 +47,7 @@ func tour(ctx context.Context, out io.Writer, config *rest.Config, document docu
 	if err != nil {
 		return fmt.Errorf("apply OpenshiftNodePool %q: %w", document.name, explain(err))
 	}
-	instance, err := baremetal.Apply(ctx, cs.OsacV1alpha1().BareMetalInstances("default"), osacac.BareMetalInstance("database", "default").
+	instance, err := cs.OsacV1alpha1().BareMetalInstances("default").Apply(ctx, osacac.BareMetalInstance("database", "default").
 		WithSpec(osacac.BareMetalInstanceSpec().WithHostType("fc430").WithTemplateID("osac.templates.bm_host_provisioning")), options)
 	if err != nil {
 		return explain(err)

@@ -23,7 +23,6 @@ import (
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/informers/externalversions"
 	karpenterlisters "github.com/ironpool-dev/ironpool/listers/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
 
 const (
@@ -82,7 +81,7 @@ func (c *controller) sync(ctx context.Context, name string) error {
 	}
 
 	// An apply removes whatever this manager owns and leaves out, so start from what it owns.
-	own, err := ssa.Extract(pool, fieldManager, karpenterac.ExtractOpenshiftNodePool)
+	own, err := karpenterac.ExtractOpenshiftNodePool(pool, fieldManager)
 	if err != nil {
 		return err
 	}
