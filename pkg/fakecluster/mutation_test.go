@@ -13,11 +13,14 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
@@ -152,8 +155,10 @@ func (j judge) verdict(m mutant, rich *unstructured.Unstructured) (stored string
 }
 
 func TestMutatedBuiltinKindsAreJudgedAsOnTheServer(t *testing.T) {
+	t.Parallel()
 	rich := testenv.Must(manifest.ReadPaths(nil, "testdata/rich.yaml"))(t)
-	server, fake := newJudge(t, testplane.StartReal(t).Config, rich), newJudge(t, fakecluster.Start(t, fakecluster.Options{}).Config(), rich)
+	plane := testplane.StartReal(t)
+	server, fake := newJudge(t, plane.Config, rich), newJudge(t, fakecluster.Start(t, fakecluster.Options{}).Config(), rich)
 
 	type trial struct {
 		mutant
@@ -170,6 +175,7 @@ func TestMutatedBuiltinKindsAreJudgedAsOnTheServer(t *testing.T) {
 		trials = trials[:min(*mutations, len(trials))]
 	}
 
+	known := knownDifferences(t, plane.Config)
 	tried, agreed := map[string]int{}, map[string]int{}
 	for _, each := range trials {
 		kind := each.object.GetKind()
@@ -179,17 +185,25 @@ func TestMutatedBuiltinKindsAreJudgedAsOnTheServer(t *testing.T) {
 		tried[kind]++
 		switch {
 		case wantRefusal != nil && refusal == nil:
-			t.Logf("passed %s: %.200s", what, wantRefusal)
+			assert.True(t, known.Has("passes "+what), "passes %s: %.200s", what, wantRefusal)
 		case wantRefusal == nil && refusal != nil:
-			t.Logf("refused %s: %.200s", what, refusal)
+			assert.True(t, known.Has("refuses "+what), "refuses %s: %.200s", what, refusal)
 		default:
 			agreed[kind]++
+			assert.False(t, known.HasAny("passes "+what, "refuses "+what), "no longer differs: %s", what)
 			// Where both store it, no default may differ.
 			assert.Equal(t, strings.Split(want, ","), strings.Split(got, ","), what)
 		}
 	}
 	for _, kind := range slices.Sorted(maps.Keys(tried)) {
 		t.Logf("%s: %d of %d", kind, agreed[kind], tried[kind])
-		assert.GreaterOrEqual(t, agreed[kind]*100, tried[kind]*90, kind)
 	}
+}
+
+// knownDifferences returns the mutations that the fake judges otherwise than a server of this version.
+func knownDifferences(t *testing.T, server *rest.Config) sets.Set[string] {
+	minor := testenv.Must(discovery.NewDiscoveryClientForConfigOrDie(server).ServerVersion())(t).Minor
+	byVersion := *testenv.Read[map[string][]string](t, "testdata/differences.yaml")
+	require.Contains(t, byVersion, "1."+minor, "no differences are on record for this version")
+	return sets.New(byVersion["1."+minor]...)
 }
