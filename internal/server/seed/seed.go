@@ -5,7 +5,6 @@ package seed
 import (
 	"cmp"
 	"context"
-	"reflect"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -54,9 +53,16 @@ func (s Seeder) Create(ctx context.Context, resource schema.GroupVersionResource
 	if apierrors.IsAlreadyExists(err) && given.GetKind() == "Namespace" {
 		created, err = client.Update(ctx, given, update) // Every cluster starts with some, such as default.
 	}
-	status, _ := given.Object["status"].(map[string]any)
-	if err != nil || len(status) == 0 || reflect.DeepEqual(status, created.Object["status"]) {
+	if err != nil {
 		return err
+	}
+	status, _ := given.Object["status"].(map[string]any)
+	if len(status) == 0 {
+		// A default status is stored only by a write. Without this one, the test's first update would be a change.
+		status, _ = created.Object["status"].(map[string]any)
+	}
+	if len(status) == 0 {
+		return nil
 	}
 
 	// Nobody is to own the status, or a controller's first apply of it would conflict.
