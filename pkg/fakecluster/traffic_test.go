@@ -25,13 +25,13 @@ func TestRequestsAreThoseOfClients(t *testing.T) {
 	testenv.Must(pools.UpdateStatus(t.Context(), pool, update))(t)
 
 	requests := cluster.Requests()
-	require.Len(t, requests, 2)
+	require.Len(t, requests, 3, "an update reads the object first")
 	require.Equal(t, "create", requests[0].Verb)
 	require.Equal(t, "me", requests[0].Query.Get("fieldManager"))
 	require.Contains(t, string(requests[0].Body), `"name":"p"`)
-	second := requests[1]
+	last := requests[2]
 	require.Equal(t, []string{"update", "openshiftnodepools", "status", "p", "operator"},
-		[]string{second.Verb, second.Resource.Resource, second.Subresource, second.Name, second.User})
+		[]string{last.Verb, last.Resource.Resource, last.Subresource, last.Name, last.User})
 }
 
 func TestFaultFailsChosenRequestsAndWritesNothing(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	clientfeatures "k8s.io/client-go/features"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -33,6 +34,11 @@ func newClient(newStock client.NewClientFunc, config *rest.Config, given client.
 	stockOptions.DryRun, stockOptions.FieldOwner, stockOptions.FieldValidation = nil, "", ""
 	if stockOptions.Scheme, err = orDefault(given.Scheme); err != nil {
 		return nil, err
+	}
+	// With this gate client-go chooses CBOR, which controller-runtime cannot encode.
+	if config.ContentType == "" && clientfeatures.FeatureGates().Enabled(clientfeatures.ClientsPreferCBOR) {
+		config = rest.CopyConfig(config)
+		config.ContentType = runtime.ContentTypeJSON
 	}
 	plain, exchanging, err := withExchanges(config, given.HTTPClient)
 	if err != nil {
