@@ -123,6 +123,9 @@ func register(ctx context.Context, mgr manager.Manager, options KarpenterOptions
 	}
 	errs := []error{addIndexes(ctx, mgr.GetFieldIndexer()), registerClasses(mgr, options.Images), registerHostedClasses(mgr), registerKubelets(mgr, cloud)}
 	recorder := events.NewRecorder(mgr.GetEventRecorderFor("karpenter")) //nolint:staticcheck // Karpenter takes no other kind
+	if options.PollPeriod > 0 {
+		recorder = repeating{recorder, options.PollPeriod}
+	}
 	cluster := state.NewCluster(realClock, kube, cloud)
 	for _, c := range newControllers(ctx, mgr, realClock, kube, recorder, cloud, cloud, cluster, nodeoverlay.NewInstanceTypeStore()) {
 		if disrupter, ok := c.(*disruption.Controller); ok && options.PollPeriod > 0 {
