@@ -17,6 +17,9 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
+// ErrNoFiles is the fault of a folder with nothing to read.
+var ErrNoFiles = errors.New("the folder has no .yaml, .yml or .json file")
+
 // expand returns the files to read at a path.
 func (r Reader) expand(path string) (files []string, isFolder bool, err error) {
 	if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
@@ -31,8 +34,8 @@ func (r Reader) expand(path string) (files []string, isFolder bool, err error) {
 	if err := w.walk(path); err != nil {
 		return nil, true, err
 	}
-	if len(w.files) == 0 {
-		return nil, true, errors.New("the folder has no .yaml, .yml or .json file")
+	if len(w.files) == 0 && !w.hasKustomization {
+		return nil, true, ErrNoFiles
 	}
 	patches, err := patchesOf(w.files)
 	return slices.DeleteFunc(w.files, func(file string) bool {
@@ -50,6 +53,8 @@ type walker struct {
 	root    string
 	visited sets.Set[string]
 	files   []string
+	// hasKustomization says that OnKustomization has been given a folder.
+	hasKustomization bool
 }
 
 func (w *walker) walk(folder string) error {
@@ -66,6 +71,13 @@ func (w *walker) walk(folder string) error {
 	}
 	w.visited.Insert(target)
 	entries, err := os.ReadDir(folder)
+	if w.OnKustomization != nil && slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		return isKustomization(entry.Name()) && !w.excludes(filepath.Join(folder, entry.Name()))
+	}) {
+		w.hasKustomization = true
+		w.OnKustomization(folder)
+		return err
+	}
 	for _, entry := range entries {
 		path := filepath.Join(folder, entry.Name())
 		info, broken := os.Stat(path)
@@ -91,7 +103,7 @@ func (w *walker) excludes(path string) bool {
 }
 
 func isKustomization(file string) bool {
-	return slices.Contains([]string{"kustomization.yaml", "kustomization.yml"}, filepath.Base(file))
+	return slices.Contains([]string{"kustomization.yaml", "kustomization.yml", "Kustomization"}, filepath.Base(file))
 }
 
 // patchesOf returns the files that the kustomizations among files use as patches.

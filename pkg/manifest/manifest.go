@@ -1,6 +1,7 @@
 // Package manifest reads Kubernetes objects from YAML or JSON, strictly, and keeps each one's file and line.
 //
 // It takes several documents to a file, lists, anchors, UTF-8, UTF-16 with a byte order mark, and any line ends.
+// A document that kubectl would drop in silence, such as one after lines that end in CR alone, is an error.
 // It drops the status and the server's metadata, so the output of `kubectl get -o yaml` can be applied again.
 // In ironpool's kinds a field with no value is unset. All else stays as written, `budgets: []` included.
 //

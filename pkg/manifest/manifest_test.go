@@ -55,7 +55,6 @@ func variants(t testing.TB) map[string]string {
 		"comments and empty documents": "%YAML 1.1\n# a\n---\n--- # b\n" + clean + "...\n---\n\n" + clean + "---",
 		"byte order marks":             "\uFEFF" + clean + "\uFEFF---\n" + clean,
 		"CRLF":                         strings.ReplaceAll(two, "\n", "\r\n"),
-		"CR":                           strings.ReplaceAll(two, "\n", "\r"),
 		"UTF-16LE":                     utf16(unicode.LittleEndian),
 		"UTF-16BE":                     utf16(unicode.BigEndian),
 		"JSON stream":                  asJSON + asJSON + "\n",
@@ -189,4 +188,15 @@ func BenchmarkRead(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestADocumentThatKubectlWouldDropIsRefused(t *testing.T) {
+	withReturns := func(text string) string { return strings.ReplaceAll(text, "\n", "\r") }
+	for _, text := range []string{withReturns(clean + "---\n" + clean), withReturns(clean+"---\n# a\n---\n") + clean, clean + "...\n" + clean} {
+		documents, err := read(text)
+		require.ErrorContains(t, err, "kubectl and kustomize do not read this document")
+		require.Empty(t, documents)
+	}
+	one := testenv.Must(read(withReturns("# a\n---\n" + clean + "---\n")))(t)
+	require.Equal(t, testenv.Must(read(clean))(t)[0].Object, one[0].Object)
 }

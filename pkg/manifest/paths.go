@@ -26,6 +26,8 @@ type Reader struct {
 	Exclude []string
 	// Skipped, if set, is told of each file in a folder that is left out for what it holds.
 	Skipped func(file, why string)
+	// OnKustomization, if set, is given each folder that has a kustomization, for the caller to build. No file in it is then read.
+	OnKustomization func(folder string)
 	// KeepUnknownFields leaves an unknown field in a kind that belongs to another project, and reports no error for it.
 	// A cluster may be newer than this build, so its schema is to judge the field, as in lint.Check.
 	KeepUnknownFields bool

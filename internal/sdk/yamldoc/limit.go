@@ -32,6 +32,8 @@ type Limit struct {
 	values, mappings, expandedBytes int
 
 	lines lines
+	// isOursAlone allows a document that kubectl would not see.
+	isOursAlone bool
 }
 
 // Exceeded says that the input was refused, and that nothing more should be read.
@@ -56,7 +58,12 @@ func (l *Limit) split(in io.Reader) (chunks []*chunk, fault *Error) {
 		return nil, &Error{Line: 1, Err: errNoByteOrderMark}
 	}
 	l.bytes += len(text)
-	for line, rest := 1, withLineFeeds(text); len(rest) > 0; {
+	hidden, whole := hiddenMarkers(text), withLineFeeds(text)
+	// kubectl cuts a YAML stream only where a line feed comes before ---.
+	isAfterCut := true
+	for line, rest := 1, whole; len(rest) > 0; {
+		isAfterDashes := bytes.HasSuffix(whole[:len(whole)-len(rest)], []byte("---"))
+		isAfterCut = isAfterCut || (isAfterDashes && !hidden.Has(line))
 		var c chunk
 		c, rest = cutDocument(rest)
 		if len(c.text) > maxBytes {
@@ -65,7 +72,8 @@ func (l *Limit) split(in io.Reader) (chunks []*chunk, fault *Error) {
 		if len(bytes.TrimSpace(c.text)) > 0 {
 			l.marks += marks(c.text)
 			l.documents++
-			chunks = append(chunks, &chunk{bytes.Clone(c.text), line, c.isJSON}) // with no spare capacity
+			chunks = append(chunks, &chunk{bytes.Clone(c.text), line, c.isJSON, !isAfterCut && !c.isJSON}) // with no spare capacity
+			isAfterCut = c.isJSON
 		}
 		if l.Exceeded() {
 			return nil, &Error{Line: line, Err: errInputTooLarge}
@@ -75,11 +83,11 @@ func (l *Limit) split(in io.Reader) (chunks []*chunk, fault *Error) {
 	return chunks, nil
 }
 
-// Check reads a stream that another library will parse, and fails only if it is past a limit. Any other fault is that library's to find.
+// Check reads a stream that another library will parse, and fails only if it is past a limit or has a document which that one would drop. Any other fault is that library's to find.
 func (l *Limit) Check(in io.Reader) error {
 	_, faults := l.Read(in)
 	for _, fault := range faults {
-		for _, limit := range []error{errInputTooLarge, errTooLarge, errTooMany, errTooDeep, errTooManyAliases} {
+		for _, limit := range []error{errInputTooLarge, errTooLarge, errTooMany, errTooDeep, errTooManyAliases, errHiddenDocument} {
 			if errors.Is(fault, limit) {
 				return fault
 			}

@@ -4,12 +4,18 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // maxBytes is the API server's own limit on a request.
 const maxBytes = 3 << 20
 
 var errTooLarge = errors.New("the document is over 3 MiB")
+
+var errHiddenDocument = errors.New(
+	"kubectl and kustomize do not read this document, so its object would be pruned: end the lines with LF or CRLF, not CR alone, and start each document with ---",
+)
 
 // byteOrderMark may start any line, since files joined by cat have one each.
 var byteOrderMark = []byte("\uFEFF")
@@ -19,6 +25,8 @@ type chunk struct {
 	text   []byte
 	line   int // of its first byte
 	isJSON bool
+	// isHidden says that kubectl takes it for part of the chunk before it, and so drops it in silence.
+	isHidden bool
 }
 
 func withLineFeeds(text []byte) []byte {
@@ -28,6 +36,23 @@ func withLineFeeds(text []byte) []byte {
 	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
 	return bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 }
+
+// hiddenMarkers returns the numbers of the lines that start with --- after a CR alone.
+func hiddenMarkers(text []byte) sets.Set[int] {
+	lines, line := sets.New[int](), 1
+	for i, char := range text {
+		isLone := char == '\r' && !bytes.HasPrefix(text[i:], []byte("\r\n"))
+		if char == '\n' || isLone {
+			line++
+		}
+		if isLone && startsWithDashes(text[i+1:]) {
+			lines.Insert(line)
+		}
+	}
+	return lines
+}
+
+func startsWithDashes(text []byte) bool { return bytes.HasPrefix(text, []byte("---")) }
 
 // cutDocument returns the first document of a text, and what follows it.
 func cutDocument(text []byte) (first chunk, rest []byte) {

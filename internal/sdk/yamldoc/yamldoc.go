@@ -51,8 +51,8 @@ func (e *Error) Unwrap() error { return e.Err }
 // ErrNoObject is the fault of a document that is a list or a scalar.
 var ErrNoObject = errors.New("expected an object with apiVersion and kind")
 
-// Read is Limit.Read for a stream that is the whole input.
-func Read(in io.Reader) ([]Document, []*Error) { return new(Limit).Read(in) }
+// Read is Limit.Read for a stream that is the whole input, and that no other tool reads.
+func Read(in io.Reader) ([]Document, []*Error) { return (&Limit{isOursAlone: true}).Read(in) }
 
 // Read returns the objects of a stream, with lists opened and empty documents left out.
 // It goes on after a faulty document, and returns every fault.
@@ -61,8 +61,14 @@ func (l *Limit) Read(in io.Reader) (documents []Document, faults []*Error) {
 	if l.Exceeded() {
 		return nil, []*Error{last}
 	}
+	hasRead := false
 	for _, c := range chunks {
 		found, errs := l.decode(c)
+		if len(found) > 0 && hasRead && c.isHidden && !l.isOursAlone {
+			return nil, []*Error{{Line: c.line, Err: errHiddenDocument}}
+		}
+		// kubectl reads the first document of each part that it has cut out.
+		hasRead = len(found) > 0 || (hasRead && c.isHidden)
 		if l.Exceeded() {
 			return nil, []*Error{{Line: c.line, Err: errInputTooLarge}}
 		}
