@@ -10,6 +10,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // Change is one field that differs. A list counts as one field. Old or New is empty where it is absent.
@@ -20,8 +21,22 @@ type Change struct {
 }
 
 // Diff lists the fields in which two objects differ. It leaves out the status, and the metadata that each write changes.
+// Of a Secret it hides the values, since changes end up in logs and in comments.
 func Diff(before, after *unstructured.Unstructured) ([]Change, error) {
-	return diff("", before.Object, after.Object)
+	changes, err := diff("", before.Object, after.Object)
+	if after.GroupVersionKind().GroupKind() != (schema.GroupKind{Kind: "Secret"}) {
+		return changes, err
+	}
+	hide := func(value json.RawMessage) json.RawMessage {
+		if value == nil {
+			return nil
+		}
+		return json.RawMessage(`"(hidden)"`)
+	}
+	for i, change := range changes {
+		changes[i].Old, changes[i].New = hide(change.Old), hide(change.New)
+	}
+	return changes, err
 }
 
 // diff compares two JSON values that are at path, such as ".spec". It leaves out what only the server writes.
