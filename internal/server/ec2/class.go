@@ -4,10 +4,12 @@ import (
 	_ "embed"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/awslabs/operatorpkg/status"
 	"github.com/mitchellh/hashstructure/v2"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -62,9 +64,14 @@ func (o *Object) Typed() (*EC2NodeClass, error) {
 }
 
 // Hash covers what the provider's does: all of the spec but the selectors and ipPrefixCount, whatever the order of a list.
+// Like that one it takes the family that the class resolves to, and each volume's size as a quantity.
 func (o *Object) Hash() (string, error) {
 	settings, _, err := unstructured.NestedMap(o.Object, "spec")
 	if err != nil {
+		return "", err
+	}
+	settings["amiFamily"] = familyOf(settings)
+	if err := respellSizes(settings); err != nil {
 		return "", err
 	}
 	for _, field := range []string{
@@ -74,6 +81,37 @@ func (o *Object) Hash() (string, error) {
 	}
 	hash, err := hashstructure.Hash(settings, hashstructure.FormatV2, &hashstructure.HashOptions{SlicesAsSets: true})
 	return strconv.FormatUint(hash, 10), err
+}
+
+func familyOf(spec map[string]any) any {
+	byAlias := map[string]string{
+		"al2": "AL2", "al2023": "AL2023", "bottlerocket": "Bottlerocket", "windows2019": "Windows2019", "windows2022": "Windows2022", "windows2025": "Windows2025",
+	}
+	if family, isSet := spec["amiFamily"]; isSet {
+		return family
+	}
+	terms, _ := spec["amiSelectorTerms"].([]any)
+	for _, term := range terms {
+		if alias, hasAlias := term.(map[string]any)["alias"].(string); hasAlias {
+			return byAlias[strings.Split(alias, "@")[0]]
+		}
+	}
+	return "Custom"
+}
+
+func respellSizes(spec map[string]any) error {
+	mappings, _ := spec["blockDeviceMappings"].([]any)
+	for _, mapping := range mappings {
+		volume, _ := mapping.(map[string]any)["ebs"].(map[string]any)
+		if written, hasSize := volume["volumeSize"].(string); hasSize {
+			size, err := resource.ParseQuantity(written)
+			if err != nil {
+				return fmt.Errorf("volumeSize %q: %w", written, err)
+			}
+			volume["volumeSize"] = size.Value()
+		}
+	}
+	return nil
 }
 
 // StatusConditions is how Karpenter reads and sets a class's readiness.

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/ironpool-dev/ironpool/internal/server/ec2"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
@@ -24,4 +25,15 @@ func TestEveryFieldIsTheProviders(t *testing.T) {
 	types = slices.DeleteFunc(types, regexp.MustCompile(`(subnetSelectorTerms|subnets)\W+name |securityGroups\W+zone `).MatchString)
 	require.Contains(t, types, `.spec.userData type: "string"`)
 	require.Subset(t, testenv.SchemaFacts(theirs), types)
+}
+
+func TestTheHashIgnoresWhatTheProvidersDoes(t *testing.T) {
+	hashOf := func(spec string) string {
+		class := ec2.Object{Unstructured: *testenv.Decode[unstructured.Unstructured](t, "{kind: EC2NodeClass, spec: {"+spec+"}}")}
+		return testenv.Must(class.Hash())(t)
+	}
+	const alias, disk = "amiSelectorTerms: [{alias: al2023@latest}], ", "blockDeviceMappings: [{ebs: {volumeSize: 1Ti}}]"
+	require.Equal(t, hashOf(alias+disk), hashOf(alias+"amiFamily: AL2023, "+strings.Replace(disk, "1Ti", "1024Gi", 1)))
+	require.NotEqual(t, hashOf(alias+disk), hashOf(alias+strings.Replace(disk, "1Ti", "1T", 1)))
+	require.NotEqual(t, hashOf(alias+disk), hashOf("amiSelectorTerms: [{alias: bottlerocket@latest}], "+disk))
 }

@@ -61,6 +61,25 @@ spec:
               kubelet:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              metadataOptions:
+                default: {}
+                description: MetadataOptions has the provider's defaults, so that
+                  spelling one out drifts no node.
+                properties:
+                  httpEndpoint:
+                    default: enabled
+                    type: string
+                  httpProtocolIPv6:
+                    default: disabled
+                    type: string
+                  httpPutResponseHopLimit:
+                    default: 1
+                    format: int64
+                    type: integer
+                  httpTokens:
+                    default: required
+                    type: string
+                type: object
               role:
                 type: string
               securityGroupSelectorTerms:

@@ -54,8 +54,23 @@ type Spec struct {
 	InstanceProfile            string            `json:"instanceProfile,omitempty"`
 	Tags                       map[string]string `json:"tags,omitempty"`
 
+	// +kubebuilder:default={}
+	MetadataOptions *MetadataOptions `json:"metadataOptions,omitempty"`
+
 	BlockDeviceMappings []runtime.RawExtension `json:"blockDeviceMappings,omitempty"`
 	Kubelet             *runtime.RawExtension  `json:"kubelet,omitempty"`
+}
+
+// MetadataOptions has the provider's defaults, so that spelling one out drifts no node.
+type MetadataOptions struct {
+	// +kubebuilder:default=enabled
+	HTTPEndpoint string `json:"httpEndpoint,omitempty"`
+	// +kubebuilder:default=disabled
+	HTTPProtocolIPv6 string `json:"httpProtocolIPv6,omitempty"`
+	// +kubebuilder:default=1
+	HTTPPutResponseHopLimit int64 `json:"httpPutResponseHopLimit,omitempty"`
+	// +kubebuilder:default=required
+	HTTPTokens string `json:"httpTokens,omitempty"`
 }
 
 // AMISelectorTerm selects an image. Only a term with an ID finds one here.

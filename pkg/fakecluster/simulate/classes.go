@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -61,6 +63,8 @@ func (c classes) resolve(object *ec2.Object) error {
 			found.AMIs = append(found.AMIs, ec2.AMI{ID: term.ID, Requirements: []corev1.NodeSelectorRequirement{fits}})
 		}
 	}
+	// The provider puts the newest image first, whatever the order of the terms. Here the highest ID stands for that.
+	slices.SortFunc(found.AMIs, func(a, b ec2.AMI) int { return strings.Compare(b.ID, a.ID) })
 	for _, term := range class.Spec.SubnetSelectorTerms {
 		found.Subnets = append(found.Subnets, ec2.Resource{ID: selectedBy(term, "subnet"), Zone: "test-zone-a"})
 	}

@@ -18,17 +18,9 @@ type renderedSpec struct {
 	ec2.Spec `json:",inline"`
 
 	AssociatePublicIPAddress *bool             `json:"associatePublicIPAddress,omitempty"`
-	DetailedMonitoring       bool              `json:"detailedMonitoring,omitempty"`
+	DetailedMonitoring       *bool             `json:"detailedMonitoring,omitempty"`
 	InstanceStorePolicy      string            `json:"instanceStorePolicy,omitempty"`
-	MetadataOptions          *metadataOptions  `json:"metadataOptions,omitempty"`
 	CPUOptions               map[string]string `json:"cpuOptions,omitempty"`
-}
-
-type metadataOptions struct {
-	HTTPEndpoint            string `json:"httpEndpoint,omitempty"`
-	HTTPProtocolIPv6        string `json:"httpProtocolIPv6,omitempty"`
-	HTTPPutResponseHopLimit int64  `json:"httpPutResponseHopLimit,omitempty"`
-	HTTPTokens              string `json:"httpTokens,omitempty"`
 }
 
 type blockDeviceMapping struct {
@@ -60,11 +52,11 @@ func render(class *karpenterv1.OpenshiftEC2NodeClass) (*ec2.Object, error) {
 			AMISelectorTerms: []ec2.AMISelectorTerm{{ID: AMI(stream, "amd64", 1)}, {ID: AMI(stream, "arm64", 1)}},
 			InstanceProfile:  "simulated",
 			Tags:             asked.Tags,
+			MetadataOptions:  renderMetadata(asked.MetadataOptions),
 		},
 		AssociatePublicIPAddress: isSetTo(asked.IPAddressAssociation, karpenterv1.IPAddressAssociationPublic),
-		DetailedMonitoring:       asked.Monitoring == karpenterv1.MonitoringDetailed,
+		DetailedMonitoring:       isSetTo(asked.Monitoring, karpenterv1.MonitoringDetailed),
 		InstanceStorePolicy:      string(asked.InstanceStorePolicy),
-		MetadataOptions:          renderMetadata(asked.MetadataOptions),
 	}
 	if asked.CPUOptions != nil && asked.CPUOptions.NestedVirtualization != "" {
 		spec.CPUOptions = map[string]string{"nestedVirtualization": strings.ToLower(string(asked.CPUOptions.NestedVirtualization))}
@@ -133,11 +125,11 @@ func renderDisks(asked []karpenterv1.BlockDeviceMapping) (disks []blockDeviceMap
 	return disks
 }
 
-func renderMetadata(asked *karpenterv1.MetadataOptions) *metadataOptions {
+func renderMetadata(asked *karpenterv1.MetadataOptions) *ec2.MetadataOptions {
 	if asked == nil {
 		return nil
 	}
-	return &metadataOptions{
+	return &ec2.MetadataOptions{
 		HTTPEndpoint:            map[karpenterv1.MetadataAccess]string{karpenterv1.MetadataAccessHTTPEndpoint: "enabled", karpenterv1.MetadataAccessNone: "disabled"}[asked.Access],
 		HTTPProtocolIPv6:        map[karpenterv1.IPProtocol]string{karpenterv1.IPProtocolIPv6: "enabled", karpenterv1.IPProtocolIPv4: "disabled"}[asked.HTTPIPProtocol],
 		HTTPPutResponseHopLimit: asked.HTTPPutResponseHopLimit,
