@@ -145,3 +145,17 @@ func IsFrozen(budgets []karpv1.Budget) bool {
 		return strings.Trim(budget.Nodes, "0%") == "" && budget.Schedule == nil && budget.Reasons == nil
 	})
 }
+
+// OpensSooner says whether some budgets first allow a disruption for a reason at an earlier time than others do.
+func OpensSooner(budgets, others []karpv1.Budget, reason karpv1.DisruptionReason) bool {
+	now := time.Now().UTC().Truncate(time.Minute)
+	open, otherOpen := gaps(closedTo(budgets, reason), now), gaps(closedTo(others, reason), now)
+	return len(open) > 0 && (len(otherOpen) == 0 || open[0].from.Before(otherOpen[0].from))
+}
+
+// closedTo returns the budgets that allow no disruption for a reason while they are in force.
+func closedTo(budgets []karpv1.Budget, reason karpv1.DisruptionReason) []karpv1.Budget {
+	return slices.DeleteFunc(slices.Clone(budgets), func(budget karpv1.Budget) bool {
+		return !covers(budget, reason) || strings.Trim(budget.Nodes, "0%") != ""
+	})
+}

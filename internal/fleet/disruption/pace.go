@@ -85,7 +85,6 @@ func (p Pool) Outdated() []*karpv1.NodeClaim {
 // byBudgets evaluates the budgets of a pool with that many nodes, for the reason Drifted.
 func byBudgets(budgets []karpv1.Budget, nodes int) Pace {
 	pace := Pace{AtOnce: nodes, Text: "all at once, since no budget limits it now"}
-	var closed []karpv1.Budget
 	for i, budget := range budgets {
 		name := fmt.Sprintf("spec.disruption.budgets[%d]", i)
 		allowed, err := budget.GetAllowedDisruptions(clock.RealClock{}, nodes)
@@ -97,9 +96,6 @@ func byBudgets(budgets []karpv1.Budget, nodes int) Pace {
 		}
 		if !covers(budget, karpv1.DisruptionReasonDrifted) {
 			continue
-		}
-		if strings.Trim(budget.Nodes, "0%") == "" {
-			closed = append(closed, budget)
 		}
 		switch {
 		case allowed == 0 && nodes > 0 && pace.AtOnce > 0:
@@ -114,10 +110,32 @@ func byBudgets(budgets []karpv1.Budget, nodes int) Pace {
 	if pace.AtOnce > 0 || nodes == 0 {
 		return pace
 	}
-	if open := gaps(closed, time.Now().UTC().Truncate(time.Minute)); len(open) > 0 {
+	if open := gaps(closedTo(budgets, karpv1.DisruptionReasonDrifted), time.Now().UTC().Truncate(time.Minute)); len(open) > 0 {
 		pace.Text += ", until " + open[0].from.Format("Mon 2 Jan 15:04 UTC")
 	} else {
 		pace.Forever, pace.Text = true, pace.Text+", at every hour"
 	}
 	return pace
+}
+
+// DescribeBudgets says how fast the budgets let a pool of any size be replaced now.
+func DescribeBudgets(budgets []karpv1.Budget) string {
+	var amounts []string
+	for _, budget := range budgets {
+		isActive, unreadable := budget.IsActive(clock.RealClock{})
+		if unreadable != nil || (isActive && len(closedTo([]karpv1.Budget{budget}, karpv1.DisruptionReasonDrifted)) > 0) {
+			return byBudgets(budgets, 1).Text
+		}
+		if isActive && covers(budget, karpv1.DisruptionReasonDrifted) {
+			amounts = append(amounts, budget.Nodes)
+		}
+	}
+	switch len(amounts) {
+	case 0:
+		return "all at once, since no budget limits it now"
+	case 1:
+		return amounts[0] + " at a time"
+	default:
+		return "the least of " + strings.Join(amounts, " and ") + " at a time"
+	}
 }
