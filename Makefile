@@ -17,7 +17,7 @@ CONCURRENT := ./pkg/strictfake/... ./pkg/fakecluster/... ./internal/sdk/fastcode
 # The race detector makes the controllers' tests several times slower, so it gets those that have the most going on at once.
 RACY_CONTROLLERS := -run 'TestFulfilment/ours|TestAdoption|TestDerivedClasses|TestWithRealKarpenter|TestOneControllerWorksOnACluster' ./pkg/controllers/...
 
-.PHONY: help assets demo demo-baremetal test-quick test test-real test-shake test-race test-race-controllers test-random test-images test-suites test-examples test-gitops test-outside test-minor bench dist release-branch release-check image generate verify lint
+.PHONY: help assets demo demo-baremetal test-quick test test-real test-shake test-race test-race-controllers test-random test-images test-suites test-examples test-gitops test-tools test-outside test-minor bench dist release-branch release-check image generate verify lint
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -69,6 +69,9 @@ test-gitops: ## Test the alert rules and the health checks of examples/gitops (n
 	promtool test rules hack/testdata/gitops/alerts_test.yaml
 	lua hack/testdata/gitops/health_test.lua
 
+test-tools: assets .bin/helm-3 .bin/helm-4 ## Compare plans with what the real Helm 3, Helm 4 and kubectl then do (needs micromamba)
+	IRONPOOL_ALL_REAL=1 go test $(REAL),tools -parallel 9 -timeout 40m ./cmd/ironpool -run TestPlanSaysWhatTheRealToolsDo -count 1
+
 test-outside: assets dist ## Use the SDK from a new module, by replace, by git URL and by module zip
 	@hack/outside.sh
 
@@ -76,17 +79,18 @@ test-minor: assets ## Test the line for Kubernetes 0.36, and use it from a modul
 	@hack/dist-minor.sh 0.36 $(VERSION)
 	@hack/outside-minor.sh $(VERSION)-k8s.36
 
-bench: assets ## Measure informers, the strict fake, the node pool controller and the manifest reader
+bench: assets ## Measure informers, the strict fake, the node pool controller, a plan and the manifest reader
 	go test $(REAL) -timeout 40m -run '^$$' -bench 'Replayed|RealServer|FakeCommand|FakeInProcess' -benchtime 1x ./internal/sdk/fastcodec
 	go test $(REAL) -run '^$$' -bench Lookup ./internal/sdk/fastcodec
 	go test $(REAL) -run '^$$' -bench 'Ready|Agreement' -benchtime 1x ./pkg/strictfake
 	go test $(REAL) -run '^$$' -bench BesideEnvtest -benchtime 1x ./pkg/fakecluster
 	go test $(REAL) -run '^$$' -bench Cycle ./pkg/strictfake
 	go test $(REAL) -run '^$$' -bench Converge -benchtime 1x ./pkg/controllers/nodepool
+	go test $(REAL) -run '^$$' -bench Plan -benchtime 3x ./cmd/ironpool
 	go test $(REAL) -run '^$$' -bench Read ./pkg/manifest
 
 release-check: ## Run the checks that are too slow for CI, once before a release
-	$(MAKE) test-suites test-outside test-random test-images test-race-controllers test-gitops demo demo-baremetal
+	$(MAKE) test-suites test-outside test-random test-images test-race-controllers test-gitops test-tools demo demo-baremetal
 	$(MAKE) test-real K8S_SERVER=1.37
 
 dist: ## Write HEAD as a module zip to dist/, which works as a GOPROXY; set VERSION to name it, and K8S=0.36 for that minor
@@ -111,8 +115,8 @@ verify: $(GENERATORS) ## Check that generated files are current and go.mod files
 
 lint: .bin/golangci-lint ## Run go vet and golangci-lint
 	go vet ./...
-	go vet $(REAL),images ./...
-	.bin/golangci-lint run --build-tags realserver,images ./...
+	go vet $(REAL),images,tools ./...
+	.bin/golangci-lint run --build-tags realserver,images,tools ./...
 	.bin/golangci-lint run ./internal/testing/testplane ./pkg/controllers/...
 	cd hack/tools && go vet ./... && ../../.bin/golangci-lint run ./...
 	cd hack/image && go vet ./... && ../../.bin/golangci-lint run ./...
@@ -121,6 +125,9 @@ lint: .bin/golangci-lint ## Run go vet and golangci-lint
 	@echo "building golangci-lint (a few minutes, once)"
 	@go -C hack/lint build -o $(BIN)/ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
 	@touch $@
+
+.bin/helm-%:
+	micromamba create --yes --quiet --prefix $(BIN)/helm-$* --override-channels --channel conda-forge kubernetes-helm=$* kubernetes-client=1.34
 
 .bin/crdgen: hack/tools/go.mod hack/tools/crdgen/main.go
 	@echo "building crdgen"

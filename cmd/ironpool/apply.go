@@ -40,11 +40,12 @@ func (a *app) applyCommand() *cobra.Command {
   ironpool apply -f pools/ --wait --timeout 10m`,
 	}
 	f := &applyFlags{changeFlags: a.addChangeFlags(command), output: addFormat(command, "")}
+	f.addGateFlags(command)
 	command.Flags().BoolFunc("dry-run", "store nothing, and show the fields that would change", f.setDryRun)
 	command.Flags().BoolVar(&f.wait, "wait", false, "wait until pools are Ready, and instances, host pools and orders are as they ask")
 	command.Flags().StringArrayVar(&f.takeOver, "take-over", nil,
 		"first take every field of this manager, such as "+apply.ClientSideApply+", so that those left out are removed")
-	command.Args = cobra.MatchAll(f.in.required, func(*cobra.Command, []string) error {
+	command.Args = cobra.MatchAll(f.check, func(*cobra.Command, []string) error {
 		if f.dryRun && f.wait {
 			return errors.New("--wait has nothing to wait for after --dry-run")
 		}
@@ -91,7 +92,7 @@ func (a *app) apply(ctx context.Context, f *applyFlags) error {
 		}
 	}
 	outcomes, err := apply.Run(ctx, config, options)
-	if _, isRefused := errors.AsType[manifest.Errors](err); *f.output != "" && !isRefused {
+	if _, isRefused := errors.AsType[manifest.Errors](err); *f.output != "" && !isRefused && !errors.Is(err, plan.ErrNotAllowed) {
 		err = errors.Join(err, a.print(*f.output, results))
 	}
 	if err != nil || f.dryRun {

@@ -11,10 +11,8 @@ import (
 	"unicode"
 
 	"github.com/spf13/cobra"
-	yamlv3 "go.yaml.in/yaml/v3"
 	"golang.org/x/term"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/yaml"
 )
 
 // console is the only way to the terminal, so that no text from a file or a cluster can control it.
@@ -127,30 +125,6 @@ func (c *console) print(f format, value any) error {
 	}
 	c.write(c.stdout, string(text), false)
 	return nil
-}
-
-// toYAML escapes direction overrides too, which the library prints raw. Only double quotes allow an escape.
-func toYAML(jsonText []byte) ([]byte, error) {
-	text, err := yaml.JSONToYAML(jsonText)
-	if err != nil || escape(string(text), "\n\t") == string(text) {
-		return text, err
-	}
-	var tree yamlv3.Node
-	if err := yamlv3.Unmarshal(text, &tree); err != nil {
-		return nil, err
-	}
-	quoteWhatNeedsEscapes(&tree)
-	text, err = yamlv3.Marshal(&tree)
-	return []byte(escape(string(text), "\n\t")), err
-}
-
-func quoteWhatNeedsEscapes(node *yamlv3.Node) {
-	if escape(node.Value, "\n\t") != node.Value {
-		node.Style = yamlv3.DoubleQuotedStyle
-	}
-	for _, child := range node.Content {
-		quoteWhatNeedsEscapes(child)
-	}
 }
 
 // printObjects prints what -f can read back: YAML documents, or in JSON one object or a List.

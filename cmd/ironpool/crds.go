@@ -113,7 +113,12 @@ func (a *app) diffCRDs(ctx context.Context, paths []string) error {
 	}
 	report, err := crddiff.Compare(definitions, side)
 	for _, name := range report.Missing {
-		a.notice("not compared: found no CRD %s", name)
+		// Files may hold only the CRD that their user wants compared.
+		if len(paths) > 0 {
+			a.notice("not compared: found no CRD %s", name)
+		} else {
+			report.Differences = append(report.Differences, "the cluster lacks the CRD "+name)
+		}
 	}
 	if err != nil {
 		return err
@@ -138,6 +143,10 @@ func (a *app) otherCRDs(ctx context.Context, paths []string) (definitions []*api
 	if err != nil {
 		return nil, "", err
 	}
-	definitions, err = crddiff.OnCluster(ctx, config, kinds.All())
+	var resources []schema.GroupResource
+	for _, kind := range kinds.All() {
+		resources = append(resources, kind.Resource().GroupResource())
+	}
+	definitions, err = crddiff.OnCluster(ctx, config, resources...)
 	return definitions, "the cluster", err
 }

@@ -50,7 +50,7 @@ func TestPlanWaitUninstallAndAdoptAgain(t *testing.T) {
 	}
 	const frozen = `budgets: [{nodes: "0"}, {nodes: "0", schedule: "@daily", duration: 10h}]`
 
-	stdout, _ := admin.call(t, 0, staticPool("a", 2, frozen, "blue"), "plan", "-f", "-", "--fail-on", "disruption")
+	stdout, _ := admin.call(t, 0, staticPool("a", 2, frozen, "blue"), "plan", "-f", "-")
 	require.Equal(t, "OpenshiftNodePool/a created\n  AddsNodes: adds 2 nodes (spec.replicas)\n", stdout)
 	admin.call(t, 1, "", "wait", "a")
 	admin.call(t, 0, staticPool("a", 2, frozen, "blue"), "apply", "-f", "-")
@@ -68,7 +68,7 @@ func TestPlanWaitUninstallAndAdoptAgain(t *testing.T) {
 	_, stderr := admin.call(t, 1, faulty+"---\n"+pool("c", "weight: 0"), "plan", "-f", "-")
 	require.Regexp(t, `(?s)spec.weight.*ConfigMap default/missing: not found`, stderr)
 
-	stdout, _ = admin.call(t, 3, staticPool("a", 2, frozen, "green"), "plan", "-f", "-", "--fail-on", "disruption")
+	stdout, _ = admin.call(t, 3, staticPool("a", 2, frozen, "green"), "plan", "-f", "-")
 	const effect = "ReplacesNodes: replaces 2 of 2 nodes, blocked by the budget spec.disruption.budgets[0], " +
 		"which allows 0 nodes, at every hour (spec.template.metadata.labels.team)"
 	require.Contains(t, stdout, effect)
@@ -79,9 +79,9 @@ func TestPlanWaitUninstallAndAdoptAgain(t *testing.T) {
 		require.Contains(t, stderr, "spec.disruption.budgets[0]")
 	}
 
-	stdout, _ = admin.call(t, 3, staticPool("a", 2, `budgets: [{nodes: "1"}]`, "green"), "plan", "-f", "-", "--fail-on", "disruption")
+	stdout, _ = admin.call(t, 3, staticPool("a", 2, `budgets: [{nodes: "1"}]`, "green"), "plan", "-f", "-")
 	require.Contains(t, stdout, "replaces 2 of 2 nodes, 1 at a time, by the budget spec.disruption.budgets[0] (spec.disruption.budgets)")
-	admin.call(t, 0, staticPool("a", 2, `budgets: [{nodes: "1"}]`, "blue"), "plan", "-f", "-", "--fail-on", "disruption")
+	admin.call(t, 0, staticPool("a", 2, `budgets: [{nodes: "1"}]`, "blue"), "plan", "-f", "-")
 
 	before := claims()
 	_, stderr = admin.call(t, 1, "", "uninstall")
@@ -107,7 +107,7 @@ func TestPlanWaitUninstallAndAdoptAgain(t *testing.T) {
 	_, stderr = admin.call(t, 1, staticPool("a", 2, frozen, "green"), "plan", "-f", "-")
 	require.Contains(t, stderr, "name conflict")
 	imported, _ := admin.call(t, 0, "", "import", "a")
-	stdout, _ = admin.call(t, 0, strings.Replace(imported, "replicas: 2", "replicas: 1", 1), "plan", "-f", "-")
+	stdout, _ = admin.call(t, 3, strings.Replace(imported, "replicas: 2", "replicas: 1", 1), "plan", "-f", "-")
 	require.Equal(t, "OpenshiftNodePool/a created, and adopts the NodePool\n  spec.replicas: 2 -> 1\n"+
 		"  RemovesNodes: removes 1 of 2 nodes, whatever the budgets (spec.replicas)\n", stdout)
 }
@@ -125,7 +125,7 @@ func TestPowerAndThenTheManifest(t *testing.T) {
 	for range 2 {
 		admin.call(t, 0, "", "power", "restart", "i", "--wait")
 	}
-	admin.call(t, 0, inGit, "plan", "-f", "-", "--fail-on", "disruption")
+	admin.call(t, 0, inGit, "plan", "-f", "-")
 	admin.call(t, 0, inGit, "apply", "-f", "-", "--force-conflicts")
 	admin.call(t, 0, "", "wait", "instance/i")
 	instances := versioned.NewForConfigOrDie(plane.Config).OsacV1alpha1().BareMetalInstances("default")
@@ -137,7 +137,7 @@ func TestPowerAndThenTheManifest(t *testing.T) {
 		"templateID: t, runStrategy: Always, restartTrigger: 7":     plan.RestartsHost,
 		"templateID: t, runStrategy: Halted, restartTrigger: 0":     plan.StopsHost,
 	} {
-		stdout, _ := admin.call(t, 3, instance(spec), "plan", "-f", "-", "--force-conflicts", "--fail-on", "disruption", "-o", "json")
+		stdout, _ := admin.call(t, 3, instance(spec), "plan", "-f", "-", "--force-conflicts", "-o", "json")
 		var entries []plan.Entry
 		require.NoError(t, json.Unmarshal([]byte(stdout), &entries))
 		require.Equal(t, []plan.Effect{want}, entries[0].Effects)
@@ -155,10 +155,11 @@ func TestHandOverFromKubectlAndOtherKinds(t *testing.T) {
 	testenv.Must(pools.Create(t.Context(), old, metav1.CreateOptions{FieldManager: apply.ClientSideApply}))(t)
 	withOther := pool("a", "") + "{apiVersion: v1, kind: ConfigMap, metadata: {name: beside}}"
 
-	_, stderr := call(t, 0, withOther, "apply", "-f", "-", "--other-kinds", "skip")
+	stdout, stderr := call(t, 0, withOther, "apply", "-f", "-")
+	require.Contains(t, stdout, "ConfigMap/default/beside created\n")
 	require.Contains(t, stderr, apply.ClientSideApply+" still holds fields")
-	stdout, stderr := call(t, 0, withOther, "apply", "-f", "-", "--other-kinds", "apply", "--take-over", apply.ClientSideApply)
-	require.Equal(t, "ConfigMap/default/beside created\nOpenshiftNodePool/a configured\n", stdout)
+	stdout, stderr = call(t, 0, withOther, "apply", "-f", "-", "--take-over", apply.ClientSideApply)
+	require.Equal(t, "ConfigMap/default/beside unchanged\nOpenshiftNodePool/a configured\n", stdout)
 	require.NotContains(t, stderr, "still holds")
 	require.Empty(t, testenv.Must(pools.Get(t.Context(), "a", metav1.GetOptions{}))(t).Spec.Template.Spec.Taints)
 }

@@ -90,7 +90,7 @@ func TestFakeClusterWithKarpenterGivesANodePoolNodes(t *testing.T) {
 	serve(t, kubeconfig, "", "--karpenter")
 	const manifest = `{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: a}, spec: {replicas: 1,
 		template: {spec: {expireAfter: 1h, requirements: [], nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}}}}}`
-	call(t, 0, manifest, "apply", "-f", "-", "--other-kinds", "apply", "--kubeconfig", kubeconfig)
+	call(t, 0, manifest, "apply", "-f", "-", "--kubeconfig", kubeconfig)
 	nodes := kubernetes.NewForConfigOrDie(testenv.Must(clientcmd.BuildConfigFromFlags("", kubeconfig))(t)).CoreV1().Nodes()
 	testenv.Eventually(t, func() error {
 		up := testenv.Must(nodes.List(t.Context(), metav1.ListOptions{LabelSelector: "karpenter.sh/initialized"}))(t)
@@ -98,6 +98,6 @@ func TestFakeClusterWithKarpenterGivesANodePoolNodes(t *testing.T) {
 	})
 
 	stdout, _ := call(t, 3, strings.Replace(manifest, "1h", "2h", 1),
-		"plan", "-f", "-", "--other-kinds", "apply", "--fail-on", "disruption", "--kubeconfig", kubeconfig)
+		"plan", "-f", "-", "--kubeconfig", kubeconfig)
 	require.Regexp(t, `^NodePool/a configured\n.*\n  ReplacesNodes: replaces 1 of 1 nodes`, stdout)
 }

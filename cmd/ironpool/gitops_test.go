@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -22,7 +21,6 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/kinds/allcrds"
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
-	"github.com/ironpool-dev/ironpool/internal/testing/programs"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
@@ -69,7 +67,7 @@ func (s site) sync(tool fixture.Tool, manifest string) { require.NoError(s, s.sy
 // gate plans as a pull request's job does, and returns all that it prints.
 func (s site) gate(exitCode int, manifest string, more ...string) string {
 	s.Helper()
-	stdout, stderr := s.call(s.T, exitCode, manifest, append([]string{"plan", "--gitops", "-f", "-", "--fail-on", "disruption"}, more...)...)
+	stdout, stderr := s.call(s.T, exitCode, manifest, append([]string{"plan", "-f", "-"}, more...)...)
 	return stdout + stderr
 }
 
@@ -102,11 +100,6 @@ func TestTheGateUnderOtherTools(t *testing.T) {
 		require.NotContains(t, s.gate(3, without), "terminationGracePeriod")
 		require.Contains(t, s.gate(3, strings.Replace(with, "batch", "other", 1)), "replaces 1 of 1 nodes")
 
-		// With no flag, the removal shows too, and a conflict hides no effect.
-		s.call(t, 0, with, "plan", "-f", "-", "--fail-on", "disruption", "--kubeconfig", s.Kubeconfig)
-		s.call(t, 3, without, "plan", "-f", "-", "--fail-on", "disruption", "--kubeconfig", s.Kubeconfig)
-		stdout, _ := s.call(t, 1, strings.Replace(with, "batch", "other", 1), "plan", "-f", "-", "--kubeconfig", s.Kubeconfig)
-		require.Contains(t, stdout, "ReplacesNodes")
 	}
 
 	before := s.file(ec2Pool("flux", "", taint))
@@ -118,11 +111,11 @@ func TestTheGateUnderOtherTools(t *testing.T) {
 
 	require.Contains(t, s.gate(0, strings.Replace(ec2Pool("new", "", ""), "name: default", "name: mistyped", 1)), `no EC2NodeClass "mistyped"`)
 	const machineConfig = "\n---\n{apiVersion: machineconfiguration.openshift.io/v1, kind: MachineConfig, metadata: {name: m}}"
-	require.Contains(t, s.gate(0, releasing+machineConfig, "--other-kinds", "skip"), "MachineConfig/m is not judged")
+	require.Contains(t, s.gate(3, releasing+machineConfig), "add --allow machineconfig/m")
 
 	// A class's edit is waited for until it has been applied, and has replaced its pools' nodes.
 	edited := controlplane.PlainClass("default", simulate.AMI("rhel-10", "amd64", 1))
-	require.Contains(t, s.gate(3, edited, "--other-kinds", "apply"), "may replace 3 nodes")
+	require.Contains(t, s.gate(3, edited), "replaces 1 of 1 nodes of argo")
 	s.requireTimesOutSaying(t, "does not have it as the file does", edited, "wait", "-f", "-")
 	require.NoError(t, s.Apply(t.Context(), edited))
 	s.call(t, 0, edited, "wait", "-f", "-")
@@ -201,7 +194,7 @@ func TestHostsUnderOtherTools(t *testing.T) {
 	const unallocated = `externalHostID: ""`
 	for name, tool := range map[string]fixture.Tool{"flux": fixture.Flux, "argo": fixture.ArgoCD} {
 		s.sync(tool, instance(name, unallocated))
-		s.call(t, 0, instance(name, ""), "wait", "-f", "-")
+		s.call(t, 0, instance(name, unallocated), "wait", "-f", "-")
 		require.Contains(t, s.gate(3, instance(name, unallocated)), "erases the allocation")
 	}
 	require.Contains(t, s.gate(3, "", "--base", s.file(instance("flux", ""))), "wipes and gives back 1 hosts")
@@ -267,24 +260,6 @@ func TestOrdersHostPoolsAndStreams(t *testing.T) {
 	const streams = "{apiVersion: machineconfiguration.openshift.io/v1, kind: OSImageStream, metadata: {name: cluster}, spec: {defaultStream: rhel-9}}"
 	s.sync(fixture.Flux, streams)
 	require.Contains(t, s.gate(3, strings.Replace(streams, "rhel-9", "rhel-10", 1)), "RebootsNodes")
-}
-
-func TestThePipelinesSteps(t *testing.T) {
-	s, folder := newSite(t), t.TempDir()
-	const order = `{apiVersion: fulfillment.ironpool.dev/v1alpha1, kind: Order, metadata: {name: o, namespace: default},
-		spec: {tenant: blue, catalogItem: small, runStrategy: Always}}`
-	s.sync(fixture.Flux, order)
-	const placed = `{"status":{"state":"Running","placement":{"hub":"east"}}}`
-	orders := versioned.NewForConfigOrDie(s.Config).FulfillmentV1alpha1().Orders("default")
-	testenv.Must(orders.Patch(t.Context(), "o", types.MergePatchType, []byte(placed), metav1.PatchOptions{}, "status"))(t)
-
-	const script = `export KUBECONFIG=$4 && pipeline=$PWD/../../examples/gitops/pipeline.sh && cd "$1" && PATH=$3:$PATH &&
-		git init -q && mkdir fleet && echo "$2" >fleet/order.yaml && git add fleet && git -c user.name=test -c user.email=test@example.com commit -qm first &&
-		"$pipeline" merged fleet && "$pipeline" pull-request fleet HEAD && rm -r fleet && { "$pipeline" pull-request fleet HEAD; echo "exit $?"; }`
-	binary := testenv.Must(programs.Build(t.Context(), "cmd/ironpool"))(t)
-	out, err := exec.CommandContext(t.Context(), "bash", "-c", script, "bash", folder, order, filepath.Dir(binary), string(s.user)).CombinedOutput()
-	require.NoError(t, err, "%s", out)
-	require.Regexp(t, `(?s)ready.*No disruption found.*Order/default/o. deleted.*exit 3`, string(out))
 }
 
 func TestMarkdownKeepsTextAsText(t *testing.T) {

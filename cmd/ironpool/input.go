@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,7 +16,7 @@ type inputFlags struct{ input.Source }
 
 func (a *app) addInput(command *cobra.Command) *inputFlags {
 	in, flags := &inputFlags{input.Source{Stdin: a.stdin, Notice: a.say}}, command.Flags()
-	flags.StringArrayVarP(&in.Files, "filename", "f", nil, "a file, a folder, or - for standard input; may be repeated")
+	flags.StringArrayVarP(&in.Files, "filename", "f", nil, "a file, a folder, or - for standard input; a kustomization is built; may be repeated")
 	flags.StringArrayVarP(&in.Kustomizations, "kustomize", "k", nil, "a folder to build with kustomize; may be repeated")
 	flags.StringArrayVar(&in.Exclude, "exclude", nil,
 		"in a folder, leave out what has this name or path, such as 'templates' or '*.tmpl.yaml'; may be repeated")
@@ -31,27 +30,38 @@ func (in *inputFlags) required(_ *cobra.Command, args []string) error {
 	return nil
 }
 
-// changeFlags are those that plan and apply share.
+// changeFlags are those that plan, apply and wait share.
 type changeFlags struct {
-	in      *inputFlags
-	others  otherKinds
-	options metav1.ApplyOptions
+	in          *inputFlags
+	options     metav1.ApplyOptions
+	base, allow []string
 }
 
 func (a *app) addChangeFlags(command *cobra.Command) *changeFlags {
-	f := &changeFlags{in: a.addInput(command), others: otherKinds(plan.RefuseOtherKinds)}
-	command.Flags().Var(&f.others, "other-kinds", "what to do with objects of other kinds: refuse, skip or apply")
-	command.Flags().StringVar(&f.options.FieldManager, "field-manager", "ironpool", "who owns the applied fields")
-	command.Flags().BoolVar(&f.options.Force, "force-conflicts", false, "take fields that other managers hold")
+	f := &changeFlags{in: a.addInput(command)}
+	command.Flags().StringVar(&f.options.FieldManager, "field-manager", "ironpool", "who owns the fields that ironpool applies")
 	return f
+}
+
+// addGateFlags adds those that plan and apply share.
+func (f *changeFlags) addGateFlags(command *cobra.Command) {
+	command.Flags().BoolVar(&f.options.Force, "force-conflicts", false, "take fields that other managers hold")
+	command.Flags().StringArrayVar(&f.allow, "allow", nil, "an object whose disruption is meant, such as pool/general or instance/db; may be repeated")
+}
+
+func (f *changeFlags) addBase(command *cobra.Command) {
+	command.Flags().StringArrayVar(&f.base, "base", nil, "a git revision, or the paths of the files as they were; by default it is taken from git")
+}
+
+func (f *changeFlags) check(command *cobra.Command, args []string) error {
+	return errors.Join(f.in.required(command, args), plan.CheckAllow(f.allow))
 }
 
 func (a *app) planOptions(f *changeFlags) (plan.Options, error) {
 	namespace, err := a.namespace()
 	return plan.Options{
-		Files: f.in.Files, Kustomizations: f.in.Kustomizations, Exclude: f.in.Exclude, Stdin: a.stdin,
-		Namespace: namespace.Name, OnlyNamespace: namespace.IsRequired, OtherKinds: plan.OtherKinds(f.others),
-		Apply: f.options, Notice: a.say,
+		Files: f.in.Files, Kustomizations: f.in.Kustomizations, Exclude: f.in.Exclude, Stdin: a.stdin, Base: f.base, Allow: f.allow,
+		Namespace: namespace.Name, OnlyNamespace: namespace.IsRequired, Apply: f.options, Notice: a.say,
 	}, err
 }
 
@@ -62,17 +72,4 @@ func (a *app) namespace() (input.Namespace, error) {
 		return input.Namespace{}, fmt.Errorf("load kubeconfig: %w", err)
 	}
 	return input.Namespace{Name: name, IsRequired: isFromFlag}, nil
-}
-
-// otherKinds is the value of --other-kinds.
-type otherKinds plan.OtherKinds
-
-func (o *otherKinds) String() string { return string(*o) }
-func (o *otherKinds) Type() string   { return "action" }
-func (o *otherKinds) Set(value string) error {
-	if !slices.Contains([]plan.OtherKinds{plan.RefuseOtherKinds, plan.SkipOtherKinds, plan.ApplyOtherKinds}, plan.OtherKinds(value)) {
-		return errors.New("use refuse, skip or apply")
-	}
-	*o = otherKinds(value)
-	return nil
 }

@@ -40,9 +40,9 @@ func TestRealRepository(t *testing.T) {
 	_, stderr := call(t, 1, "", "validate", "-f", folder)
 	require.Contains(t, stderr, "templates/pool.yaml:5: this is an unrendered Helm or Terraform template")
 	stdout, stderr := call(t, 0, "", "validate", "-f", folder, "--exclude", "templates")
-	require.Equal(t, "OpenshiftNodePool/a valid\nOpenshiftNodePool/b valid\n", stdout)
-	require.Equal(t, 7, strings.Count(stderr, "skipping"), stderr)
-	stdout, _ = call(t, 0, "", "validate", "-k", filepath.Join(folder, "prod"), "-o", "yaml")
+	require.Equal(t, "OpenshiftNodePool/b valid\nOpenshiftNodePool/a valid\n", stdout)
+	require.Equal(t, 4, strings.Count(stderr, "skipping"), stderr)
+	stdout, _ = call(t, 0, "", "validate", "-f", filepath.Join(folder, "prod"), "-o", "yaml")
 	require.Contains(t, stdout, "weight: 9")
 
 	for _, typo := range [][2]string{

@@ -4,13 +4,18 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	yamlv3 "go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
 
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/pkg/plan"
+	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
 
 func TestAKustomizationHasTheLimitsOfAFile(t *testing.T) {
@@ -22,6 +27,7 @@ func TestAKustomizationHasTheLimitsOfAFile(t *testing.T) {
 	for cause, c := range map[string]struct{ kustomization, object string }{
 		"alias refers to itself":      {listed, pool("a", "limits: &self {cpu: *self}")},
 		"aliases are expanded":        {listed, nested + pool("a", "")},
+		"not CR alone":                {listed, strings.ReplaceAll(pool("a", "")+pool("b", ""), "\n", "\r")},
 		"crashed":                     {listed + "replacements: [{source: {kind: OpenshiftNodePool}, targets: [null]}]", pool("a", "")},
 		"> OpenshiftNodePool/second:": {listed, pool("first", "") + pool("second", "weight: 0")},
 	} {
@@ -88,4 +94,32 @@ func TestAFloodOfErrorsIsCutShort(t *testing.T) {
 	_, stderr = call(t, 1, taints(1200, 1), "validate", "-f", "-")
 	require.Contains(t, stderr, "taints[1200].key")
 	require.NotContains(t, stderr, "only the first")
+}
+
+func TestYAMLOutputIsReadBackAsItWas(t *testing.T) {
+	texts := []string{"\nx", "\u200f", " a\nb", "a\n b\n\n", "\ta", "yes", "1:30", "010", "=", "<<", "", "~", "a: b", "\ufeff", "\u2028", "\x7f", "1e3", "2026-01-01"}
+	var out strings.Builder
+	require.NoError(t, (&console{stdout: &out}).print("yaml", []map[string][]string{{"old": texts, "\nkey": texts}}))
+	require.NotRegexp(t, `[^ -~\n]`, out.String())
+	var byOldReader, byNewReader []map[string][]any
+	require.NoError(t, yaml.Unmarshal([]byte(out.String()), &byOldReader))
+	require.NoError(t, yamlv3.Unmarshal([]byte(out.String()), &byNewReader))
+	require.Equal(t, byOldReader, byNewReader)
+	for i, text := range texts {
+		require.Equal(t, text, byOldReader[0]["\nkey"][i])
+	}
+}
+
+func TestACommentFitsAndHasTheDisruptionsFirst(t *testing.T) {
+	var report plan.Report
+	for i := range 1000 {
+		change := ssa.Change{Field: "metadata.annotations.a", New: []byte(strconv.Quote(strings.Repeat("x", 100*i)))}
+		report.Entries = append(report.Entries, plan.Entry{Kind: "NodePool", Name: fmt.Sprint(i), Action: ssa.Configured, Changes: []ssa.Change{change}})
+	}
+	last := &report.Entries[999]
+	last.Effects, last.Details = []plan.Effect{plan.RemovesNodes}, []plan.Detail{{Effect: plan.RemovesNodes, Count: 7, Summary: "removes all"}}
+	comment := asMarkdown(report)
+	require.LessOrEqual(t, len(comment), 65_536)
+	require.Contains(t, comment[:400], "removes all")
+	require.Contains(t, comment, "more lines do not fit")
 }

@@ -1,5 +1,5 @@
 // Command ironpool validates, imports and applies manifests, follows rollouts and audits node classes.
-// It exits with 0 on success, 1 on a failure, 2 on a wrong call, and 3 for a plan that --fail-on refuses.
+// It exits with 0 on success, 1 on a failure, 2 on a wrong call, and 3 for a disruption that is not allowed.
 package main
 
 import (
@@ -26,6 +26,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
+	"github.com/ironpool-dev/ironpool/pkg/plan"
 )
 
 // softMemoryLimit makes the collector work harder on the largest input, rather than double the heap.
@@ -46,6 +47,7 @@ func main() {
 		}
 	}, funcr.Options{}))
 	debug.SetMemoryLimit(softMemoryLimit)
+	debug.SetGCPercent(400) // The limit above bounds the heap, so the collector may rest below it.
 	// kustomize fetches remote files through this transport, and takes no other.
 	http.DefaultTransport.(*http.Transport).ResponseHeaderTimeout = maxRemoteSilence
 	code := run(ctx, os.Args[1:], os.Stdin, notices)
@@ -94,7 +96,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, out *console) (exi
 	switch err = errors.Join(err, out.finish()); {
 	case err == nil:
 		return 0
-	case errors.As(err, &failed) && errors.Is(failed.error, errDisruptive):
+	case errors.As(err, &failed) && errors.Is(failed.error, plan.ErrNotAllowed):
 		out.notice("error: %s", failed.error)
 		return 3
 	case !errors.As(err, &failed):

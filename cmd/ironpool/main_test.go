@@ -97,6 +97,7 @@ func TestWrongCallsAndHelp(t *testing.T) {
 		"apply -f - --dry-run --wait", "apply -f - --dry-run=client",
 		"rollout", "rollout p --drift-timeout 0", "rollout p --pods shop/==",
 		"audit", "audit --image-name x",
+		"plan -f - --allow general", "plan -f - --gitops", "apply -f - --other-kinds skip", "wait --all --base main",
 	} {
 		stdout, stderr := call(t, 2, "", strings.Fields(args)...)
 		require.Empty(t, stdout)
@@ -211,8 +212,8 @@ func TestApplyIsAllOrSaysHowFar(t *testing.T) {
 	for i := range 49 {
 		many += pool(fmt.Sprint("p", i), "")
 	}
-	const otherKind = "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}"
-	for _, last := range []string{pool("bad", "weight: 0"), pool("bad", "limits: {cpu: }"), pool("p3", ""), otherKind} {
+	const nameless = "{apiVersion: v1, kind: ConfigMap, metadata: {}}"
+	for _, last := range []string{pool("bad", "weight: 0"), pool("bad", "limits: {cpu: }"), pool("p3", ""), nameless} {
 		call(t, 1, many+last, "apply", "-f", "-")
 		require.Empty(t, testenv.Must(pools.List(t.Context(), metav1.ListOptions{}))(t).Items)
 	}
@@ -291,23 +292,18 @@ func TestWaitFollowsTheHub(t *testing.T) {
 	t.Parallel()
 	plane := testplane.OurHub.Plane(t)
 	hub := testenv.Must(plane.StartHubOperator(simulate.HubOptions{Step: 100 * time.Millisecond}))(t)
+	instance := func(spec string) string {
+		return `{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, metadata: {name: i}, spec: {hostType: h, templateID: t, ` + spec + `}}`
+	}
 	apply := func(code int, spec string) (stderr string) {
-		_, stderr = call(
-			t,
-			code,
-			`{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, metadata: {name: i}, spec: {hostType: h, templateID: t, `+spec+`}}`,
-			"apply",
-			"-f",
-			"-",
-			"--wait",
-			"--kubeconfig",
-			plane.Kubeconfig,
-		)
+		_, stderr = user(plane.Kubeconfig).call(t, code, instance(spec), "apply", "-f", "-", "--wait", "--allow", "instance/i")
 		return stderr
 	}
 	apply(0, "")
 	instances := versioned.NewForConfigOrDie(plane.Config).OsacV1alpha1().BareMetalInstances("default")
 	uid := testenv.Must(instances.Get(t.Context(), "i", metav1.GetOptions{}))(t).UID
+	_, refusal := user(plane.Kubeconfig).call(t, 3, instance(`templateParameters: '{"a":0}'`), "apply", "-f", "-")
+	require.Regexp(t, `nothing was applied:\n.*add --allow instance/i\n`, refusal)
 	apply(0, `templateParameters: '{"a":1}'`)
 	require.Equal(t, simulate.Host{On: true, Provisions: 2, Parameters: `{"a":1}`}, hub.Host(uid))
 	apply(0, `templateParameters: '{"a":2}', runStrategy: Halted`)

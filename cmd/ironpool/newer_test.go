@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	apiextensionsclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
@@ -53,7 +54,13 @@ func TestTheClustersSchemaJudgesAnotherProjectsKind(t *testing.T) {
 		testenv.RequireContains(t, stored.Items[0].Object["spec"], map[string]any{"future": "soon"})
 	}
 
+	definitionsClient := apiextensionsclient.NewForConfigOrDie(plane.Config).CustomResourceDefinitions()
+	require.NoError(t, definitionsClient.Delete(t.Context(), "baremetalpools.osac.openshift.io", metav1.DeleteOptions{}))
+	testenv.Eventually(t, func() error {
+		return testenv.Gone(definitionsClient.Get(t.Context(), "baremetalpools.osac.openshift.io", metav1.GetOptions{}))
+	})
 	stdout, _ := call(t, 1, "", "crds", "--diff")
+	require.Contains(t, stdout, "the cluster lacks the CRD baremetalpools.osac.openshift.io")
 	require.Contains(t, stdout, "OpenshiftEC2NodeClass: this build lacks the field spec.future")
 }
 
@@ -62,13 +69,21 @@ func TestDiffListsWhatEitherSideLacks(t *testing.T) {
 	stdout, _ := call(t, 0, own, "crds", "--diff", "-")
 	require.Equal(t, "no differences\n", stdout)
 
-	changed := strings.NewReplacer("- Halted\n", "- Paused\n", "  cpuOptions:\n", "  gpuOptions:\n").Replace(own)
+	changed := strings.NewReplacer(
+		"- Halted\n", "- Paused\n", "  cpuOptions:\n", "  gpuOptions:\n", "default: 720h\n", "default: 1h\n", "maximum: 100\n", "maximum: 99\n",
+		"- templateID\n", "- hostClass\n", "rule: self == oldSelf\n", "rule: self != oldSelf\n", "      status: {}\n", "",
+	).Replace(own)
 	stdout, _ = call(t, 1, changed, "crds", "--diff", "-")
 	for _, difference := range []string{
 		`BareMetalInstance: this build lacks the value "Paused" of spec.runStrategy`,
 		`BareMetalInstance: the given CRD lacks the value "Halted" of spec.runStrategy`,
 		"OpenshiftEC2NodeClass: this build lacks the field spec.gpuOptions",
 		"OpenshiftEC2NodeClass: the given CRD lacks the field spec.cpuOptions",
+		`OpenshiftNodePool: this build lacks the default "1h" of spec.template.spec.expireAfter`,
+		"OpenshiftNodePool: the given CRD lacks the maximum 100 of spec.weight",
+		"OpenshiftNodePool: the given CRD lacks the subresource status",
+		"BareMetalInstance: this build lacks the required field hostClass of spec",
+		`BareMetalInstance: this build lacks the rule "self != oldSelf"`,
 	} {
 		require.Contains(t, stdout, difference)
 	}

@@ -3,22 +3,22 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/ironpool-dev/ironpool/pkg/plan"
 )
 
-var errDisruptive = errors.New("the plan disrupts nodes or hosts")
-
 type planFlags struct {
 	*changeFlags
-	output planFormat
-	base   []string
-	gitOps bool
-	failOn string
+	output  planFormat
+	offline bool
+	failOn  string
 }
 
 // planFormat is a format that may also be markdown.
@@ -37,19 +37,20 @@ func (f *planFormat) Set(value string) error {
 func (a *app) planCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "plan -f PATH",
-		Short: "Say what apply would change, and which nodes and hosts that would disrupt",
-		Example: `  ironpool plan -f pools/
-  ironpool plan --gitops -k overlays/prod --base ../main/overlays/prod --fail-on disruption -o markdown`,
+		Short: "Say which nodes and hosts a change would disrupt, and fail if there are any",
+		Example: `  ironpool plan -f fleet/ -o markdown    # in a pull request
+  ironpool plan -f fleet/ --allow pool/general
+  ironpool plan -f fleet/ --offline`,
 	}
 	f := &planFlags{changeFlags: a.addChangeFlags(command)}
+	f.addGateFlags(command)
+	f.addBase(command)
 	command.Flags().VarP(&f.output, "output", "o", "print the result as json, yaml or markdown")
-	command.Flags().BoolVar(&f.gitOps, "gitops", false, "plan the files as their own tool would apply them, with no right but get and list")
-	command.Flags().StringArrayVar(&f.base, "base", nil, "the files as they were; what has left them is planned as deleted; may be repeated")
-	command.Flags().StringVar(&f.failOn, "fail-on", "",
-		"with 'disruption', exit with 3 if a node or host would be replaced, removed, restarted or stopped")
-	command.Args = cobra.MatchAll(f.in.required, func(*cobra.Command, []string) error {
-		if f.failOn != "" && f.failOn != "disruption" {
-			return errors.New("--fail-on takes only 'disruption'")
+	command.Flags().BoolVar(&f.offline, "offline", false, "compare the files with their base, and ask no cluster")
+	command.Flags().StringVar(&f.failOn, "fail-on", "disruption", "'disruption' exits with 3 on one, or on what is not judged; 'none' only reports")
+	command.Args = cobra.MatchAll(f.check, func(*cobra.Command, []string) error {
+		if f.failOn != "none" && f.failOn != "disruption" {
+			return errors.New("--fail-on takes 'disruption' or 'none'")
 		}
 		return nil
 	})
@@ -58,7 +59,7 @@ func (a *app) planCommand() *cobra.Command {
 }
 
 func (a *app) plan(ctx context.Context, f *planFlags) error {
-	config, err := a.config()
+	config, err := a.configToPlanWith(f)
 	if err != nil {
 		return err
 	}
@@ -66,10 +67,7 @@ func (a *app) plan(ctx context.Context, f *planFlags) error {
 	if err != nil {
 		return err
 	}
-	options.Base = f.base
-	if f.gitOps {
-		options.Applier = plan.GitOps
-	}
+	options.Offline = f.offline
 	report, err := plan.Make(ctx, config, options)
 	if err != nil {
 		return err
@@ -77,11 +75,23 @@ func (a *app) plan(ctx context.Context, f *planFlags) error {
 	if err := a.showPlan(report, f.output.format); err != nil {
 		return err
 	}
-	if err := report.Err(); err != nil {
+	if err := report.Err(); f.failOn != "none" || !errors.Is(err, plan.ErrNotAllowed) {
 		return err
 	}
-	if f.failOn != "" && report.Disrupts() {
-		return errDisruptive
-	}
 	return nil
+}
+
+// configToPlanWith never falls back on an offline plan, which sees less.
+func (a *app) configToPlanWith(f *planFlags) (*rest.Config, error) {
+	if f.offline {
+		return nil, nil
+	}
+	config, err := a.config()
+	if err == nil && config.Host == clientcmd.ClusterDefaults.Server && !a.namesAServer() {
+		err = errors.New("there is no kubeconfig")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; to compare the files with their base and ask no cluster, add --offline", err)
+	}
+	return config, nil
 }

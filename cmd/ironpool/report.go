@@ -21,9 +21,6 @@ func (a *app) showPlan(report plan.Report, output format) error {
 		}
 		a.showNotes(entry)
 	}
-	for _, name := range report.NotJudged {
-		a.notice("warning: %s is not judged, and could reach nodes or hosts", name)
-	}
 	if output == "" {
 		return nil
 	}
@@ -59,6 +56,9 @@ func describeAction(entry plan.Entry) string {
 	}
 	if entry.NotJudged {
 		action += ", and not judged"
+	}
+	if entry.Allowed {
+		action += " (allowed)"
 	}
 	return action
 }

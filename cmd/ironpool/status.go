@@ -38,6 +38,9 @@ func (s *selector) parse(_ *cobra.Command, args []string) error {
 		if !hasKind {
 			word, name = kinds.OpenshiftNodePool, arg
 		}
+		if strings.EqualFold(word, status.NodePool) {
+			word = kinds.OpenshiftNodePool // A plain NodePool is looked for among the pools.
+		}
 		kind, isKnown := kinds.Called(word)
 		if !isKnown {
 			return fmt.Errorf("%q is not pool/NAME, instance/NAME, hostpool/NAME or order/NAME", arg)

@@ -47,12 +47,19 @@ func (a *app) validate(ctx context.Context, f *validateFlags) error {
 	if err != nil {
 		return err
 	}
-	report, err := lint.Check(ctx, documents, lint.Options{CRDs: definitions})
+	input.DropNulls(documents)
+	report, err := lint.Check(ctx, documents, lint.Options{CRDs: definitions, HasOverlays: true})
 	if err != nil {
 		return err
 	}
+	hasClass := false
 	for _, document := range report.Skipped {
-		f.in.Notice.Skip(document)
+		if !input.IsClass(document.Object.GroupVersionKind().GroupKind()) {
+			f.in.Notice.Skip(document)
+			continue
+		}
+		hasClass = true
+		a.notice("%s:%d: did not check %s, since only its provider has its schema: give that with --crds", document.File, document.Line, input.Describe(document.Object))
 	}
 	f.in.Notice.Warn(report.Warnings...)
 	faults = input.InOrder(append(faults, report.Errors...))
@@ -64,7 +71,7 @@ func (a *app) validate(ctx context.Context, f *validateFlags) error {
 	switch {
 	case len(faults) > 0:
 		return faults
-	case len(report.Objects) == 0:
+	case len(report.Objects) == 0 && !hasClass:
 		return input.ErrNoneOfOurs
 	case f.strict && len(report.Warnings) > 0:
 		return errors.New("--strict takes no warning")

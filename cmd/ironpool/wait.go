@@ -8,16 +8,15 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/ironpool-dev/ironpool/internal/fleet/input"
 	"github.com/ironpool-dev/ironpool/internal/fleet/status"
+	"github.com/ironpool-dev/ironpool/pkg/plan"
 )
 
 type waitFlags struct {
 	*selector
-	in  *inputFlags
+	*changeFlags
 	all bool
 }
 
@@ -29,12 +28,16 @@ func (a *app) waitCommand() *cobra.Command {
   ironpool wait pool/general instance/database --timeout 2h`,
 		ValidArgsFunction: a.completeNames,
 	}
-	f := &waitFlags{selector: addSelector(command), in: a.addInput(command)}
+	f := &waitFlags{selector: addSelector(command), changeFlags: a.addChangeFlags(command)}
+	f.addBase(command)
 	command.Flags().BoolVar(&f.all, "all", false, "wait for every pool, and every instance, host pool and order of the namespace")
 	command.Args = cobra.MatchAll(f.parse, func(_ *cobra.Command, args []string) error {
 		ways := []bool{f.all, len(args) > 0 || f.LabelSelector != "", !f.in.IsEmpty()}
 		if len(slices.DeleteFunc(ways, func(isGiven bool) bool { return !isGiven })) != 1 {
 			return errors.New("give -f, or names or -l, or else --all")
+		}
+		if len(f.base) > 0 && f.in.IsEmpty() {
+			return errors.New("--base goes with -f")
 		}
 		return nil
 	})
@@ -42,61 +45,45 @@ func (a *app) waitCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) wait(ctx context.Context, f *waitFlags) (err error) {
+func (a *app) wait(ctx context.Context, f *waitFlags) error {
+	wait := a.waitForSelection
 	if !f.in.IsEmpty() {
-		if f.Objects, err = a.objectsToWaitFor(ctx, f.in); err != nil {
-			return err
-		}
+		wait = a.waitForFiles
 	}
-	client, err := a.fleet(f.selector)
-	if err != nil {
+	if err := wait(ctx, f); err != nil {
 		return err
-	}
-	if err := client.Wait(ctx, f.Selection, a.waitingFor); err != nil {
-		return err
-	}
-	overview, err := client.Look(ctx, f.Selection)
-	if err != nil {
-		return err
-	}
-	for _, note := range overview.Notes {
-		a.notice("warning: %s", note)
-	}
-	if f.all && !f.allNamespaces {
-		a.noticeOtherNamespaces(ctx, client, f.Namespace)
 	}
 	a.result("ready")
 	return nil
 }
 
-func (a *app) waitingFor(what string) { a.progress("waiting for %s", what) }
-
-// objectsToWaitFor returns those of the files that have a readiness, and the classes.
-func (a *app) objectsToWaitFor(ctx context.Context, in *inputFlags) (objects []*unstructured.Unstructured, err error) {
-	namespace, err := a.namespace()
+func (a *app) waitForFiles(ctx context.Context, f *waitFlags) error {
+	config, err := a.config()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	in.KeepUnknownFields = true // A field that this build does not know is the cluster's to judge.
-	documents, faults, err := in.Read(ctx)
+	options, err := a.planOptions(f.changeFlags)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	for _, document := range documents {
-		if !input.IsOurs(document.Object) && !strings.HasSuffix(document.Object.GetKind(), "NodeClass") {
-			in.Notice.Skip(document)
-			continue
-		}
-		objects, faults = append(objects, document.Object), append(faults, namespace.Locate(document)...)
-	}
-	if len(faults) > 0 {
-		return nil, input.InOrder(faults)
-	}
-	if len(objects) == 0 {
-		return nil, input.ErrNoneOfOurs
-	}
-	return objects, nil
+	return plan.Wait(ctx, config, options, a.waitingFor)
 }
+
+func (a *app) waitForSelection(ctx context.Context, f *waitFlags) error {
+	client, err := a.fleet(f.selector)
+	if err != nil {
+		return err
+	}
+	if err := client.Wait(ctx, f.Selection, a.waitingFor, a.say); err != nil {
+		return err
+	}
+	if f.all && !f.allNamespaces {
+		a.noticeOtherNamespaces(ctx, client, f.Namespace)
+	}
+	return nil
+}
+
+func (a *app) waitingFor(what string) { a.progress("waiting for %s", what) }
 
 // noticeOtherNamespaces says what --all has left out.
 func (a *app) noticeOtherNamespaces(ctx context.Context, client *status.Client, namespace string) {

@@ -2,66 +2,119 @@ package plan
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"math"
+	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 
 	"github.com/ironpool-dev/ironpool/internal/fleet/crddiff"
+	"github.com/ironpool-dev/ironpool/internal/fleet/decision"
 	"github.com/ironpool-dev/ironpool/internal/fleet/input"
 	"github.com/ironpool-dev/ironpool/internal/fleet/lint"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
 )
 
-// admitted is the input, sorted by what is to be done with it.
+// admitted is the input, read and checked.
 type admitted struct {
-	// objects are fit to apply.
-	objects []*unstructured.Unstructured
-	// faulty are those that faults are about, and skipped those of other kinds that are left out.
-	faulty, skipped []*unstructured.Unstructured
+	// objects are fit to apply, and faulty are those that faults are about.
+	objects, faulty []*unstructured.Unstructured
 	faults          manifest.Errors
+	// defaulted has the objects of the kinds that this build knows, with the server's defaults.
+	defaulted []*unstructured.Unstructured
+	base      input.Base
+	// formers has the objects of the base, by name.
+	formers map[string][]*unstructured.Unstructured
 }
 
-func admit(ctx context.Context, config *rest.Config, options Options) (result admitted, err error) {
+func admit(ctx context.Context, config *rest.Config, options Options) (in admitted, err error) {
 	source := options.source()
 	documents, faults, err := source.Read(ctx)
 	if err != nil {
 		return admitted{}, err
 	}
-	var taken []manifest.Document
+	if !options.ByIronpool {
+		if err := in.readBase(ctx, documents, options); err != nil {
+			return admitted{}, err
+		}
+		faults = slices.DeleteFunc(faults, in.base.Explains)
+		// A hook may have only a generateName.
+		documents = slices.DeleteFunc(documents, func(document manifest.Document) bool {
+			return document.Object.GetName() == "" && isBystander(document.Object)
+		})
+	}
+	if len(documents)+len(faults)+len(in.base.Documents) == 0 {
+		return admitted{}, errors.New("the input has no object")
+	}
+	input.DropNulls(documents)
 	for _, document := range documents {
-		isOurs := input.IsOurs(document.Object)
-		if !isOurs && options.OtherKinds == SkipOtherKinds {
-			source.Notice.Skip(document)
-			result.skipped = append(result.skipped, document.Object)
-			continue
-		}
-		taken = append(taken, document)
-		if isOurs || options.OtherKinds == ApplyOtherKinds {
-			faults = append(faults, options.namespace().Locate(document)...)
-			continue
-		}
-		faults = append(faults, document.ErrorAt("kind", fmt.Errorf("ironpool does not apply %s: use kubectl, or --other-kinds", document.Object.GetKind())))
+		faults = append(faults, options.namespace().Locate(document)...)
 	}
 
-	report, err := check(ctx, config, taken, source.Notice)
+	report, err := check(ctx, config, documents, options)
 	if err != nil {
 		return admitted{}, err
 	}
 	for _, warning := range report.Warnings {
 		if warning.Field == "spec.templateParameters" {
 			faults = append(faults, warning)
-		} else if warning.Field != "spec.externalHostID" { // An apply of ours keeps the allocation.
+		} else if warning.Field != "spec.externalHostID" { // The plan itself says whether the allocation stays.
 			source.Notice.Warn(warning)
 		}
 	}
-	result.faults = input.InOrder(append(faults, report.Errors...))
-	result.objects, result.faulty = splitByFaults(taken, result.faults)
-	slices.SortStableFunc(result.objects, func(x, y *unstructured.Unstructured) int { return rank(x) - rank(y) })
-	return result, nil
+	in.faults, in.defaulted = input.InOrder(append(faults, report.Errors...)), report.Objects
+	in.objects, in.faulty = splitByFaults(documents, in.faults)
+	slices.SortStableFunc(in.objects, func(x, y *unstructured.Unstructured) int { return rank(x) - rank(y) })
+	return in, nil
+}
+
+func (in *admitted) readBase(ctx context.Context, now []manifest.Document, options Options) (err error) {
+	if in.base, err = options.source().ReadBase(ctx, options.Base, now); err != nil {
+		return err
+	}
+	input.DropNulls(in.base.Documents)
+	in.formers = map[string][]*unstructured.Unstructured{}
+	for _, document := range in.base.Documents {
+		// An object of another namespace is a fault only of the files as they are now.
+		_ = options.namespace().Place(document)
+		name := document.Object.GetName()
+		in.formers[name] = append(in.formers[name], document.Object)
+	}
+	return nil
+}
+
+// newSteps returns one for each object, the sound ones first.
+func (in admitted) newSteps() (steps []*step) {
+	for _, object := range slices.Concat(in.objects, in.faulty) {
+		s := &step{Entry: newEntry(object), file: object}
+		for _, former := range in.formers[object.GetName()] {
+			if keyOf(former) == keyOf(object) {
+				s.former, s.isAsInBase = former, reflect.DeepEqual(former, object)
+			}
+		}
+		steps = append(steps, s)
+	}
+	return steps
+}
+
+// left returns the objects of the base that the input lacks.
+func (in admitted) left() (objects []*unstructured.Unstructured) {
+	remaining := sets.New[objectKey]()
+	for _, object := range slices.Concat(in.objects, in.faulty) {
+		remaining.Insert(keyOf(object))
+	}
+	for _, document := range in.base.Documents {
+		if key := keyOf(document.Object); !remaining.Has(key) && key.name != "" {
+			objects = append(objects, document.Object)
+			remaining.Insert(key)
+		}
+	}
+	return objects
 }
 
 // rank gives the order of an apply. A pool needs its class and its ConfigMaps, and those their namespace or CRD.
@@ -69,7 +122,7 @@ func rank(object *unstructured.Unstructured) int {
 	switch kind := keyOf(object).kind; {
 	case kind == namespaceKind || kind == definitionKind:
 		return 0
-	case !input.IsOurs(object):
+	case !input.IsOurs(object) && kind != nodePoolKind:
 		return 1
 	default:
 		return 2
@@ -78,25 +131,28 @@ func rank(object *unstructured.Unstructured) int {
 
 // check judges documents by this build's schemas. If those refuse an object of another project's kind,
 // the cluster may be newer than this build, so its CRDs have the last word.
-func check(ctx context.Context, config *rest.Config, documents []manifest.Document, notice input.Notice) (lint.Report, error) {
-	options := lint.Options{MayBeStored: true}
-	report, err := lint.Check(ctx, documents, options)
-	if err != nil || len(report.Errors) == 0 {
+func check(ctx context.Context, config *rest.Config, documents []manifest.Document, options Options) (lint.Report, error) {
+	linting := lint.Options{MayBeStored: true}
+	report, err := lint.Check(ctx, documents, linting)
+	if err != nil || len(report.Errors) == 0 || options.Offline {
 		return report, err
 	}
-	foreign := slices.DeleteFunc(kinds.All(), func(kind kinds.Kind) bool {
-		return kind.Owned || !slices.ContainsFunc(documents, func(document manifest.Document) bool {
-			return document.Object.GroupVersionKind() == kind.GroupVersionKind
-		})
-	})
-	if len(foreign) == 0 {
+	foreign := sets.New[schema.GroupResource]()
+	for _, document := range documents {
+		if kind, isOurs := kinds.Of(document.Object.GroupVersionKind()); isOurs && !kind.Owned {
+			foreign.Insert(kind.Resource().GroupResource())
+		} else if input.IsNodePool(document.Object) {
+			foreign.Insert(decision.NodePools.GroupResource())
+		}
+	}
+	if foreign.Len() == 0 {
 		return report, nil
 	}
-	if options.CRDs, err = crddiff.OnCluster(ctx, config, foreign); err != nil {
-		notice.Say("note: the cluster may know fields that this build does not, but its CRDs cannot be read: %s", err)
+	if linting.CRDs, err = crddiff.OnCluster(ctx, config, foreign.UnsortedList()...); err != nil {
+		input.Notice(options.Notice).Say("note: the cluster may know fields that this build does not, but its CRDs cannot be read: %s", err)
 		return report, nil
 	}
-	return lint.Check(ctx, documents, options)
+	return lint.Check(ctx, documents, linting)
 }
 
 // splitByFaults tells the objects that have a fault from the rest. A fault belongs to the document whose lines include its own.
@@ -118,29 +174,4 @@ func splitByFaults(documents []manifest.Document, faults manifest.Errors) (sound
 		}
 	}
 	return sound, unsound
-}
-
-// readBase reads the old files in the way that the new ones are given.
-func readBase(ctx context.Context, options Options) (objects []*unstructured.Unstructured, err error) {
-	source := options.source()
-	source.Files, source.Kustomizations, source.Objects = nil, nil, nil
-	for _, path := range options.Base {
-		if len(options.Kustomizations) > 0 && input.IsKustomization(path) {
-			source.Kustomizations = append(source.Kustomizations, path)
-		} else {
-			source.Files = append(source.Files, path)
-		}
-	}
-	documents, faults, err := source.Read(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, document := range documents {
-		objects, faults = append(objects, document.Object), append(faults, options.namespace().Place(document)...)
-	}
-	if len(faults) > 0 {
-		source.Notice.Say("--base cannot be read, so what has left the files is not known:")
-		return nil, faults
-	}
-	return objects, nil
 }

@@ -1,131 +1,107 @@
 package plan
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/utils/ptr"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/fleet/decision"
 	"github.com/ironpool-dev/ironpool/internal/fleet/drift"
-	"github.com/ironpool-dev/ironpool/internal/fleet/gitops"
-	"github.com/ironpool-dev/ironpool/internal/kinds"
+	"github.com/ironpool-dev/ironpool/internal/fleet/input"
+	"github.com/ironpool-dev/ironpool/internal/fleet/orders"
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
+	"github.com/ironpool-dev/ironpool/internal/sdk/marks"
 )
 
-// isSameObject compares two objects of the files. Only the server knows whether a kind has namespaces, so
-// one that has none goes with any.
-func isSameObject(a, b *unstructured.Unstructured) bool {
-	x, y := keyOf(a), keyOf(b)
-	return x.kind == y.kind && x.name == y.name && (x.namespace == y.namespace || x.namespace == "" || y.namespace == "")
-}
-
-// formerOf returns an object as Options.Base has it, or nil.
-func (p *planner) formerOf(file *unstructured.Unstructured) *unstructured.Unstructured {
-	for _, former := range p.baseByName[file.GetName()] {
-		if isSameObject(former, file) {
-			return former
+// judgeDeletion adds the effects of deleting a stored object, and follows it into all that stands on it.
+func (p *planner) judgeDeletion(ctx context.Context, entry *Entry, stored *unstructured.Unstructured, cause string) error {
+	causes := []string{cause}
+	switch key := keyOf(stored); {
+	case key.kind == namespaceKind:
+		return p.deleteNamespace(ctx, entry, key.name, cause)
+	case key.kind == definitionKind && input.MayReachMachines(stored):
+		plural, group, _ := strings.Cut(key.name, ".")
+		resources, err := p.resourcesOf(func(kind schema.GroupKind) bool { return kind.Group == group })
+		resources = slices.DeleteFunc(resources, func(resource schema.GroupVersionResource) bool { return resource.Resource != plural })
+		if err := errors.Join(err, p.deleteAll(ctx, entry, resources, metav1.NamespaceAll, cause)); err != nil && !apierrors.IsForbidden(err) {
+			return err
 		}
-	}
-	return nil
-}
-
-// findDeleted returns the stored objects that have left the files.
-func (p *planner) findDeleted(ctx context.Context, objects []*unstructured.Unstructured) (deleted []*unstructured.Unstructured, err error) {
-	remaining := sets.New[objectKey]()
-	for _, object := range slices.Concat(objects, p.skipped) {
-		remaining.Insert(keyOf(object))
-	}
-	for _, former := range p.base {
-		if remaining.Has(keyOf(former)) || former.GetName() == "" {
-			continue
+		entry.NotJudged = !entry.Disrupts() // A controller may stop without its CRD, even if that has no objects.
+		return nil
+	case key.kind == poolKind || key.kind == nodePoolKind:
+		return p.deletePool(entry, stored, causes)
+	case key.kind == claimKind:
+		entry.add(Detail{Effect: RemovesNodes, Count: 1, NodeClaims: []string{key.name}, Fields: causes, Summary: "removes the node of " + key.name})
+		return nil
+	case key.kind == instanceKind:
+		instance, err := convert.To[osacv1alpha1.BareMetalInstance](stored)
+		if err == nil {
+			giveBack(entry, 1, []osacv1alpha1.BareMetalInstance{*instance}, causes)
 		}
-		t, err := p.locate(ctx, former)
-		if errors.Is(err, errNotServed) {
-			continue
-		}
-		if err != nil {
-			return nil, err
-		}
-		if _, isKnown := p.planned[keyOf(t.file)]; isKnown || remaining.Has(keyOf(t.file)) {
-			continue
-		}
-		stored, err := orNil(t.on(p.dynamic).Get(ctx, former.GetName(), metav1.GetOptions{}))
-		if apierrors.IsForbidden(err) {
-			stored, err = t.file, nil // Its effects are read from other objects, or its entry says why they cannot be.
-		}
-		if err != nil {
-			return nil, fmt.Errorf("read %s %q, which has left the files: %w", former.GetKind(), former.GetName(), err)
-		}
-		if stored == nil {
-			continue
-		}
-		deleted = append(deleted, stored)
-		if p.planned[keyOf(stored)] = nil; keeperOf(stored) != "" {
-			p.planned[keyOf(stored)] = stored
-		}
-	}
-	return deleted, nil
-}
-
-// keeperOf returns the annotation that keeps the object's own tool from deleting it, or "". Another tool's does not.
-func keeperOf(stored *unstructured.Unstructured) string {
-	for _, keeper := range gitops.Keepers() {
-		_, has := keeper.RemoveFrom(stored.GetAnnotations()[keeper.Annotation])
-		isTools := func(entry metav1.ManagedFieldsEntry) bool { return strings.Contains(entry.Manager, keeper.Tool) }
-		if has && slices.ContainsFunc(stored.GetManagedFields(), isTools) {
-			return keeper.Annotation
-		}
-	}
-	return ""
-}
-
-// judgeDeletion adds the effects of deleting a stored object.
-func (p *planner) judgeDeletion(ctx context.Context, entry *Entry, stored *unstructured.Unstructured) error {
-	if keeper := keeperOf(stored); keeper != "" {
-		entry.note("it has left the files, but its annotation %s keeps it on the cluster", keeper)
+		return err
+	case key.kind == hostPoolKind:
+		return p.shrink(ctx, entry, stored, nil, causes)
+	case key.kind == orderKind:
+		return deleteOrder(entry, stored, causes)
+	case key.kind == configMapKind || key.kind == secretKind || input.IsClass(key.kind):
+		dependents, err := p.dependentsOf(ctx, key)
+		removeDependency(entry, dependents, causes)
+		return err
+	default:
+		entry.NotJudged = entry.NotJudged || input.MayReachMachines(stored)
 		return nil
 	}
-	switch keyOf(stored).kind {
-	case namespaceKind:
-		return p.deleteAll(ctx, entry, stored.GetName(), instanceKind, orderKind)
-	case definitionKind:
-		crd, err := convert.To[apiextensionsv1.CustomResourceDefinition](stored)
-		if err != nil {
-			return err
-		}
-		entry.NotJudged = mayReachMachines(stored)
-		return p.deleteAll(ctx, entry, metav1.NamespaceAll, schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind})
-	case configMapKind:
-		return p.deleteConfigMap(entry)
-	default:
-		return p.deleteOne(ctx, entry, stored)
+}
+
+// removeDependency takes the dependents as pool/NAME or order/NAME.
+func removeDependency(entry *Entry, dependents, causes []string) {
+	if len(dependents) > 0 {
+		summary := fmt.Sprintf("%s cannot do without it, and will get no new machine until it is back", strings.Join(dependents, ", "))
+		entry.add(Detail{Effect: RemovesDependency, Count: len(dependents), Fields: causes, Summary: summary})
 	}
 }
 
-// deleteAll is for an object that takes all of some kinds along.
-func (p *planner) deleteAll(ctx context.Context, entry *Entry, namespace string, taken ...schema.GroupKind) error {
-	for _, kind := range kinds.All() {
-		if !slices.Contains(taken, kind.GroupKind()) {
-			continue
+// deleteNamespace also finds the controllers that run there, by their Leases.
+func (p *planner) deleteNamespace(ctx context.Context, entry *Entry, namespace, cause string) error {
+	resources, resourcesErr := p.resourcesOf(func(kind schema.GroupKind) bool {
+		return kind == instanceKind || kind == hostPoolKind || kind == orderKind
+	})
+	leases, leasesErr := p.kube.CoordinationV1().Leases(namespace).List(ctx, metav1.ListOptions{})
+	if err := errors.Join(resourcesErr, leasesErr); err != nil {
+		return err
+	}
+	for _, lease := range leases.Items {
+		if slices.Contains([]string{marks.Controller, orders.Controller, "karpenter-leader-election"}, lease.Name) {
+			summary := fmt.Sprintf("deletes the controller that holds the Lease %s, and all that it keeps there", lease.Name)
+			entry.add(Detail{Effect: RemovesDependency, Count: 1, Fields: []string{cause}, Summary: summary})
 		}
-		list, err := orNil(p.dynamic.Resource(kind.Resource()).Namespace(namespace).List(ctx, metav1.ListOptions{}))
+	}
+	entry.NotJudged = namespace == decision.UserDataNamespace || namespace == decision.BootImagesNamespace
+	return p.deleteAll(ctx, entry, resources, namespace, cause)
+}
+
+// deleteAll is for an object that takes all of some resources along.
+func (p *planner) deleteAll(ctx context.Context, entry *Entry, resources []schema.GroupVersionResource, namespace, cause string) error {
+	for _, resource := range resources {
+		objects, err := p.list(ctx, resource, namespace)
 		if err != nil {
 			return err
 		}
-		for _, stored := range ptr.Deref(list, unstructured.UnstructuredList{}).Items {
-			if err := p.deleteOne(ctx, entry, &stored); err != nil {
+		for _, stored := range objects {
+			// The hosts of a host pool are counted as its instances, if those go too.
+			if keyOf(stored).kind == hostPoolKind && namespace != metav1.NamespaceAll {
+				continue
+			}
+			if err := p.judgeDeletion(ctx, entry, stored, cause); err != nil {
 				return err
 			}
 		}
@@ -133,33 +109,15 @@ func (p *planner) deleteAll(ctx context.Context, entry *Entry, namespace string,
 	return nil
 }
 
-var deletionCause = []string{"deleted"}
-
-func (p *planner) deleteOne(ctx context.Context, entry *Entry, stored *unstructured.Unstructured) error {
-	switch keyOf(stored).kind {
-	case poolKind, nodePoolKind:
-		return p.deletePool(ctx, entry, stored)
-	case instanceKind:
-		return p.deleteInstance(ctx, entry, stored)
-	case hostPoolKind:
-		return p.shrink(ctx, entry, stored, nil, deletionCause)
-	case orderKind:
-		return p.deleteOrder(ctx, entry, stored)
-	default:
-		entry.NotJudged = entry.NotJudged || mayReachMachines(stored)
-		return nil
-	}
-}
-
-func (p *planner) deletePool(ctx context.Context, entry *Entry, stored *unstructured.Unstructured) error {
-	live, liveErr := orNil(p.karpenter.NodePools().Get(ctx, stored.GetName(), metav1.GetOptions{}))
+func (p *planner) deletePool(entry *Entry, stored *unstructured.Unstructured, causes []string) error {
+	nodePools, nodePoolsErr := p.nodePools()
 	all, claimsErr := p.claims()
-	if err := cmp.Or(liveErr, claimsErr); err != nil {
+	if err := errors.Join(nodePoolsErr, claimsErr); err != nil {
 		return err
 	}
-	claims := drift.Staying(all[stored.GetName()])
+	live, claims := nodePools[stored.GetName()], drift.Staying(all[stored.GetName()])
 	if keyOf(stored).kind == poolKind {
-		if live != nil && stored.GetUID() != "" && !metav1.IsControlledBy(live, stored) {
+		if live != nil && !metav1.IsControlledBy(live, stored) {
 			return nil // Those nodes are not this pool's.
 		}
 		if decision.Releases(stored) {
@@ -167,30 +125,16 @@ func (p *planner) deletePool(ctx context.Context, entry *Entry, stored *unstruct
 			return nil
 		}
 	}
-	if len(claims) == 0 {
-		return nil
+	if len(claims) > 0 {
+		summary := fmt.Sprintf("removes all %d nodes of %s, whatever the budgets", len(claims), stored.GetName())
+		entry.add(Detail{Effect: RemovesNodes, Count: len(claims), NodeClaims: namesOf(claims), Fields: causes, Summary: summary})
 	}
-	detail := Detail{Effect: RemovesNodes, Count: len(claims), Fields: deletionCause}
-	detail.Summary = fmt.Sprintf("removes all %d nodes of %s, whatever the budgets", len(claims), stored.GetName())
-	for _, claim := range claims {
-		detail.NodeClaims = append(detail.NodeClaims, claim.Name)
-	}
-	entry.add(detail)
 	return nil
 }
 
-// deleteConfigMap names the pools that would then wait for it.
-func (p *planner) deleteConfigMap(entry *Entry) error {
-	users, usersErr := p.users()
-	found, settingsErr := p.settings()
-	if err := cmp.Or(usersErr, settingsErr); err != nil || entry.Namespace != found.namespace {
-		return err
+func namesOf(claims []*karpv1.NodeClaim) (names []string) {
+	for _, claim := range claims {
+		names = append(names, claim.Name)
 	}
-	for _, u := range users {
-		isNamed := u.pool != nil && slices.Contains(u.pool.Spec.Config, karpenterv1beta1.ConfigMapReference{Name: entry.Name})
-		if isNamed || (entry.Name == decision.BootImagesName && u.isDerived()) {
-			entry.note("the pool %s needs it, and will not be valid until it is back", u.pool.Name)
-		}
-	}
-	return nil
+	return names
 }

@@ -24,10 +24,21 @@ const (
 	StopsHost        Effect = "StopsHost"
 	// RebootsNodes says that nodes restart into another OS, outside Karpenter and its budgets.
 	RebootsNodes Effect = "RebootsNodes"
+	// RemovesDependency says that pools or orders lose an object that they need, such as a class, and so get no new machine.
+	RemovesDependency Effect = "RemovesDependency"
 )
 
-// Deleted is the action of an object that is in Options.Base, and no longer among the objects.
-const Deleted ssa.Action = "deleted"
+// The actions that a plan has beside those of an apply.
+const (
+	// Deleted is for an object that has left the files.
+	Deleted ssa.Action = "deleted"
+	// Recreated is for one that its tool deletes and creates again.
+	Recreated ssa.Action = "recreated"
+	// Absent is for one that a tool tracks and the input lacks, where no base says whether it was ever there.
+	Absent ssa.Action = "absent"
+	// Unread is for one that can be compared neither with the cluster nor with a base.
+	Unread ssa.Action = "unread"
+)
 
 // Entry is the plan for one object.
 type Entry struct {
@@ -44,6 +55,9 @@ type Entry struct {
 	Details []Detail `json:"details,omitempty"`
 	// NotJudged says that the object could reach nodes or hosts in a way that a plan cannot tell.
 	NotJudged bool `json:"notJudged,omitempty"`
+	// Allow is the object's name for Options.Allow, if it disrupts or is not judged. Allowed says that it was given.
+	Allow   string `json:"allow,omitempty"`
+	Allowed bool   `json:"allowed,omitempty"`
 	// Notes say what else a reader should know, such as what holds a change back.
 	Notes []string `json:"notes,omitempty"`
 	// Errors say why the object would be refused, or not be carried out.
@@ -53,7 +67,12 @@ type Entry struct {
 // Detail is the size and the cause of an effect.
 type Detail struct {
 	Effect Effect `json:"effect"`
-	Count  int    `json:"count"`
+	// Count is 0 in an offline plan.
+	Count int `json:"count"`
+	// May says that the effect depends on what a plan cannot see.
+	May bool `json:"may,omitempty"`
+	// Pools are those that an edit of their class or their ConfigMap reaches.
+	Pools []string `json:"pools,omitempty"`
 	// NodeClaims are those that are replaced, or go with their pool. Which ones a scale-down removes is Karpenter's choice.
 	NodeClaims []string `json:"nodeClaims,omitempty"`
 	Fields     []string `json:"fields"`
@@ -73,6 +92,9 @@ func (e Entry) Disrupts() bool {
 	return slices.ContainsFunc(e.Effects, func(effect Effect) bool { return effect != AddsNodes })
 }
 
+// Stops says whether the entry fails the gate.
+func (e Entry) Stops() bool { return (e.Disrupts() || e.NotJudged) && !e.Allowed }
+
 func (e *Entry) add(detail Detail) {
 	i := slices.Index(e.Effects, detail.Effect)
 	if i < 0 {
@@ -81,6 +103,7 @@ func (e *Entry) add(detail Detail) {
 	}
 	had := &e.Details[i]
 	had.Count, had.NodeClaims, had.Summary = had.Count+detail.Count, append(had.NodeClaims, detail.NodeClaims...), had.Summary+"; "+detail.Summary
+	had.May, had.Pools = had.May || detail.May, sets.List(sets.New(had.Pools...).Insert(detail.Pools...))
 	had.Fields = sets.List(sets.New(had.Fields...).Insert(detail.Fields...))
 }
 

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,20 +16,22 @@ import (
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 )
 
-func (p *planner) instance(ctx context.Context, entry *Entry, applied *unstructured.Unstructured) error {
-	if len(entry.Changes) == 0 {
+// judgeInstance takes it that the instance has a host if isOffline.
+func judgeInstance(s *step, isOffline bool) error {
+	if s.stored == nil {
 		return nil
 	}
-	want, err := convert.To[osacv1alpha1.BareMetalInstance](applied)
-	if err != nil {
-		return err
+	entry := &s.Entry
+	stored, storedErr := convert.To[osacv1alpha1.BareMetalInstance](s.stored)
+	want, wantErr := convert.To[osacv1alpha1.BareMetalInstance](s.applied)
+	if err := errors.Join(storedErr, wantErr); err != nil || (stored.Spec.ExternalHostID == "" && !isOffline) {
+		return err // With no host yet, there is none to harm.
 	}
-	stored, err := p.cs.OsacV1alpha1().BareMetalInstances(want.Namespace).Get(ctx, want.Name, metav1.GetOptions{})
-	if err != nil || stored.Spec.ExternalHostID == "" {
-		return err // with no host yet, there is none to harm
+	host := "its host"
+	if !isOffline {
+		host = "host " + cmp.Or(stored.Spec.ExternalHostName, stored.Spec.ExternalHostID)
 	}
-	host := "host " + cmp.Or(stored.Spec.ExternalHostName, stored.Spec.ExternalHostID)
-	if causes := entry.changed("spec.externalHostID", "spec.hostClass"); len(causes) > 0 {
+	if causes := entry.changed("spec.externalHostID", "spec.hostClass"); len(causes) > 0 && !isOffline {
 		entry.add(Detail{Effect: ReprovisionsHost, Count: 1, Fields: causes, Summary: "erases the allocation of " + host + ", so it is lost"})
 	}
 	if causes := entry.changed("spec.templateID", "spec.templateParameters"); len(causes) > 0 {
@@ -37,7 +40,7 @@ func (p *planner) instance(ctx context.Context, entry *Entry, applied *unstructu
 	halted := want.Spec.RunStrategy == osacv1alpha1.RunStrategyHalted
 	if causes := entry.changed("spec.restartTrigger"); len(causes) > 0 && !halted && want.Spec.RestartTrigger != stored.Status.RestartTrigger {
 		entry.add(Detail{Effect: RestartsHost, Count: 1, Fields: causes, Summary: "restarts " + host})
-		if err := baremetal.CheckRestart(stored); err != nil {
+		if err := baremetal.CheckRestart(stored); err != nil && !isOffline {
 			entry.note("on Metal3 this restart keeps the host off for good: %s", err)
 		}
 	}
@@ -45,14 +48,6 @@ func (p *planner) instance(ctx context.Context, entry *Entry, applied *unstructu
 		entry.add(Detail{Effect: StopsHost, Count: 1, Fields: causes, Summary: "stops " + host})
 	}
 	return nil
-}
-
-func (p *planner) deleteInstance(ctx context.Context, entry *Entry, stored *unstructured.Unstructured) error {
-	instance, err := p.cs.OsacV1alpha1().BareMetalInstances(stored.GetNamespace()).Get(ctx, stored.GetName(), metav1.GetOptions{})
-	if err == nil {
-		giveBack(entry, 1, []osacv1alpha1.BareMetalInstance{*instance}, deletionCause)
-	}
-	return err
 }
 
 // giveBack adds the effect of deleting a number of some instances. The hub chooses which, so it counts the worst case.
@@ -75,31 +70,27 @@ func giveBack(entry *Entry, count int, instances []osacv1alpha1.BareMetalInstanc
 	entry.add(Detail{Effect: ReprovisionsHost, Count: lost, Fields: causes, Summary: summary})
 }
 
-func (p *planner) hostPool(ctx context.Context, entry *Entry, applied *unstructured.Unstructured) error {
-	causes := entry.changed("spec.hostSets")
+func (p *planner) hostPool(ctx context.Context, s *step) error {
+	causes := s.changed("spec.hostSets")
 	if len(causes) == 0 {
 		return nil
 	}
-	want, err := convert.To[osacv1alpha1.BareMetalPool](applied)
+	want, err := convert.To[osacv1alpha1.BareMetalPool](s.applied)
 	if err != nil {
 		return err
 	}
-	return p.shrink(ctx, entry, applied, want.Spec.HostSets, causes)
+	return p.shrink(ctx, &s.Entry, s.stored, want.Spec.HostSets, causes)
 }
 
 // shrink adds the hosts that a pool gives back if it keeps only some host sets.
-func (p *planner) shrink(ctx context.Context, entry *Entry, object *unstructured.Unstructured, kept []osacv1alpha1.HostSet, causes []string) error {
-	pool, err := p.cs.OsacV1alpha1().BareMetalPools(object.GetNamespace()).Get(ctx, object.GetName(), metav1.GetOptions{})
-	if err != nil {
-		return err
-	}
-	instances, err := p.cs.OsacV1alpha1().BareMetalInstances(pool.Namespace).List(ctx, metav1.ListOptions{})
+func (p *planner) shrink(ctx context.Context, entry *Entry, pool *unstructured.Unstructured, kept []osacv1alpha1.HostSet, causes []string) error {
+	instances, err := p.cs.OsacV1alpha1().BareMetalInstances(pool.GetNamespace()).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return err
 	}
 	byType := map[string][]osacv1alpha1.BareMetalInstance{}
 	for _, instance := range instances.Items {
-		isMember := metav1.IsControlledBy(&instance, pool) || instance.Labels[osacv1alpha1.LabelPoolID] == string(pool.UID)
+		isMember := metav1.IsControlledBy(&instance, pool) || instance.Labels[osacv1alpha1.LabelPoolID] == string(pool.GetUID())
 		if hostType := cmp.Or(instance.Spec.HostType, instance.Labels[osacv1alpha1.LabelHostType]); isMember && instance.DeletionTimestamp == nil {
 			byType[hostType] = append(byType[hostType], instance)
 		}

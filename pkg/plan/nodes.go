@@ -3,9 +3,8 @@ package plan
 import (
 	"context"
 	"errors"
+	"fmt"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
@@ -16,15 +15,13 @@ import (
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
 
-func (p *planner) pool(ctx context.Context, entry *Entry, applied *unstructured.Unstructured) error {
-	want, err := convert.To[karpenterv1beta1.OpenshiftNodePool](applied)
-	if err != nil {
+func (p *planner) pool(ctx context.Context, s *step) error {
+	want, wantErr := convert.To[karpenterv1beta1.OpenshiftNodePool](s.applied)
+	nodePools, nodePoolsErr := p.nodePools()
+	if err := errors.Join(wantErr, nodePoolsErr); err != nil {
 		return err
 	}
-	live, err := orNil(p.karpenter.NodePools().Get(ctx, want.Name, metav1.GetOptions{}))
-	if err != nil {
-		return err
-	}
+	entry, live := &s.Entry, nodePools[want.Name]
 	decided, err := p.decide(ctx, want, live)
 	if err != nil {
 		return err
@@ -41,11 +38,28 @@ func (p *planner) pool(ctx context.Context, entry *Entry, applied *unstructured.
 	if fault, isUsers := errors.AsType[*decision.Blocked](decided.Fault); isUsers {
 		entry.Errors = append(entry.Errors, fault.Error())
 	}
-	if asked := want.Spec.OSImageStream.Name; decided.Decider == decision.ClassDecides && asked != "" && asked != want.Status.OSImageStream.Name {
-		entry.note("its class decides what boots, so asking for %s changes no node, and the class may boot another stream", asked)
-	}
 	class := want.Spec.Template.Spec.NodeClassRef
-	return p.compare(ctx, entry, change{live: live, next: decided.Next, why: decided.Why, class: karpv1.NodeClassReference{Group: class.Group, Kind: class.Kind, Name: class.Name}})
+	err = p.compare(ctx, entry, change{live: live, next: decided.Next, why: decided.Why, class: karpv1.NodeClassReference{Group: class.Group, Kind: class.Kind, Name: class.Name}})
+	p.checkReach(s, want, decided.Decider)
+	return err
+}
+
+// checkReach fails a change of the config or the stream that would reach no node, since the pool's class decides what boots.
+func (p *planner) checkReach(s *step, want *karpenterv1beta1.OpenshiftNodePool, decider decision.Decider) {
+	if len(want.Spec.Config) > 0 && decider != decision.TokenDecides && len(s.causes("spec.config")) > 0 {
+		s.fail(errReachesNoNode(want.Name))
+	}
+	asked, running := want.Spec.OSImageStream.Name, want.Status.OSImageStream.Name
+	if decider != decision.ClassDecides || asked == "" || asked == running {
+		return
+	}
+	class := p.planned[classOf(want)]
+	mayBootAnother := s.Disrupts() || (class != nil && len(class.causes("spec")) > 0)
+	if running != "" && !mayBootAnother && len(s.changed("spec.osImageStream")) > 0 {
+		s.fail(fmt.Errorf("asking for %s would reach no node, since its class decides what boots: change the class's image too", asked))
+		return
+	}
+	s.note("its class decides what boots, so asking for %s changes no node, and the class may boot another stream", asked)
 }
 
 // describeBlock returns one message for each thing that the user must mend.
@@ -64,16 +78,13 @@ func describeBlock(blocked *decision.Blocked) (messages []string) {
 }
 
 // nodePool is for one of Karpenter's own that is applied directly.
-func (p *planner) nodePool(ctx context.Context, entry *Entry, applied *unstructured.Unstructured) error {
-	next, err := convert.To[karpv1.NodePool](applied)
-	if err != nil {
+func (p *planner) nodePool(ctx context.Context, s *step) error {
+	next, nextErr := convert.To[karpv1.NodePool](s.applied)
+	nodePools, nodePoolsErr := p.nodePools()
+	if err := errors.Join(nextErr, nodePoolsErr); err != nil {
 		return err
 	}
-	live, err := orNil(p.karpenter.NodePools().Get(ctx, next.Name, metav1.GetOptions{}))
-	if err != nil {
-		return err
-	}
-	return p.compare(ctx, entry, change{live: live, next: next, why: decision.Edited, class: *next.Spec.Template.Spec.NodeClassRef})
+	return p.compare(ctx, &s.Entry, change{live: nodePools[next.Name], next: next, why: decision.Edited, class: *next.Spec.Template.Spec.NodeClassRef})
 }
 
 // adopt makes the entry's changes those against the NodePool.

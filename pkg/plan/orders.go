@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -11,36 +12,41 @@ import (
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/fleet/orders"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 )
 
-func (p *planner) order(ctx context.Context, entry *Entry, applied *unstructured.Unstructured) error {
-	if len(entry.Changes) == 0 {
+// judgeOrder takes it that the order has a host if isOffline.
+func judgeOrder(s *step, isOffline bool) error {
+	if s.stored == nil {
 		return nil
 	}
-	want, err := convert.To[fulfillmentv1alpha1.Order](applied)
-	if err != nil {
-		return err
-	}
-	stored, err := p.cs.FulfillmentV1alpha1().Orders(want.Namespace).Get(ctx, want.Name, metav1.GetOptions{})
-	if err != nil || stored.Status.Placement.Hub == "" {
+	entry := &s.Entry
+	stored, storedErr := convert.To[fulfillmentv1alpha1.Order](s.stored)
+	want, wantErr := convert.To[fulfillmentv1alpha1.Order](s.applied)
+	if err := errors.Join(storedErr, wantErr); err != nil || (stored.Status.Placement.Hub == "" && !isOffline) {
 		return err // With no host yet, there is none to harm.
 	}
-	host := "its host on hub " + stored.Status.Placement.Hub
+	host := "its host"
+	if !isOffline {
+		host += " on hub " + stored.Status.Placement.Hub
+	}
 
 	edits := entry.changed("spec.sshPublicKey", "spec.templateParameters", "spec.userDataSecret")
 	used := max(stored.Spec.ProvisionTrigger, stored.Status.Binding.ProvisionTrigger)
-	// A plan reads no Secret, so it cannot rule out that the user data changes too.
-	mayDiffer := len(edits) > 0 || orders.IsHeld(stored) || want.Spec.UserDataSecret != ""
+	// A plan cannot rule out that the user data changes too.
+	mayDiffer := isOffline || len(edits) > 0 || orders.IsHeld(stored) || want.Spec.UserDataSecret != ""
 	if want.Spec.ProvisionTrigger > used && mayDiffer {
 		causes := slices.Concat(edits, []string{"spec.provisionTrigger"})
 		entry.add(Detail{Effect: ReprovisionsHost, Count: 1, Fields: causes, Summary: "provisions " + host + " again, which may wipe it"})
+	} else if len(edits) > 0 && orders.IsHeld(stored) {
+		entry.note("an edit is held already. This one ends that if it takes it back, and else is held too")
 	} else if len(edits) > 0 {
 		entry.note("the edit is held until spec.provisionTrigger is set to %d, which may wipe the host", used+1)
 	}
 
 	halted := want.Spec.RunStrategy == osacv1alpha1.RunStrategyHalted
-	if causes := entry.changed("spec.restartTrigger"); len(causes) > 0 && !halted {
+	if causes := entry.changed("spec.restartTrigger"); len(causes) > 0 && !halted && want.Spec.RestartTrigger != 0 {
 		entry.add(Detail{Effect: RestartsHost, Count: 1, Fields: causes, Summary: "restarts " + host})
 	}
 	if causes := entry.changed("spec.runStrategy"); len(causes) > 0 && halted {
@@ -49,12 +55,36 @@ func (p *planner) order(ctx context.Context, entry *Entry, applied *unstructured
 	return nil
 }
 
-func (p *planner) deleteOrder(ctx context.Context, entry *Entry, object *unstructured.Unstructured) error {
-	stored, err := p.cs.FulfillmentV1alpha1().Orders(object.GetNamespace()).Get(ctx, object.GetName(), metav1.GetOptions{})
+func deleteOrder(entry *Entry, object *unstructured.Unstructured, causes []string) error {
+	stored, err := convert.To[fulfillmentv1alpha1.Order](object)
 	if err != nil || stored.Status.Placement.Hub == "" {
 		return err
 	}
 	summary := fmt.Sprintf("wipes and gives back the host of %s, on hub %s", stored.Name, stored.Status.Placement.Hub)
-	entry.add(Detail{Effect: ReprovisionsHost, Count: 1, Fields: deletionCause, Summary: summary})
+	entry.add(Detail{Effect: ReprovisionsHost, Count: 1, Fields: causes, Summary: summary})
 	return nil
+}
+
+// ordersNaming returns the orders whose user data a Secret has, and those whose hub it is the record of, as order/NAME.
+func (p *planner) ordersNaming(ctx context.Context, secret objectKey) (ofData, ofHub []string, err error) {
+	list, err := p.cs.FulfillmentV1alpha1().Orders(secret.namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, nil, p.ignoreUnserved(ctx, kinds.Order, err)
+	}
+	for _, order := range list.Items {
+		// The deletion of an order needs its hub too.
+		if order.Status.Placement.Hub == secret.name {
+			ofHub = append(ofHub, "order/"+order.Name)
+		}
+		named := order.Spec.UserDataSecret
+		if planned := p.planned[objectKey{orderKind, order.Namespace, order.Name}]; planned != nil && planned.Action == Deleted {
+			continue
+		} else if planned != nil && planned.applied != nil {
+			named, _, _ = unstructured.NestedString(planned.applied.Object, "spec", "userDataSecret") // The schema has made it a string.
+		}
+		if named == secret.name {
+			ofData = append(ofData, "order/"+order.Name)
+		}
+	}
+	return ofData, ofHub, nil
 }

@@ -150,8 +150,7 @@ func TestPlanPredictsWhichNodesKarpenterReplaces(t *testing.T) {
 			last = append(last, fileOf(t, s.last))
 		}
 	}
-	predicted := predictWith(t, plane, last, plan.Options{Apply: asTest, Applier: plan.GitOps, Base: base})
-	require.Equal(t, sets.List(predicted), sets.List(predictWith(t, plane, last, plan.Options{Apply: asTest, Base: base})), "the flag changes no effect")
+	predicted := predictWith(t, plane, last, plan.Options{Base: base})
 
 	pools := versioned.NewForConfigOrDie(plane.Config).KarpenterV1beta1().OpenshiftNodePools()
 	for i, s := range all {
@@ -248,10 +247,13 @@ func predict(t *testing.T, plane *controlplane.Plane, objects []*unstructured.Un
 func predictWith(t *testing.T, plane *controlplane.Plane, objects []*unstructured.Unstructured, options plan.Options) sets.Set[string] {
 	t.Helper()
 	predicted := sets.New[string]()
-	options.Objects, options.OtherKinds = objects, plan.ApplyOtherKinds
+	options.Objects = objects
 	report := testenv.Must(plan.Make(t.Context(), plane.Config, options))(t)
-	require.NoError(t, report.Err())
+	require.Empty(t, report.Faults)
 	for _, entry := range report.Entries {
+		for _, problem := range entry.Errors {
+			require.Contains(t, problem, "would reach no node", entry.Name)
+		}
 		for _, detail := range entry.Details {
 			require.NotEmpty(t, detail.Fields, entry.Name)
 			predicted.Insert(detail.NodeClaims...)

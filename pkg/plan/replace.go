@@ -10,9 +10,7 @@ import (
 	"github.com/awslabs/operatorpkg/status"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -56,6 +54,7 @@ func (p *planner) compare(ctx context.Context, entry *Entry, c change) (err erro
 	}
 	if c.live != nil {
 		c.replace(entry)
+		c.consolidate(entry)
 	}
 	c.scale(entry)
 	return err
@@ -64,30 +63,18 @@ func (p *planner) compare(ctx context.Context, entry *Entry, c change) (err erro
 // isClassMissing is false for a class that it may not look for.
 func (p *planner) isClassMissing(ctx context.Context, class karpv1.NodeClassReference) (bool, error) {
 	key := objectKey{kind: class.GroupKind(), name: class.Name}
-	if planned, isPlanned := p.planned[key]; isPlanned {
-		return planned == nil, nil
+	if planned := p.planned[key]; planned != nil {
+		return planned.Action == Deleted, nil
 	}
-	if slices.ContainsFunc(p.skipped, func(skipped *unstructured.Unstructured) bool {
-		return keyOf(skipped) == objectKey{key.kind, skipped.GetNamespace(), key.name}
-	}) {
+	resources, err := p.resourcesOf(func(kind schema.GroupKind) bool { return kind == key.kind })
+	if err != nil || len(resources) == 0 {
+		return err == nil, err
+	}
+	found, err := p.find(ctx, resources[0], key)
+	if apierrors.IsForbidden(err) {
 		return false, nil
 	}
-	mapper, err := p.mapper()
-	if err != nil {
-		return false, err
-	}
-	mapping, err := mapper.RESTMapping(key.kind)
-	if meta.IsNoMatchError(err) {
-		return true, nil
-	}
-	if err != nil {
-		return false, err
-	}
-	_, err = p.dynamic.Resource(mapping.Resource).Get(ctx, class.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
-		return apierrors.IsNotFound(err), nil
-	}
-	return false, err
+	return found == nil && err == nil, err
 }
 
 const requirementsField = "spec.template.spec.requirements"
@@ -148,9 +135,7 @@ func (c change) replace(entry *Entry) {
 	}
 	detail := Detail{Effect: ReplacesNodes, Count: count, Fields: sets.List(causes)}
 	detail.Summary = fmt.Sprintf("replaces %d of %d nodes, %s", count, len(c.claims), pace.Text)
-	for _, claim := range replaced {
-		detail.NodeClaims = append(detail.NodeClaims, claim.Name)
-	}
+	detail.NodeClaims = namesOf(replaced)
 	entry.add(detail)
 	if expiry := disruption.Expiry(replaced); expiry != "" && (pace.AtOnce == 0 || causes.Has("spec.template.spec.expireAfter")) {
 		entry.note("%s", expiry)
@@ -173,8 +158,12 @@ func (c change) lifted(entry *Entry, outdated []*karpv1.NodeClaim) []string {
 		return []string{before.Field}
 	}
 
-	// In a dynamic pool, only Karpenter knows how large a replacement is. So any more room may be what it has waited for.
 	var fields []string
+	if disruption.OpensSooner(c.next.Spec.Disruption.Budgets, c.live.Spec.Disruption.Budgets, karpv1.DisruptionReasonDrifted) {
+		fields = append(fields, disruption.BudgetsField)
+	}
+
+	// In a dynamic pool, only Karpenter knows how large a replacement is. So any more room may be what it has waited for.
 	for name, old := range c.live.Spec.Limits {
 		if limit, stays := c.next.Spec.Limits[name]; c.live.Spec.Replicas == nil && (!stays || limit.Cmp(old) > 0) {
 			fields = append(fields, disruption.LimitsField+"."+string(name))
@@ -188,6 +177,14 @@ func (c change) lifted(entry *Entry, outdated []*karpv1.NodeClaim) []string {
 		fields = append(fields, entry.changed("spec.template")...)
 	}
 	return fields
+}
+
+// consolidate is for dynamic pools. Which of their nodes can go is up to their pods.
+func (c change) consolidate(entry *Entry) {
+	if causes := disruption.WidensConsolidation(c.live, c.next); len(causes) > 0 && len(c.claims) > 0 {
+		summary := fmt.Sprintf("may remove up to %d nodes, which consolidation has left alone until now", len(c.claims))
+		entry.add(Detail{Effect: RemovesNodes, Count: len(c.claims), May: true, Fields: causes, Summary: summary})
+	}
 }
 
 // scale is for static pools. How many nodes a dynamic one has is up to its pods.

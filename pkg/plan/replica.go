@@ -11,10 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
+	karpapis "sigs.k8s.io/karpenter/pkg/apis"
 
-	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/kinds/allcrds"
 	"github.com/ironpool-dev/ironpool/internal/server/trial"
+	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
 
 var errNoSchema = errors.New("this build has no schema for its kind")
@@ -23,20 +24,18 @@ var errNoSchema = errors.New("this build has no schema for its kind")
 type replica struct {
 	cluster dynamic.Interface
 	// server is nil until an object needs it.
-	server *trial.Server
-	client dynamic.Interface
+	server  *trial.Server
+	client  dynamic.Interface
+	applier *ssa.Client
 	// schemas has the outcome of installing each resource's CRD.
 	schemas map[schema.GroupResource]error
 }
 
-// with returns a client of the replica, which by then has the stored object. That may be nil.
-func (r *replica) with(ctx context.Context, t target, stored *unstructured.Unstructured) (_ dynamic.ResourceInterface, err error) {
+// add gives the replica a target's schema, and its stored object. That may be nil.
+func (r *replica) add(ctx context.Context, t target, stored *unstructured.Unstructured) error {
 	if r.server == nil {
-		if r.server, err = trial.New(); err != nil {
-			return nil, err
-		}
-		if r.client, err = dynamic.NewForConfig(r.server.Config()); err != nil {
-			return nil, err
+		if err := r.start(); err != nil {
+			return err
 		}
 	}
 	resource := t.resource.GroupResource()
@@ -44,21 +43,34 @@ func (r *replica) with(ctx context.Context, t target, stored *unstructured.Unstr
 		r.schemas[resource] = r.copyCRD(ctx, resource)
 	}
 	if err := r.schemas[resource]; err != nil || stored == nil {
-		return t.on(r.client), err
+		return err
 	}
-	return t.on(r.client), r.server.Copy(ctx, t.resource, stored)
+	return r.server.Copy(ctx, t.resource, stored)
 }
 
-// copyCRD falls back on this build's own for one of our kinds, if it may not read the cluster's.
+func (r *replica) start() (err error) {
+	if r.server, err = trial.New(); err != nil {
+		return err
+	}
+	if r.client, err = dynamic.NewForConfig(r.server.Config()); err != nil {
+		return err
+	}
+	r.applier, err = ssa.NewForConfig(r.server.Config())
+	return err
+}
+
+// copyCRD falls back on this build's own for one of our kinds or Karpenter's, if it may not read the cluster's.
 func (r *replica) copyCRD(ctx context.Context, resource schema.GroupResource) error {
 	definitions := apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions")
 	crd, err := typed[apiextensionsv1.CustomResourceDefinition](r.cluster.Resource(definitions).Get(ctx, resource.String(), metav1.GetOptions{}))
 	if apierrors.IsNotFound(err) {
 		return errNoSchema
 	}
-	if _, isOurs := kinds.At(resource); isOurs && apierrors.IsForbidden(err) {
-		all := allcrds.All()
-		crd, err = all[slices.IndexFunc(all, func(ours *apiextensionsv1.CustomResourceDefinition) bool { return ours.Name == resource.String() })], nil
+	if apierrors.IsForbidden(err) {
+		known := slices.Concat(allcrds.All(), karpapis.CRDs)
+		if i := slices.IndexFunc(known, func(own *apiextensionsv1.CustomResourceDefinition) bool { return own.Name == resource.String() }); i >= 0 {
+			crd, err = known[i], nil
+		}
 	}
 	if err != nil {
 		return err

@@ -80,11 +80,3 @@ func (p *planner) findRelease(ctx context.Context) (decision.Release, error) {
 		return decision.Release{Version: cmp.Or(last, assumedRelease)}, nil
 	}
 }
-
-func (p *planner) listPools(ctx context.Context) ([]karpenterv1beta1.OpenshiftNodePool, error) {
-	list, err := orNil(p.cs.KarpenterV1beta1().OpenshiftNodePools().List(ctx, metav1.ListOptions{}))
-	if err != nil || list == nil {
-		return nil, err
-	}
-	return list.Items, nil
-}

@@ -6,11 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/restmapper"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
@@ -48,10 +45,7 @@ type lookups struct {
 
 // find returns nil if the object would not exist.
 func (l lookups) find(resource schema.GroupVersionResource, kind, namespace, name string) (*unstructured.Unstructured, error) {
-	if planned, isPlanned := l.p.planned[objectKey{schema.GroupKind{Group: resource.Group, Kind: kind}, namespace, name}]; isPlanned {
-		return planned, nil
-	}
-	return orNil(l.p.dynamic.Resource(resource).Namespace(namespace).Get(l.ctx, name, metav1.GetOptions{}))
+	return l.p.find(l.ctx, resource, objectKey{schema.GroupKind{Group: resource.Group, Kind: kind}, namespace, name})
 }
 
 // typed converts what find has returned.
@@ -94,41 +88,4 @@ func (l lookups) IsHosted() (bool, error) {
 		return false, err
 	}
 	return decision.IsHosted(infrastructure)
-}
-
-// listClaims returns the claims by NodePool.
-func (p *planner) listClaims(ctx context.Context) (map[string][]*karpv1.NodeClaim, error) {
-	list, err := orNil(p.karpenter.NodeClaims().List(ctx, metav1.ListOptions{}))
-	if err != nil || list == nil {
-		return nil, err
-	}
-	claims := map[string][]*karpv1.NodeClaim{}
-	for _, claim := range list.Items {
-		pool := claim.Labels[karpv1.NodePoolLabelKey]
-		claims[pool] = append(claims[pool], &claim)
-	}
-	return claims, nil
-}
-
-// listNodes returns the Nodes by NodePool. With no right to list them, a pool's status has to tell what they run.
-func (p *planner) listNodes(ctx context.Context) (map[string][]*corev1.Node, error) {
-	list, err := p.kube.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: karpv1.NodePoolLabelKey})
-	if apierrors.IsForbidden(err) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	nodes := map[string][]*corev1.Node{}
-	for _, node := range list.Items {
-		pool := node.Labels[karpv1.NodePoolLabelKey]
-		nodes[pool] = append(nodes[pool], &node)
-	}
-	return nodes, nil
-}
-
-// discover finds the resource of a class, whose reference has no version.
-func (p *planner) discover(context.Context) (meta.RESTMapper, error) {
-	groups, err := restmapper.GetAPIGroupResources(p.kube.DiscoveryClient)
-	return restmapper.NewDiscoveryRESTMapper(groups), err
 }

@@ -2,27 +2,23 @@ package plan
 
 import (
 	"bytes"
-	"context"
-	"encoding/json"
-	"errors"
+	"cmp"
 	"fmt"
 	"maps"
-	"strings"
+	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
-	"k8s.io/client-go/dynamic"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/ironpool-dev/ironpool/internal/fleet/gitops"
 	"github.com/ironpool-dev/ironpool/internal/sdk/marks"
 )
 
-// way is how a tool sends an object, which settles what happens to a field that has left its file.
+// way is how a tool patches an object, which settles what happens to a field that has left its file.
 type way int
 
 const (
@@ -30,55 +26,145 @@ const (
 	serverSide way = iota
 	// clientSide removes it if the last-applied annotation has it. kubectl and Argo CD apply so by default.
 	clientSide
-	// byRelease removes it if the last release's manifest has it. Helm 3 applies so.
-	byRelease
+	// twoWay sends only the difference between the last manifest and the new one. Helm 3 applies so.
+	twoWay
+	// byIronpool is serverSide with the rules that keep a host.
+	byIronpool
 )
 
 // tool is a field manager that applies an object's file.
 type tool struct {
+	product gitops.Product
+	// manager is "" if nothing shows who applies the object.
 	manager string
 	way     way
-	// owned are its fields, for a tool that applies byRelease.
-	owned *fieldpath.Set
+	owned   *fieldpath.Set
+	// wroteAt is when it last changed the object.
+	wroteAt time.Time
 }
 
-// toolsOf finds out from a stored object, which may be nil, who applies its file. A manager that has only added a
-// field, such as an autoscaler, is none of them: it owns little of what the file says, or it only patches.
-func toolsOf(stored, file *unstructured.Unstructured) (tools []tool, err error) {
+// toolsOf finds out from a stored object, which may be nil, who applies its file now. An object that has moved from
+// one product to another still has the old one's manager, so only the latest counts, with any applier that came after it.
+// ours is the name of ironpool's own manager.
+func toolsOf(stored, file *unstructured.Unstructured, ours string) ([]tool, error) {
 	if stored == nil {
-		return nil, nil
+		return []tool{{way: byIronpool}}, nil
 	}
-	if _, found := stored.GetAnnotations()[corev1.LastAppliedConfigAnnotation]; found {
-		tools = append(tools, tool{manager: "kubectl-client-side-apply", way: clientSide})
+	tools, err := appliersOf(stored, file, ours)
+	if err != nil {
+		return nil, err
 	}
+	if !slices.ContainsFunc(tools, func(t tool) bool { return t.product != "" }) {
+		tools = byMarks(stored, tools)
+	}
+	var latest time.Time
+	for _, t := range tools {
+		if t.product != "" && t.wroteAt.After(latest) {
+			latest = t.wroteAt
+		}
+	}
+	tools = slices.DeleteFunc(tools, func(t tool) bool { return t.wroteAt.Before(latest) })
+	if len(tools) == 0 {
+		return []tool{{way: byIronpool}}, nil
+	}
+	for i, t := range tools {
+		tools[i] = t.asAskedBy(file, stored)
+	}
+	// A try of Flux's changes who owns the fields in the replica, so it comes last.
+	slices.SortStableFunc(tools, func(a, b tool) int { return cmp.Compare(a.order(), b.order()) })
+	return tools, nil
+}
+
+func (t tool) order() int { return slices.Index([]gitops.Product{gitops.Flux}, t.product) }
+
+// appliersOf reads the managedFields. A manager that has only added a field, such as an autoscaler, is no applier:
+// it owns little of what the file says, or it only patches.
+func appliersOf(stored, file *unstructured.Unstructured, ours string) (tools []tool, err error) {
 	shares, largest := map[string]int{}, 0
-	var candidates []tool
 	for _, entry := range stored.GetManagedFields() {
 		if entry.Subresource != "" || entry.FieldsV1 == nil || entry.Manager == marks.Controller {
 			continue
 		}
-		owned := fieldpath.NewSet()
-		if err := owned.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())); err != nil {
+		t := tool{product: gitops.ProductOf(entry.Manager), manager: entry.Manager, owned: fieldpath.NewSet(), wroteAt: ptr.Deref(entry.Time, metav1.Time{}).Time}
+		if err := t.owned.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())); err != nil {
 			return nil, fmt.Errorf("read the fields of %q: %w", entry.Manager, err)
 		}
-		share := shareOf(owned, file)
-		shares[entry.Manager], largest = max(shares[entry.Manager], share), max(largest, share)
-		switch {
-		case entry.Operation == metav1.ManagedFieldsOperationApply:
-			candidates = append(candidates, tool{manager: entry.Manager})
-		case owned.Has(fieldpath.MakePathOrDie("metadata", "annotations", corev1.LastAppliedConfigAnnotation)) && len(tools) > 0:
-			tools[0].manager = entry.Manager
-		case strings.Contains(entry.Manager, "helm") || owned.Has(fieldpath.MakePathOrDie("metadata", "annotations", "meta.helm.sh/release-name")):
-			candidates = append(candidates, tool{manager: entry.Manager, way: byRelease, owned: owned})
+		share := shareOf(t.owned, file)
+		shares[t.manager], largest = max(shares[t.manager], share), max(largest, share)
+		switch isApply := entry.Operation == metav1.ManagedFieldsOperationApply; {
+		case isApply && t.manager == ours:
+			t.way = byIronpool
+		case isApply:
+			t.way = serverSide
+		case t.product == gitops.Helm:
+			t.way = twoWay
+		case t.product == gitops.ArgoCD || t.owned.Has(lastAppliedPath()):
+			t.way = clientSide
+		default:
+			continue
 		}
+		tools = append(tools, t)
 	}
-	for _, candidate := range candidates {
+	all := slices.Clone(tools)
+	return slices.DeleteFunc(tools, func(t tool) bool {
+		if t.product != "" {
+			// A product that has gone over to server-side apply may keep its entry from before.
+			return t.way != serverSide && slices.ContainsFunc(all, func(other tool) bool {
+				return other.product == t.product && other.way == serverSide && !other.wroteAt.Before(t.wroteAt)
+			})
+		}
 		// A manager that created the object also owns its defaults, so an applier of the whole file may own less.
-		if share := shares[candidate.manager]; share > 0 && 2*share >= largest || largest == 0 {
-			tools = append(tools, candidate)
+		return t.way != clientSide && 2*shares[t.manager] < largest
+	}), nil
+}
+
+func lastAppliedPath() fieldpath.Path {
+	return fieldpath.MakePathOrDie("metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+}
+
+// byMarks is for an object whose managers name no product. Its labels and annotations may, as when Helm has adopted it.
+func byMarks(stored *unstructured.Unstructured, tools []tool) []tool {
+	for _, tracker := range gitops.TrackersOf(stored) {
+		tools = append(tools, map[gitops.Product]tool{
+			gitops.ArgoCD: {product: gitops.ArgoCD, manager: gitops.ArgoCDManager, way: clientSide},
+			gitops.Flux:   {product: gitops.Flux, manager: gitops.FluxManager},
+			gitops.Helm:   {product: gitops.Helm, manager: gitops.HelmManager, way: twoWay, owned: fieldpath.NewSet()},
+		}[tracker.Product])
+	}
+	if _, isApplied := stored.GetAnnotations()[corev1.LastAppliedConfigAnnotation]; isApplied && len(tools) == 0 {
+		return []tool{{manager: "kubectl-client-side-apply", way: clientSide}}
+	}
+	return tools
+}
+
+// asAskedBy heeds Argo CD's option for server-side apply, which takes effect in the very sync that brings it.
+// Argo CD may go by another manager's name, so any client-side applier that meets the option is taken for it.
+func (t tool) asAskedBy(file, stored *unstructured.Unstructured) tool {
+	isServerSide, asks := gitops.AsksForServerSide(file, stored)
+	if !asks || (t.product != gitops.ArgoCD && t.way != clientSide) {
+		return t
+	}
+	t.product, t.manager, t.way = gitops.ArgoCD, gitops.ArgoCDManager, clientSide
+	if isServerSide {
+		t.way = serverSide
+	}
+	return t
+}
+
+// keeperOf returns what keeps a stored object from being deleted by each of its tools, or "". Another tool's keeper does not count.
+func keeperOf(stored, former *unstructured.Unstructured, ours string) (string, error) {
+	tools, err := toolsOf(stored, former, ours)
+	var keeper gitops.Keeper
+	for _, t := range tools {
+		var isKept bool
+		if keeper, isKept = gitops.KeeperOf(t.product, stored); !isKept {
+			return "", nil
 		}
 	}
-	return tools, nil
+	if err != nil {
+		return "", err
+	}
+	return keeper.String(), nil
 }
 
 // shareOf counts the values of a file, outside its metadata, that are among some fields. A list counts once.
@@ -110,74 +196,4 @@ func countValues(value any) (count int) {
 		count += countValues(inner)
 	}
 	return count
-}
-
-// apply makes a dry run of the tool's own request. stored is nil for a new object, and former if the old file is not known.
-func (t tool) apply(ctx context.Context, client dynamic.ResourceInterface, stored, file, former *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	dryRun := []string{metav1.DryRunAll}
-	if stored != nil && isLeftAloneByFlux(file) && t.manager == "kustomize-controller" {
-		return stored, nil
-	}
-	if t.way == serverSide {
-		return client.Apply(ctx, file.GetName(), withTracking(file, stored), metav1.ApplyOptions{FieldManager: t.manager, Force: true, DryRun: dryRun})
-	}
-
-	before := []byte(stored.GetAnnotations()[corev1.LastAppliedConfigAnnotation])
-	var beforeErr error
-	if t.way == byRelease {
-		// The release is in a Secret, which a plan does not read. But what the old file had, or Helm owns, was in it.
-		had := ownedPart(t.owned, stored.Object)
-		if former != nil {
-			had = former.Object
-		}
-		before, beforeErr = json.Marshal(had)
-	}
-	wanted, wantedErr := withTracking(file, stored).MarshalJSON()
-	current, currentErr := stored.MarshalJSON()
-	if err := errors.Join(beforeErr, wantedErr, currentErr); err != nil {
-		return nil, err
-	}
-	patch, err := jsonmergepatch.CreateThreeWayJSONMergePatch(before, wanted, current)
-	if err != nil {
-		return nil, err
-	}
-	return client.Patch(ctx, file.GetName(), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: t.manager, DryRun: dryRun})
-}
-
-func isLeftAloneByFlux(file *unstructured.Unstructured) bool {
-	policy := file.GetAnnotations()["kustomize.toolkit.fluxcd.io/ssa"]
-	return strings.EqualFold(policy, "IfNotPresent") || strings.EqualFold(policy, "Ignore")
-}
-
-// withTracking returns a file with the labels and annotations that its tool adds to it. stored may be nil.
-func withTracking(file, stored *unstructured.Unstructured) *unstructured.Unstructured {
-	if stored == nil {
-		return file
-	}
-	merged := func(own, added map[string]string) map[string]string {
-		maps.DeleteFunc(added, func(key, _ string) bool { return !gitops.IsTracking(key) })
-		if len(added) == 0 {
-			return own
-		}
-		return labels.Merge(added, own)
-	}
-	sent := file.DeepCopy()
-	sent.SetLabels(merged(file.GetLabels(), stored.GetLabels()))
-	sent.SetAnnotations(merged(file.GetAnnotations(), stored.GetAnnotations()))
-	return sent
-}
-
-// ownedPart returns the fields of an object that are among some. A list counts as one field.
-func ownedPart(owned *fieldpath.Set, object map[string]any) map[string]any {
-	part := map[string]any{}
-	for name, value := range object {
-		element := fieldpath.PathElement{FieldName: &name}
-		below, hasChildren := owned.Children.Get(element)
-		if inner, isObject := value.(map[string]any); isObject && hasChildren {
-			part[name] = ownedPart(below, inner)
-		} else if hasChildren || owned.Members.Has(element) {
-			part[name] = value
-		}
-	}
-	return part
 }

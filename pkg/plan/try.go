@@ -8,15 +8,14 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 
-	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
-	"github.com/ironpool-dev/ironpool/internal/kinds"
+	"github.com/ironpool-dev/ironpool/internal/fleet/gitops"
+	"github.com/ironpool-dev/ironpool/internal/fleet/input"
 	"github.com/ironpool-dev/ironpool/internal/sdk/await"
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
@@ -56,132 +55,133 @@ func (p *planner) locate(ctx context.Context, object *unstructured.Unstructured)
 	return target{resource: kind.GroupVersion().WithResource(p.served[kind].Name), file: file}, nil
 }
 
-// try returns an object as it would be stored, and notes in its entry what changes. It may return an
-// object beside an error, since what refuses ironpool's apply need not refuse that of the object's own tool.
-func (p *planner) try(ctx context.Context, entry *Entry, object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	t, err := p.locate(ctx, object)
+// try fills in what applying a step's file would store. A refusal goes into its entry. An error means that the cluster cannot be read.
+func (p *planner) try(ctx context.Context, s *step) error {
+	t, err := p.locate(ctx, s.file)
+	if errors.Is(err, errNotServed) {
+		return p.tryUnserved(s, err)
+	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	entry.Namespace = t.file.GetNamespace()
-	if p.options.Applier == GitOps {
-		return p.tryInReplica(ctx, entry, t)
+	s.file, s.Namespace = t.file, t.file.GetNamespace()
+	if isBystander(s.file) && (s.isAsInBase || p.options.ByIronpool) {
+		s.Action = ssa.Unchanged
+		return nil
 	}
-
-	own, ownErr := p.applier.ApplyObject(ctx, object, p.options.Apply)
-	entry.Action, entry.Changes = own.Action, own.Changes
-	if p.options.Applier == Ironpool || own.Action == ssa.Created {
-		return own.Object, ownErr
+	s.stored, err = orNil(t.on(p.dynamic).Get(ctx, s.Name, metav1.GetOptions{}))
+	if apierrors.IsForbidden(err) {
+		return p.tryUnread(s, err)
 	}
-
-	stored, err := orNil(t.on(p.dynamic).Get(ctx, object.GetName(), metav1.GetOptions{}))
-	if stored == nil {
-		return own.Object, cmp.Or(ownErr, err)
-	}
-	tools, err := toolsOf(stored, t.file)
 	if err != nil {
-		return own.Object, errors.Join(ownErr, err)
+		return err
 	}
-	tools = slices.DeleteFunc(tools, func(found tool) bool { return found.way == serverSide && found.manager == p.options.Apply.FieldManager })
-	if _, conflicts := errors.AsType[*ssa.ConflictError](ownErr); conflicts && len(tools) == 0 {
-		tools = []tool{{manager: p.options.Apply.FieldManager}} // This shows what force would do.
+	if p.options.ByIronpool {
+		options := metav1.ApplyOptions{FieldManager: p.options.fieldManager(), Force: p.options.Apply.Force, DryRun: dryRun()}
+		result, err := p.applier.ApplyObject(ctx, s.file, options)
+		s.Action, s.Changes, s.applied = result.Action, result.Changes, result.Object
+		s.fail(err)
+		return nil
 	}
-	theirs, err := p.tryTools(ctx, t.on(p.dynamic), tools, stored, t.file)
-	if err != nil {
-		entry.note("%s, so the plan is only of ironpool's own apply", err)
+	if err := p.replica.add(ctx, t, s.stored); err != nil {
+		return p.tryUnread(s, err)
 	}
-	if theirs.object == nil || (ownErr == nil && !differInSubstance(theirs.changes, own.Changes)) {
-		return own.Object, ownErr
-	}
-	entry.note("the field manager %q applies this object, so the changes are those of its apply", theirs.manager)
-	entry.Changes = theirs.changes
-	if own.Action == ssa.Unchanged {
-		entry.Action = ssa.Configured
-	}
-	return theirs.object, ownErr
+	return p.tryTools(ctx, s, t)
 }
 
-// differInSubstance passes over the labels and annotations by which a tool tracks an object, which are in no file.
-func differInSubstance(a, b []ssa.Change) bool {
-	isTracking := func(change ssa.Change) bool {
-		return strings.HasPrefix(change.Field, "metadata.") && !strings.Contains(change.Field, karpenterv1beta1.GroupName)
+func dryRun() []string { return []string{metav1.DryRunAll} }
+
+// tryUnserved is for a kind that the cluster lacks. The files may bring its CRD, and an operator that of another kind than ours.
+func (p *planner) tryUnserved(s *step, cause error) error {
+	s.unread = cause
+	group := s.key().kind.Group
+	isBrought := slices.ContainsFunc(p.in.objects, func(object *unstructured.Unstructured) bool {
+		return keyOf(object).kind == definitionKind && strings.HasSuffix(object.GetName(), "."+group)
+	})
+	if !isBrought && (input.IsOurs(s.file) || isOfTheFleet(s.key().kind)) {
+		s.fail(cause)
+		return nil
 	}
-	a, b = slices.DeleteFunc(slices.Clone(a), isTracking), slices.DeleteFunc(slices.Clone(b), isTracking)
-	return !equality.Semantic.DeepEqual(a, b)
+	s.Action, s.NotJudged = ssa.Created, !isBrought && input.MayReachMachines(s.file)
+	if input.IsClass(s.key().kind) || input.IsNodePool(s.file) {
+		s.file = s.file.DeepCopy()
+		s.file.SetNamespace("")
+		s.Namespace = ""
+	}
+	if !isBrought {
+		s.note("%s", cause)
+	}
+	return nil
 }
 
-// tryInReplica makes no request of the cluster but reads.
-func (p *planner) tryInReplica(ctx context.Context, entry *Entry, t target) (*unstructured.Unstructured, error) {
-	stored, err := orNil(t.on(p.dynamic).Get(ctx, t.file.GetName(), metav1.GetOptions{}))
-	var copied dynamic.ResourceInterface
-	if err == nil {
-		copied, err = p.replica.with(ctx, t, stored)
+// tryUnread is for an object of which there can be no dry run. The base then stands for the cluster, but never for a pool or a host.
+func (p *planner) tryUnread(s *step, cause error) (err error) {
+	s.unread = cause
+	if input.IsOurs(s.file) || input.IsNodePool(s.file) {
+		s.fail(cause)
+		return nil
 	}
-	_, isOurs := kinds.Of(t.file.GroupVersionKind())
-	if !isOurs && (apierrors.IsForbidden(err) || errors.Is(err, errNoSchema)) {
-		entry.Action, entry.NotJudged = ssa.Configured, true
-		entry.note("its changes are not known: %s", err)
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-
-	tools, err := toolsOf(stored, t.file)
-	if err != nil {
-		return nil, err
-	}
-	if len(tools) == 0 {
-		tools = []tool{{manager: p.options.Apply.FieldManager}}
-	}
-	tried, err := p.tryTools(ctx, copied, tools, stored, t.file)
+	s.applied = s.file
 	switch {
-	case err != nil:
-		return nil, err
-	case stored == nil:
-		entry.Action = ssa.Created
-	case len(tried.changes) == 0:
-		entry.Action = ssa.Unchanged
+	case s.isAsInBase:
+		s.Action = ssa.Unchanged
+	case s.former != nil:
+		former := s.former.DeepCopy()
+		former.SetNamespace(s.Namespace)
+		s.Action, s.stored = ssa.Configured, cmp.Or(s.stored, former)
+		s.Changes, err = ssa.Diff(former, s.file)
 	default:
-		entry.Action, entry.Changes = ssa.Configured, tried.changes
+		s.Action = Unread
 	}
-	return tried.object, nil
+	if s.Action != ssa.Unchanged && input.MayReachMachines(s.file) {
+		s.note("it is not compared with the cluster: %s", cause)
+	}
+	// Which tool applies it is not known either.
+	if choice := gitops.ChoiceOf("", s.file, s.file); s.former != nil && choice.Verb >= gitops.Recreate {
+		s.choice, s.stored = choice, cmp.Or(s.stored, s.file)
+	}
+	return err
 }
 
-// attempt is what one tool's apply would do.
-type attempt struct {
-	manager string
-	object  *unstructured.Unstructured
-	changes []ssa.Change
-}
-
-// tryTools returns the attempt that changes most, since any of the tools may be the next to run. stored may be nil.
-func (p *planner) tryTools(
-	ctx context.Context, client dynamic.ResourceInterface, tools []tool, stored, file *unstructured.Unstructured,
-) (worst attempt, refusal error) {
-	for _, t := range tools {
-		tried := attempt{manager: t.manager}
-		var err error
-		if tried.object, err = t.apply(ctx, client, stored, file, p.formerOf(file)); err != nil {
-			refusal = cmp.Or(refusal, fmt.Errorf("an apply by %q is refused: %w", t.manager, err))
-			continue
+// tryTools keeps the attempt that changes most, since any of an object's tools may be the next to run.
+func (p *planner) tryTools(ctx context.Context, s *step, t target) error {
+	tools, err := toolsOf(s.stored, s.file, p.options.fieldManager())
+	if err != nil {
+		return err
+	}
+	var worst attempt
+	for i, each := range tools {
+		former, err := p.lastManifest(ctx, each, s)
+		if err != nil {
+			return err
 		}
-		if tried.changes, err = changesOf(stored, tried.object); err != nil {
-			return attempt{}, err
+		tried := syncing{tool: each, replica: p.replica, target: t, stored: s.stored, former: former, mayForce: p.options.Apply.Force}.try(ctx)
+		if tried.choice.Verb > s.choice.Verb {
+			s.choice = tried.choice
 		}
-		if worst.object == nil || (len(tried.changes) > len(worst.changes) && differInSubstance(tried.changes, worst.changes)) {
+		if i == 0 || tried.isWorseThan(worst) {
 			worst = tried
 		}
 	}
-	if worst.object == nil {
-		return attempt{}, refusal
-	}
-	return worst, nil
-}
 
-func changesOf(stored, applied *unstructured.Unstructured) ([]ssa.Change, error) {
-	if stored == nil {
-		return nil, nil
+	s.applied, s.Changes = worst.object, worst.changes
+	switch {
+	case s.stored == nil && s.applied != nil:
+		s.Action = ssa.Created
+	case s.applied != nil && len(s.Changes) == 0:
+		s.Action = ssa.Unchanged
+	case s.applied != nil || s.choice.Verb != gitops.Patch || isBystander(s.file):
+		s.Action = ssa.Configured
 	}
-	return ssa.Diff(stored, applied)
+	if len(worst.unknown) > 0 && !isBystander(s.file) {
+		s.NotJudged = true
+		s.note("Helm 3 overwrites %s only if the chart's value has changed, which only --base can tell", strings.Join(worst.unknown, ", "))
+	}
+	// Our rules for another kind may be stricter than the cluster's, and no machine depends on it.
+	if worst.refusal != nil && isBystander(s.file) {
+		s.note("%s", worst.refusal)
+	} else {
+		s.fail(worst.refusal)
+	}
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/ironpool-dev/ironpool/internal/fleet/input"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/sdk/await"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 	"github.com/ironpool-dev/ironpool/pkg/plan"
@@ -42,7 +44,8 @@ type Outcome struct {
 	given *unstructured.Unstructured
 }
 
-// Run applies nothing if any object has a fault. If it stops midway, it returns the outcomes so far with its error.
+// Run applies nothing if any object has a fault, or would wipe a host that Allow does not name.
+// If it stops midway, it returns the outcomes so far with its error.
 func Run(ctx context.Context, config *rest.Config, options Options) (outcomes []Outcome, err error) {
 	client, err := ssa.NewForConfig(config)
 	if err != nil {
@@ -58,6 +61,9 @@ func Run(ctx context.Context, config *rest.Config, options Options) (outcomes []
 	}
 	if options.DryRun {
 		options.Apply.DryRun = []string{metav1.DryRunAll}
+	} else if err := refuseWipes(report.Entries); err != nil {
+		options.say("nothing was applied:")
+		return nil, err
 	}
 	for _, object := range report.Objects {
 		slow := time.AfterFunc(2*time.Second, func() {
@@ -76,9 +82,24 @@ func Run(ctx context.Context, config *rest.Config, options Options) (outcomes []
 	return outcomes, nil
 }
 
+// refuseWipes stops an apply that would wipe a host, unless that is allowed. A node is replaced under its budgets, but a host's data is gone for good.
+func refuseWipes(entries []plan.Entry) error {
+	var wiping []plan.Entry
+	for _, entry := range entries {
+		kind, _ := kinds.Called(entry.Kind)
+		if hasHosts := kind.Namespaced; hasHosts && entry.Action == ssa.Configured && len(entry.Errors) > 0 {
+			return fmt.Errorf("whether %s keeps its hosts is not known: %s", entry.Object(), strings.Join(entry.Errors, "; "))
+		}
+		if slices.Contains(entry.Effects, plan.ReprovisionsHost) {
+			wiping = append(wiping, entry)
+		}
+	}
+	return plan.Refusal(wiping)
+}
+
 // prepare returns the plan of the apply, once the fields have the owners that it needs.
 func prepare(ctx context.Context, config *rest.Config, client *ssa.Client, options Options) (plan.Report, error) {
-	options.Applier = plan.Ironpool
+	options.ByIronpool = true
 	report, err := plan.Make(ctx, config, options.Options)
 	if err != nil {
 		return plan.Report{}, err
@@ -96,7 +117,7 @@ func prepare(ctx context.Context, config *rest.Config, client *ssa.Client, optio
 		}
 	}
 	// The effects depend on who owns the fields.
-	return plan.Make(ctx, config, plan.Options{Objects: report.Objects, OtherKinds: plan.ApplyOtherKinds, Apply: options.Apply, Applier: plan.Ironpool})
+	return plan.Make(ctx, config, plan.Options{Objects: report.Objects, Allow: options.Allow, Apply: options.Apply, ByIronpool: true})
 }
 
 func (o Options) say(format string, args ...any) { input.Notice(o.Notice).Say(format, args...) }

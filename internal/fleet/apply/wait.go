@@ -26,7 +26,7 @@ func Wait(ctx context.Context, config *rest.Config, outcomes []Outcome, notice, 
 	}
 	for _, outcome := range outcomes {
 		object := outcome.Object
-		if kind, _ := kinds.Of(object.GroupVersionKind()); kind.Word() == "" {
+		if kind, _ := kinds.Of(object.GroupVersionKind()); kind.Word() == "" && !input.IsNodePool(object) {
 			notice.Say("%s has no readiness to wait for", input.Describe(object))
 			continue
 		}
@@ -35,7 +35,7 @@ func Wait(ctx context.Context, config *rest.Config, outcomes []Outcome, notice, 
 		}
 		selection := status.Selection{Namespace: object.GetNamespace(), WithoutNodes: true}
 		selection.Add(object.GetKind(), object.GetName())
-		if err := client.Wait(ctx, selection, func(what string) { progress.Say("waiting for %s", what) }); err != nil {
+		if err := client.Wait(ctx, selection, func(what string) { progress.Say("waiting for %s", what) }, nil); err != nil {
 			return err
 		}
 		notice.Say("%s is ready", input.Describe(object))

@@ -12,6 +12,7 @@ import (
 	apiextensionsclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 
@@ -21,7 +22,7 @@ import (
 
 // Report is the outcome of a comparison.
 type Report struct {
-	// Differences are the fields and values that either side lacks.
+	// Differences are the fields, values, defaults, rules and subresources that either side lacks.
 	Differences []string
 	// Missing names the CRDs that every cluster should have, and the other side lacks.
 	Missing []string
@@ -51,14 +52,14 @@ func Compare(others []*apiextensionsv1.CustomResourceDefinition, side string) (r
 	return report, nil
 }
 
-// OnCluster returns the CRDs that the cluster has for some kinds.
-func OnCluster(ctx context.Context, config *rest.Config, wanted []kinds.Kind) (found []*apiextensionsv1.CustomResourceDefinition, err error) {
+// OnCluster returns the CRDs that the cluster has for some resources.
+func OnCluster(ctx context.Context, config *rest.Config, wanted ...schema.GroupResource) (found []*apiextensionsv1.CustomResourceDefinition, err error) {
 	client, err := apiextensionsclient.NewForConfig(config)
 	if err != nil {
 		return nil, err
 	}
-	for _, kind := range wanted {
-		crd, err := client.CustomResourceDefinitions().Get(ctx, kind.Resource().GroupResource().String(), metav1.GetOptions{})
+	for _, resource := range wanted {
+		crd, err := client.CustomResourceDefinitions().Get(ctx, resource.String(), metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
 			continue
 		}
@@ -74,7 +75,8 @@ func diffCRD(ours, theirs *apiextensionsv1.CustomResourceDefinition, side string
 	version := ours.Spec.Versions[0]
 	for _, other := range theirs.Spec.Versions {
 		if other.Name == version.Name && other.Served && other.Schema != nil && other.Schema.OpenAPIV3Schema != nil {
-			return diffSchema("", *version.Schema.OpenAPIV3Schema, *other.Schema.OpenAPIV3Schema, side)
+			whole := diffFacts("", factsOfVersion(ours, version), factsOfVersion(theirs, other), side)
+			return append(whole, diffSchema("", *version.Schema.OpenAPIV3Schema, *other.Schema.OpenAPIV3Schema, side)...)
 		}
 	}
 	return []string{fmt.Sprintf("%s lacks the version %s", side, version.Name)}
@@ -86,6 +88,7 @@ func diffSchema(path string, ours, theirs apiextensionsv1.JSONSchemaProps, side 
 		return []string{fmt.Sprintf("%s has the type %q in this build, and %q in %s", name, ours.Type, theirs.Type, side)}
 	}
 	differences = append(lackingValues("this build", name, ours, theirs), lackingValues(side, name, theirs, ours)...)
+	differences = append(differences, diffFacts(name, factsOf(ours), factsOf(theirs), side)...)
 	ourParts, theirParts := partsOf(ours), partsOf(theirs)
 	for _, step := range sets.List(sets.KeySet(ourParts).Union(sets.KeySet(theirParts))) {
 		ourPart, weHaveIt := ourParts[step]
@@ -105,23 +108,23 @@ func diffSchema(path string, ours, theirs apiextensionsv1.JSONSchemaProps, side 
 }
 
 // partsOf returns the schemas below one, each by the step of the path that leads to it.
-func partsOf(schema apiextensionsv1.JSONSchemaProps) map[string]apiextensionsv1.JSONSchemaProps {
+func partsOf(props apiextensionsv1.JSONSchemaProps) map[string]apiextensionsv1.JSONSchemaProps {
 	parts := map[string]apiextensionsv1.JSONSchemaProps{}
-	for name, field := range schema.Properties {
+	for name, field := range props.Properties {
 		parts["."+name] = field
 	}
-	if schema.Items != nil && schema.Items.Schema != nil {
-		parts["[]"] = *schema.Items.Schema
+	if props.Items != nil && props.Items.Schema != nil {
+		parts["[]"] = *props.Items.Schema
 	}
-	if schema.AdditionalProperties != nil && schema.AdditionalProperties.Schema != nil {
-		parts[".*"] = *schema.AdditionalProperties.Schema
+	if props.AdditionalProperties != nil && props.AdditionalProperties.Schema != nil {
+		parts[".*"] = *props.AdditionalProperties.Schema
 	}
 	return parts
 }
 
 // lackingValues lists the values of a field that one side refuses and the other takes.
-func lackingValues(side, field string, schema, other apiextensionsv1.JSONSchemaProps) (differences []string) {
-	allowed, wanted := allowedValues(schema), allowedValues(other)
+func lackingValues(side, field string, props, other apiextensionsv1.JSONSchemaProps) (differences []string) {
+	allowed, wanted := allowedValues(props), allowedValues(other)
 	if allowed == nil {
 		return nil
 	}
@@ -135,8 +138,8 @@ func lackingValues(side, field string, schema, other apiextensionsv1.JSONSchemaP
 }
 
 // allowedValues returns nil if a schema has no enum. If it has several, a value must be in each.
-func allowedValues(schema apiextensionsv1.JSONSchemaProps) (allowed sets.Set[string]) {
-	for _, part := range append(slices.Clone(schema.AllOf), schema) {
+func allowedValues(props apiextensionsv1.JSONSchemaProps) (allowed sets.Set[string]) {
+	for _, part := range append(slices.Clone(props.AllOf), props) {
 		if part.Enum == nil {
 			continue
 		}

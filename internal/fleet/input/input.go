@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,12 +17,11 @@ import (
 )
 
 // ErrNoneOfOurs is the fault of an input that leaves nothing to do.
-var ErrNoneOfOurs = errors.New("found no " + kinds.OpenshiftNodePool + ", " + kinds.BareMetalInstance +
-	" or other object of ironpool's kinds; 'ironpool import' makes pools of Karpenter's NodePools")
+var ErrNoneOfOurs = errors.New("found no " + kinds.OpenshiftNodePool + ", NodePool, node class, " + kinds.BareMetalInstance + " or other object that ironpool knows")
 
 // Source is where manifests come from.
 type Source struct {
-	// Files are files, folders, or - for Stdin.
+	// Files are files, folders, or - for Stdin. A folder that has a kustomization is built, as Argo CD and Flux do.
 	Files, Kustomizations, Exclude []string
 	Stdin                          io.Reader
 	// Objects are in no file.
@@ -81,16 +79,15 @@ func (s Source) read() (documents []manifest.Document, faults manifest.Errors) {
 		more, _ := errors.AsType[manifest.Errors](err) // That is its only kind of error.
 		documents, faults = append(documents, found...), append(faults, more...)
 	}
-	skipped := func(file, why string) {
-		if strings.HasPrefix(filepath.Base(file), "kustomization.") {
-			why += "; to build it, use -k"
-		}
-		s.Notice.Say("skipping %s: %s", file, why)
+	var found []string
+	reader := manifest.Reader{
+		Stdin: s.Stdin, Exclude: s.Exclude, KeepUnknownFields: s.KeepUnknownFields,
+		Skipped:         func(file, why string) { s.Notice.Say("skipping %s: %s", file, why) },
+		OnKustomization: func(folder string) { found = append(found, folder) },
 	}
-	reader := manifest.Reader{Stdin: s.Stdin, Exclude: s.Exclude, Skipped: skipped, KeepUnknownFields: s.KeepUnknownFields}
 	collect(reader.Read(s.Files...))
-	for _, folder := range s.Kustomizations {
-		collect(readKustomization(reader, folder))
+	for _, built := range buildAll(s.Kustomizations, found) {
+		collect(built.read(reader))
 	}
 	for _, object := range s.Objects {
 		documents = append(documents, manifest.Document{Object: object.DeepCopy(), File: Describe(object)})
@@ -104,12 +101,6 @@ func InOrder(faults manifest.Errors) manifest.Errors {
 	return slices.CompactFunc(faults, func(x, y *manifest.Error) bool {
 		return x.File == y.File && x.Line == y.Line && x.Field == "metadata" && y.Field == "metadata"
 	})
-}
-
-// IsOurs says whether an object is of one of ironpool's kinds.
-func IsOurs(object *unstructured.Unstructured) bool {
-	_, known := kinds.Of(object.GroupVersionKind())
-	return known
 }
 
 // Describe names an object as KIND/NAME or KIND/NAMESPACE/NAME.

@@ -5,12 +5,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"runtime/metrics"
 	"slices"
+	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
@@ -26,19 +27,56 @@ const (
 	maxBuildBytes = 256 << 20
 )
 
-// IsKustomization says whether a folder has a kustomization file.
-func IsKustomization(folder string) bool {
-	return slices.ContainsFunc(konfig.RecognizedKustomizationFileNames(), func(name string) bool {
-		_, err := os.Stat(filepath.Join(folder, name))
-		return err == nil
-	})
+// built is the result of one kustomization.
+type built struct {
+	folder  string
+	objects []builtObject
+	// parts are the other kustomizations that it has read, by their real paths.
+	parts []string
+	err   error
 }
 
-// readKustomization builds a folder, and reads the result as a file. Its lines are in no file of the user's,
-// so each document and each fault also names its object.
-func readKustomization(reader manifest.Reader, folder string) ([]manifest.Document, error) {
-	name := "<kustomize " + folder + ">"
-	objects, err := buildWithinLimits(folder)
+// buildAll builds the folders that were named, and those found in a folder that are not just the base of another.
+func buildAll(named, found []string) (all []built) {
+	parts := sets.New[string]()
+	for _, folder := range slices.Concat(named, found) {
+		result := buildWithinLimits(folder)
+		all = append(all, result)
+		parts.Insert(result.parts...)
+	}
+	tops := slices.DeleteFunc(all[len(named):], func(result built) bool { return parts.Has(realPath(result.folder)) })
+	return all[:len(named)+len(tops)]
+}
+
+// realPath follows the links in as much of a path as exists.
+func realPath(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	resolved, err := filepath.EvalSymlinks(path)
+	if err == nil {
+		return resolved
+	}
+	if filepath.Dir(path) == path {
+		return path
+	}
+	return filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
+}
+
+const buildPrefix = "<kustomize "
+
+// BuildOf names the kustomization that a document comes from, or returns "".
+func BuildOf(document manifest.Document) string {
+	if !strings.HasPrefix(document.File, buildPrefix) {
+		return ""
+	}
+	name, _, _ := strings.Cut(document.File, "> ")
+	return name
+}
+
+// read reads the result as a file. Its lines are in no file of the user's, so each document and each fault also names its object.
+func (b built) read(reader manifest.Reader) ([]manifest.Document, error) {
+	name, objects, err := buildPrefix+b.folder+">", b.objects, b.err
 	if err != nil {
 		return nil, manifest.Errors{{File: name, Err: err}}
 	}
@@ -73,32 +111,32 @@ type builtObject struct {
 	text []byte
 }
 
-func buildWithinLimits(folder string) ([]builtObject, error) {
-	var objects []builtObject
-	ended := make(chan error, 1)
+func buildWithinLimits(folder string) built {
+	ended := make(chan built, 1)
 	ceiling := heapBytes() + maxBuildBytes
 	go func() {
 		defer func() {
 			if cause := recover(); cause != nil {
-				ended <- fmt.Errorf("kustomize crashed, as it does on an empty entry in a kustomization: %v", cause)
+				ended <- built{folder: folder, err: fmt.Errorf("kustomize crashed, as it does on an empty entry in a kustomization: %v", cause)}
 			}
 		}()
-		var err error
-		objects, err = build(folder)
-		ended <- err
+		files := &checkedFiles{FileSystem: filesys.MakeFsOnDisk()}
+		objects, err := build(files, folder)
+		parts := slices.DeleteFunc(files.kustomizations, func(part string) bool { return part == realPath(folder) })
+		ended <- built{folder: folder, objects: objects, parts: parts, err: err}
 	}()
 
 	deadline, check := time.After(maxBuildTime), time.NewTicker(5*time.Millisecond)
 	defer check.Stop()
 	for {
 		select {
-		case err := <-ended:
-			return objects, err
+		case result := <-ended:
+			return result
 		case <-deadline:
-			return nil, fmt.Errorf("the build is over its limit of %s: is a remote resource slow?", maxBuildTime)
+			return built{folder: folder, err: fmt.Errorf("the build is over its limit of %s: is a remote resource slow?", maxBuildTime)}
 		case <-check.C:
 			if heapBytes() > ceiling {
-				return nil, errors.New("the build is over its limit of 256 MiB of memory: look for nested aliases, or a remote file with no end")
+				return built{folder: folder, err: errors.New("the build is over its limit of 256 MiB of memory: look for nested aliases, or a remote file with no end")}
 			}
 		}
 	}
@@ -110,8 +148,7 @@ func heapBytes() uint64 {
 	return sample[0].Value.Uint64() + sample[1].Value.Uint64()
 }
 
-func build(folder string) (objects []builtObject, err error) {
-	files := &checkedFiles{FileSystem: filesys.MakeFsOnDisk()}
+func build(files *checkedFiles, folder string) (objects []builtObject, err error) {
 	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, folder)
 	if err != nil {
 		return nil, cmp.Or(files.refusal, err) // kustomize may hide a file's own error.
@@ -131,9 +168,14 @@ type checkedFiles struct {
 	filesys.FileSystem
 	limit   yamldoc.Limit
 	refusal error
+	// kustomizations are the folders of those that were read.
+	kustomizations []string
 }
 
 func (f *checkedFiles) ReadFile(path string) ([]byte, error) {
+	if slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path)) {
+		f.kustomizations = append(f.kustomizations, realPath(filepath.Dir(path)))
+	}
 	if !slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(path)) {
 		return f.FileSystem.ReadFile(path)
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -13,8 +14,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
+	karpapis "sigs.k8s.io/karpenter/pkg/apis"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/internal/fleet/decision"
+	"github.com/ironpool-dev/ironpool/internal/fleet/input"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 	"github.com/ironpool-dev/ironpool/internal/server/trial"
@@ -30,6 +34,18 @@ type cluster struct {
 	applier *ssa.Client
 	defined sets.Set[schema.GroupKind]
 	served  sets.Set[schema.GroupVersionKind]
+}
+
+// withKarpenters adds Karpenter's own CRD of NodePool, if some document needs it and none is given.
+func withKarpenters(given []*apiextensionsv1.CustomResourceDefinition, documents []manifest.Document) []*apiextensionsv1.CustomResourceDefinition {
+	isNodePools := func(crd *apiextensionsv1.CustomResourceDefinition) bool {
+		return crd.Name == decision.NodePools.GroupResource().String()
+	}
+	isNeeded := slices.ContainsFunc(documents, func(document manifest.Document) bool { return input.IsNodePool(document.Object) })
+	if !isNeeded || slices.ContainsFunc(given, isNodePools) {
+		return given
+	}
+	return append(slices.Clip(given), karpapis.CRDs[slices.IndexFunc(karpapis.CRDs, isNodePools)])
 }
 
 func newCluster(ctx context.Context, definitions []*apiextensionsv1.CustomResourceDefinition) (c *cluster, err error) {
@@ -65,7 +81,7 @@ func (c *cluster) defines(kind schema.GroupVersionKind) bool { return c.defined.
 var nodePoolKind = schema.GroupVersionKind{Group: "karpenter.sh", Version: "v1", Kind: "NodePool"}
 
 func (c *cluster) check(ctx context.Context, document manifest.Document, defaulted *unstructured.Unstructured) manifest.Errors {
-	faults := c.try(ctx, document, document.Object, "")
+	_, faults := c.try(ctx, document, document.Object, "")
 	if defaulted.GetKind() != kinds.OpenshiftNodePool || !c.defines(nodePoolKind) {
 		return faults
 	}
@@ -77,36 +93,41 @@ func (c *cluster) check(ctx context.Context, document manifest.Document, default
 	if err != nil {
 		return append(faults, document.ErrorAt("", err))
 	}
-	return append(faults, c.try(ctx, document, rendered, "this Karpenter's NodePool refuses it: ")...)
+	_, ofRendering := c.try(ctx, document, rendered, "this Karpenter's NodePool refuses it: ")
+	return append(faults, ofRendering...)
 }
 
 var undeclared = regexp.MustCompile(`\.([^\s:]+): field not declared in schema`)
 
+// try returns an object with the defaults of its spec, or else as it is, with its faults.
 func (c *cluster) try(
-	ctx context.Context,
-	document manifest.Document,
-	object *unstructured.Unstructured,
-	prefix string,
-) (faults manifest.Errors) {
+	ctx context.Context, document manifest.Document, object *unstructured.Unstructured, prefix string,
+) (*unstructured.Unstructured, manifest.Errors) {
 	kind := object.GroupVersionKind()
 	switch {
 	case !c.defines(kind):
-		return nil
+		return object, nil
 	case !c.served.Has(kind):
-		return manifest.Errors{document.ErrorAt("apiVersion", fmt.Errorf("the given CRD does not serve %s", kind.GroupVersion()))}
+		return object, manifest.Errors{document.ErrorAt("apiVersion", fmt.Errorf("its CRD does not serve %s", kind.GroupVersion()))}
 	}
-	object = object.DeepCopy()
-	object.SetNamespace("")
-	object.SetName(cmp.Or(object.GetName(), "generated"))
-	_, err := c.applier.ApplyObject(ctx, object, metav1.ApplyOptions{FieldManager: "lint", DryRun: []string{metav1.DryRunAll}})
-	if err == nil {
-		return nil
+	sent := object.DeepCopy()
+	sent.SetNamespace("")
+	sent.SetName(cmp.Or(sent.GetName(), "generated"))
+	result, err := c.applier.ApplyObject(ctx, sent, metav1.ApplyOptions{FieldManager: "lint", DryRun: []string{metav1.DryRunAll}})
+	if err != nil {
+		return object, faultsOf(err, document, prefix)
 	}
+	sent.Object["metadata"], sent.Object["spec"] = object.Object["metadata"], result.Object.Object["spec"]
+	return sent, nil
+}
+
+// faultsOf places each cause of a refusal on its line.
+func faultsOf(err error, document manifest.Document, prefix string) (faults manifest.Errors) {
 	if errors.Is(err, baremetal.ErrNoHostType) {
 		return manifest.Errors{document.ErrorAt("spec.hostType", baremetal.ErrNoHostType)}
 	}
 	for _, match := range undeclared.FindAllStringSubmatch(err.Error(), -1) {
-		faults = append(faults, document.ErrorAt(match[1], errors.New(prefix+"the given CRD has no such field")))
+		faults = append(faults, document.ErrorAt(match[1], errors.New(prefix+"its CRD has no such field")))
 	}
 	refusal, isStatus := errors.AsType[*apierrors.StatusError](err)
 	if isStatus && apierrors.IsInvalid(err) && refusal.ErrStatus.Details != nil {

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/ironpool-dev/ironpool/internal/fleet/input"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/server/offline"
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
@@ -27,12 +28,14 @@ type Options struct {
 	CRDs []*apiextensionsv1.CustomResourceDefinition
 	// MayBeStored forgives what the server refuses only of a new object: a pool's name over 63 characters.
 	MayBeStored bool
+	// HasOverlays lets two kustomizations have the same object, as those of two clusters do.
+	HasOverlays bool
 }
 
 // Report is the verdict on some documents.
 type Report struct {
 	Errors, Warnings manifest.Errors
-	// Objects are the checked ones, with the server's defaults if they are of ironpool's kinds.
+	// Objects are the checked ones, with the server's defaults if they are NodePools or of ironpool's kinds.
 	Objects []*unstructured.Unstructured
 	// Skipped are of kinds that nothing here defines.
 	Skipped []manifest.Document
@@ -40,7 +43,7 @@ type Report struct {
 
 // Check fails only if ctx ends, or Options.CRDs cannot be used. It does not change the documents.
 func Check(ctx context.Context, documents []manifest.Document, options Options) (report Report, err error) {
-	cluster, err := newCluster(ctx, options.CRDs)
+	cluster, err := newCluster(ctx, withKarpenters(options.CRDs, documents))
 	if err != nil {
 		return Report{}, err
 	}
@@ -50,32 +53,43 @@ func Check(ctx context.Context, documents []manifest.Document, options Options) 
 		if err := ctx.Err(); err != nil {
 			return Report{}, err
 		}
-		object := document.Object
-		kind, ours := kinds.Of(object.GroupVersionKind())
-		if !ours && !cluster.defines(object.GroupVersionKind()) {
+		report.checkVerb(document)
+		id := identityOf(document.Object)
+		if options.HasOverlays {
+			id.build = input.BuildOf(document)
+		}
+		if first, twice := seen[id]; twice && id.name != "" {
+			report.fail(document, "metadata.name", fmt.Errorf("%s/%s is also at %s:%d", id.kind.Kind, id.name, first.File, first.Line))
+		}
+		seen[id] = document
+		if !input.IsOurs(document.Object) && !cluster.defines(document.Object.GroupVersionKind()) {
 			report.Skipped = append(report.Skipped, document)
 			continue
 		}
-		var own Report
-		if ours {
-			object = own.checkOurs(document, options)
-		}
-		if len(own.Errors) == 0 || !kind.Owned && cluster.defines(kind.GroupVersionKind) {
-			own.Errors = inOurWords(cluster.check(ctx, document, object), own.Errors)
-		}
-		report.Errors = append(report.Errors, own.Errors...)
-		report.Warnings = append(report.Warnings, own.Warnings...)
-		if first, twice := seen[identityOf(document.Object)]; twice && document.Object.GetName() != "" {
-			report.fail(
-				document,
-				"metadata.name",
-				fmt.Errorf("%s/%s is also at %s:%d", first.Object.GetKind(), first.Object.GetName(), first.File, first.Line),
-			)
-		}
-		seen[identityOf(document.Object)] = document
-		report.Objects = append(report.Objects, object)
+		own, defaulted := checkOne(ctx, cluster, document, options)
+		report.Errors, report.Warnings = append(report.Errors, own.Errors...), append(report.Warnings, own.Warnings...)
+		report.Objects = append(report.Objects, defaulted)
 	}
 	return report, nil
+}
+
+// checkOne returns the findings on a document, and its object with the server's defaults.
+func checkOne(ctx context.Context, cluster *cluster, document manifest.Document, options Options) (own Report, object *unstructured.Unstructured) {
+	if input.IsNodePool(document.Object) {
+		if object, own.Errors = cluster.try(ctx, document, document.Object, ""); len(own.Errors) == 0 {
+			own.checkNodePool(document, object)
+		}
+		return own, object
+	}
+	object = document.Object
+	kind, isOurs := kinds.Of(object.GroupVersionKind())
+	if isOurs {
+		object = own.checkOurs(document, options)
+	}
+	if len(own.Errors) == 0 || (!kind.Owned && cluster.defines(kind.GroupVersionKind)) {
+		own.Errors = inOurWords(cluster.check(ctx, document, object), own.Errors)
+	}
+	return own, object
 }
 
 // inOurWords returns the faults that a cluster's CRD has found. Where ours has found the same, its words say more.
@@ -93,10 +107,11 @@ func inOurWords(theirs, ours manifest.Errors) manifest.Errors {
 type identity struct {
 	kind            schema.GroupKind
 	namespace, name string
+	build           string
 }
 
 func identityOf(object *unstructured.Unstructured) identity {
-	id := identity{object.GroupVersionKind().GroupKind(), cmp.Or(object.GetNamespace(), metav1.NamespaceDefault), object.GetName()}
+	id := identity{kind: object.GroupVersionKind().GroupKind(), namespace: cmp.Or(object.GetNamespace(), metav1.NamespaceDefault), name: object.GetName()}
 	if kind, ours := kinds.Of(object.GroupVersionKind()); ours && !kind.Namespaced {
 		id.namespace = ""
 	}

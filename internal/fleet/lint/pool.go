@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
@@ -29,12 +31,7 @@ func (r *Report) checkPool(document manifest.Document, defaulted *unstructured.U
 		r.fail(document, "", err)
 		return
 	}
-	for _, fault := range karpenter.Check(nodePool) {
-		r.fail(document, fault.Field, errors.New(fault.ErrorBody()))
-	}
-
-	r.checkBudgets(document, pool, nodePool)
-	r.checkHolds(document, nodePool)
+	r.checkRunnable(document, nodePool)
 	class := pool.Spec.Template.Spec.NodeClassRef
 	// An EC2NodeClass may be a base, which only the cluster can tell.
 	isAlone := class.Kind != marks.EC2Kind && marks.DecidesAlone(schema.GroupKind{Group: class.Group, Kind: class.Kind})
@@ -43,14 +40,44 @@ func (r *Report) checkPool(document manifest.Document, defaulted *unstructured.U
 	}
 }
 
+func (r *Report) checkNodePool(document manifest.Document, defaulted *unstructured.Unstructured) {
+	nodePool, err := convert.To[karpv1.NodePool](defaulted)
+	if err != nil {
+		r.fail(document, "", fmt.Errorf("the server takes it, but Karpenter cannot decode it: %w", err))
+		return
+	}
+	r.checkRunnable(document, nodePool)
+}
+
+// checkRunnable has the checks that a pool shares with a plain NodePool. The fields have the same paths in both.
+func (r *Report) checkRunnable(document manifest.Document, nodePool *karpv1.NodePool) {
+	for _, fault := range karpenter.Check(nodePool) {
+		r.fail(document, fault.Field, errors.New(fault.ErrorBody()))
+	}
+	r.checkBudgets(document, nodePool)
+	r.checkLimits(document, nodePool.Spec.Limits)
+	r.checkHolds(document, nodePool)
+}
+
+func (r *Report) checkLimits(document manifest.Document, limits karpv1.Limits) {
+	// No machine that can run a kubelet is smaller.
+	smallest := karpv1.Limits{
+		corev1.ResourceCPU: resource.MustParse("1"), corev1.ResourcePods: resource.MustParse("1"),
+		corev1.ResourceMemory: resource.MustParse("256Mi"), corev1.ResourceEphemeralStorage: resource.MustParse("256Mi"),
+	}
+	for _, name := range slices.Sorted(maps.Keys(limits)) {
+		at, limit := "spec.limits."+string(name), limits[name]
+		if least, isNeeded := smallest[name]; limit.Sign() < 0 {
+			r.fail(document, at, errors.New("a limit may not be negative"))
+		} else if isNeeded && limit.Cmp(least) < 0 {
+			r.warn(document, at, "every node has at least %s, so none can start: check the unit, since m is a thousandth and Gi a gibibyte", least.String())
+		}
+	}
+}
+
 // checkHolds finds what keeps Karpenter from making or replacing the pool's nodes, and what does not.
 func (r *Report) checkHolds(document manifest.Document, nodePool *karpv1.NodePool) {
 	spec := nodePool.Spec
-	for _, name := range slices.Sorted(maps.Keys(spec.Limits)) {
-		if limit := spec.Limits[name]; limit.Sign() < 0 {
-			r.fail(document, "spec.limits."+string(name), errors.New("a limit may not be negative"))
-		}
-	}
 	limit, limited := spec.Limits["nodes"]
 	if shortfall := disruption.Shortfall(nodePool); shortfall != "" {
 		r.warn(document, "spec.limits.nodes", "%s", shortfall)
@@ -70,7 +97,7 @@ func (r *Report) checkHolds(document manifest.Document, nodePool *karpv1.NodePoo
 	}
 }
 
-func (r *Report) checkBudgets(document manifest.Document, pool *karpenterv1beta1.OpenshiftNodePool, nodePool *karpv1.NodePool) {
+func (r *Report) checkBudgets(document manifest.Document, nodePool *karpv1.NodePool) {
 	const at = disruption.BudgetsField
 	budgets := nodePool.Spec.Disruption.Budgets
 	if len(budgets) == 0 {
@@ -86,7 +113,7 @@ func (r *Report) checkBudgets(document manifest.Document, pool *karpenterv1beta1
 			)
 		}
 	}
-	for _, reason := range reasonsOf(pool) {
+	for _, reason := range disruption.Reasons(nodePool) {
 		if hours := disruption.Unlimited(budgets, reason); hours != "" {
 			r.warn(
 				document,
@@ -97,16 +124,4 @@ func (r *Report) checkBudgets(document manifest.Document, pool *karpenterv1beta1
 			)
 		}
 	}
-}
-
-// reasonsOf returns those for which Karpenter disrupts a pool's nodes.
-func reasonsOf(pool *karpenterv1beta1.OpenshiftNodePool) []karpv1.DisruptionReason {
-	reasons := []karpv1.DisruptionReason{karpv1.DisruptionReasonDrifted, karpv1.DisruptionReasonEmpty, karpv1.DisruptionReasonUnderutilized}
-	switch consolidation := pool.Spec.Disruption; {
-	case pool.Spec.Replicas != nil || consolidation.ConsolidateAfter == karpenterv1beta1.Never:
-		return reasons[:1]
-	case string(consolidation.ConsolidationPolicy) == string(karpv1.ConsolidationPolicyWhenEmpty):
-		return reasons[:2]
-	}
-	return reasons
 }

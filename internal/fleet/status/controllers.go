@@ -24,7 +24,7 @@ func (c *Client) noteStoppedControllers(ctx context.Context, overview *Overview)
 		lease, name string
 		isNeeded    bool
 	}{
-		{marks.Controller, "node pool", len(overview.Pools) > 0},
+		{marks.Controller, "node pool", slices.ContainsFunc(overview.Pools, func(pool Pool) bool { return pool.Kind != NodePool })},
 		{orders.Controller, "fulfilment", len(overview.Orders) > 0},
 	} {
 		if !controller.isNeeded {

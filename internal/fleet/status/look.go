@@ -81,7 +81,7 @@ func (c *Client) lookAt(ctx context.Context, overview *Overview, selection Selec
 			return fmt.Errorf("read each %s: %w", kind.name, err)
 		}
 		if missing := sets.New(kind.names...).Delete(found...); missing.Len() > 0 {
-			return fmt.Errorf("there is no %s %q", kind.name, sets.List(missing)[0])
+			return fmt.Errorf("there is no %s %q", kinds.Named(kind.name).Word(), sets.List(missing)[0])
 		}
 	}
 	return nil

@@ -3,61 +3,125 @@ package status
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/gentype"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
+	"github.com/ironpool-dev/ironpool/internal/fleet/decision"
 	"github.com/ironpool-dev/ironpool/internal/fleet/disruption"
 	"github.com/ironpool-dev/ironpool/internal/fleet/drift"
+	"github.com/ironpool-dev/ironpool/internal/kinds"
+	"github.com/ironpool-dev/ironpool/internal/sdk/await"
+	"github.com/ironpool-dev/ironpool/pkg/karpenter"
 	"github.com/ironpool-dev/ironpool/pkg/nodepool"
 )
 
+// NodePool is the kind of Karpenter's own pools.
+const NodePool = "NodePool"
+
+// addPools adds our pools, and the NodePools that are no pool's.
 func (c *Client) addPools(ctx context.Context, overview *Overview, selection Selection) ([]string, error) {
-	list, err := c.cs.KarpenterV1beta1().OpenshiftNodePools().List(ctx, metav1.ListOptions{LabelSelector: selection.LabelSelector})
+	pools, ours, err := c.listPools(ctx, selection)
 	if err != nil {
 		return nil, err
 	}
-	pools, found := keep(list.Items, selection.Pools)
-	if selection.WithoutNodes {
+	if selection.WithoutNodes && len(pools) == len(selection.Pools) {
 		for _, pool := range pools {
-			overview.Pools = append(overview.Pools, Pool{Name: pool.Name, Verdict: readiness(pool)})
+			overview.Pools = append(overview.Pools, Pool{Kind: kinds.OpenshiftNodePool, Name: pool.Name, Verdict: readiness(pool)})
 		}
-		return found, nil
+		return selection.Pools, nil
 	}
-	described, err := c.pools(ctx, pools)
-	overview.Pools = append(overview.Pools, described...)
-	return found, err
-}
 
-func (c *Client) pools(ctx context.Context, pools []*karpenterv1beta1.OpenshiftNodePool) ([]Pool, error) {
-	described, nodePools, claims := []Pool{}, map[string]*karpv1.NodePool{}, map[string][]karpv1.NodeClaim{}
-	if len(pools) == 0 {
-		return described, nil
-	}
-	// Read after the pools, so that they are no older than the status which calls a pool Ready.
-	nodePoolList, poolsErr := c.karpenter.NodePools().List(ctx, metav1.ListOptions{})
-	claimList, claimsErr := c.karpenter.NodeClaims().List(ctx, metav1.ListOptions{})
-	if err := cmp.Or(poolsErr, claimsErr); err == nil {
-		for _, nodePool := range nodePoolList.Items {
-			nodePools[nodePool.Name] = &nodePool
-		}
-		for _, claim := range claimList.Items {
-			name := claim.Labels[karpv1.NodePoolLabelKey]
-			claims[name] = append(claims[name], claim)
-		}
-	} else if !apierrors.IsNotFound(err) {
+	// These are read after the pools, so that they are no older than the status which calls a pool Ready.
+	nodePools, claims, err := c.listKarpenters(ctx)
+	if err != nil {
 		return nil, err
 	}
-	for _, pool := range pools {
-		described = append(described, c.describePool(ctx, pool, nodePools[pool.Name], claims[pool.Name]))
+	selector, err := labels.Parse(selection.LabelSelector)
+	if err != nil {
+		return nil, err
 	}
-	return described, nil
+	for _, name := range slices.Sorted(maps.Keys(nodePools)) {
+		isChosen := (len(selection.Pools) == 0 || slices.Contains(selection.Pools, name)) && selector.Matches(labels.Set(nodePools[name].Labels))
+		if isChosen && !ours.Has(name) {
+			pools = append(pools, asPool(nodePools[name]))
+		}
+	}
+	var found []string
+	for _, pool := range pools {
+		described := Pool{Name: pool.Name, Verdict: readiness(pool)}
+		if !selection.WithoutNodes {
+			described = c.describePool(ctx, pool, nodePools[pool.Name], claims[pool.Name])
+		}
+		if described.Kind = kinds.OpenshiftNodePool; pool.Kind == NodePool {
+			described.Kind = NodePool
+		}
+		overview.Pools, found = append(overview.Pools, described), append(found, pool.Name)
+	}
+	return found, nil
+}
+
+// listPools returns the chosen pools, and the names of all. A cluster may have Karpenter and none of our CRDs.
+func (c *Client) listPools(ctx context.Context, selection Selection) (chosen []*karpenterv1beta1.OpenshiftNodePool, all sets.Set[string], err error) {
+	list, listErr := c.cs.KarpenterV1beta1().OpenshiftNodePools().List(ctx, metav1.ListOptions{})
+	if apierrors.IsNotFound(listErr) || apierrors.IsForbidden(listErr) {
+		if resource, err := await.ResourceOf(ctx, c.kube.DiscoveryClient, kinds.Named(kinds.OpenshiftNodePool).GroupVersionKind); resource == nil {
+			return nil, nil, err
+		}
+	}
+	selector, err := labels.Parse(selection.LabelSelector)
+	if err := errors.Join(listErr, err); err != nil {
+		return nil, nil, err
+	}
+	_, names := keep(list.Items, nil)
+	chosen, _ = keep(list.Items, selection.Pools)
+	return slices.DeleteFunc(chosen, func(pool *karpenterv1beta1.OpenshiftNodePool) bool { return !selector.Matches(labels.Set(pool.Labels)) }), sets.New(names...), nil
+}
+
+// listKarpenters returns the NodePools and their claims, by the pool's name.
+func (c *Client) listKarpenters(ctx context.Context) (map[string]*karpv1.NodePool, map[string][]karpv1.NodeClaim, error) {
+	nodePools, claims := map[string]*karpv1.NodePool{}, map[string][]karpv1.NodeClaim{}
+	nodePoolList, poolsErr := c.karpenter.NodePools().List(ctx, metav1.ListOptions{})
+	claimList, claimsErr := c.karpenter.NodeClaims().List(ctx, metav1.ListOptions{})
+	if err := errors.Join(poolsErr, claimsErr); apierrors.IsForbidden(err) {
+		// A hub has no Karpenter, and a role for it has no right to that.
+		if resource, discoveryErr := await.ResourceOf(ctx, c.kube.DiscoveryClient, decision.NodePools.GroupVersion().WithKind(NodePool)); resource == nil {
+			return nil, nil, discoveryErr
+		}
+		return nil, nil, err
+	} else if apierrors.IsNotFound(err) {
+		return nil, nil, nil
+	} else if err != nil {
+		return nil, nil, err
+	}
+	for _, nodePool := range nodePoolList.Items {
+		nodePools[nodePool.Name] = &nodePool
+	}
+	for _, claim := range claimList.Items {
+		name := claim.Labels[karpv1.NodePoolLabelKey]
+		claims[name] = append(claims[name], claim)
+	}
+	return nodePools, claims, nil
+}
+
+// asPool returns as much of a plain NodePool as a verdict needs: it is a pool with no rendering.
+func asPool(nodePool *karpv1.NodePool) *karpenterv1beta1.OpenshiftNodePool {
+	pool := &karpenterv1beta1.OpenshiftNodePool{ObjectMeta: nodePool.ObjectMeta}
+	class := nodePool.Spec.Template.Spec.NodeClassRef
+	pool.Kind, pool.Spec.Replicas = NodePool, nodePool.Spec.Replicas
+	pool.Spec.Template.Spec.NodeClassRef = karpenterv1beta1.NodeClassReference{Group: class.Group, Kind: class.Kind, Name: class.Name}
+	pool.Status = karpenter.MirrorStatus(pool, nodePool)
+	return pool
 }
 
 func (c *Client) describePool(
@@ -74,7 +138,7 @@ func (c *Client) describePool(
 		described.Verdict = cmp.Or(fromConditions(pool), Verdict{Cause: "it has no NodePool"})
 		return described
 	}
-	if !metav1.IsControlledBy(nodePool, pool) {
+	if pool.Kind != NodePool && !metav1.IsControlledBy(nodePool, pool) {
 		described.Verdict = cmp.Or(fromConditions(pool), Verdict{Cause: "the NodePool of its name is not this pool's, as after an uninstall"})
 		return described
 	}
@@ -121,6 +185,7 @@ func (c *Client) fromClass(ctx context.Context, pool *karpenterv1beta1.Openshift
 var lasting = []string{
 	karpenterv1beta1.ReasonNameConflict, karpenterv1beta1.ReasonInvalidSpec, karpenterv1beta1.ReasonValidationFailed,
 	karpenterv1beta1.ReasonNodePoolDeleted, karpenterv1beta1.ReasonWrongStream, karpenterv1beta1.ReasonClassDecides,
+	karpenterv1beta1.ReasonConfigNotDelivered,
 }
 
 // readiness is the verdict on a pool's Ready condition alone.

@@ -2,8 +2,6 @@
 package status
 
 import (
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 )
@@ -12,9 +10,8 @@ import (
 type Selection struct {
 	// Pools, Instances, HostPools and Orders are names. If any has one, only the named objects are chosen, and each must exist.
 	Pools, Instances, HostPools, Orders []string
-	// Objects, if set, choose the objects that they name, and the pools of each node class among them. Each counts as done only
-	// once the cluster has all that it says, so a wait outlasts a GitOps tool's delay. The other fields are then not used.
-	Objects       []*unstructured.Unstructured
+	// Objects, if set, are the chosen ones, in any namespaces. The other fields are then not used.
+	Objects       []Object
 	LabelSelector string
 	// Namespace is that of all but the pools. Empty is all.
 	Namespace string
@@ -22,14 +19,15 @@ type Selection struct {
 	WithoutNodes bool
 }
 
+// Object names a pool, a NodePool, an instance, a host pool or an order.
+type Object struct{ Kind, Namespace, Name string }
+
 // Overview is one look at a cluster.
 type Overview struct {
 	Pools     []Pool     `json:"pools"`
 	Instances []Instance `json:"instances"`
 	HostPools []HostPool `json:"hostPools,omitempty"`
 	Orders    []Order    `json:"orders,omitempty"`
-	// Unapplied names the Objects of the selection that the cluster does not have as they are given.
-	Unapplied []string `json:"unapplied,omitempty"`
 	// Notes say what could not be looked at, and which controller is not running.
 	Notes []string `json:"notes,omitempty"`
 
@@ -46,8 +44,9 @@ type Verdict struct {
 	Failed bool `json:"failed,omitempty"`
 }
 
-// Pool is an OpenshiftNodePool and its nodes.
+// Pool is an OpenshiftNodePool or a plain NodePool, and its nodes.
 type Pool struct {
+	Kind string `json:"kind"`
 	Name string `json:"name"`
 	// Nodes are those that are up. Replicas is nil for a dynamic pool.
 	Nodes         int    `json:"nodes"`

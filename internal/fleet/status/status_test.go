@@ -31,7 +31,7 @@ func TestWaitNamesThePodThatKeepsANode(t *testing.T) {
 	client := testenv.Must(status.NewForConfig(plane.Config))(t)
 
 	testenv.Must(pools.Create(ctx, controlplane.StaticPool("p", 1), metav1.CreateOptions{}))(t)
-	require.NoError(t, client.Wait(ctx, status.Selection{}, nil))
+	require.NoError(t, client.Wait(ctx, status.Selection{}, nil, nil))
 	node := testenv.Must(core.Nodes().List(ctx, metav1.ListOptions{}))(t).Items[0].Name
 	require.NoError(t, plane.Apply(ctx, fmt.Sprintf(`{apiVersion: v1, kind: Pod,
 		metadata: {name: database, namespace: default, annotations: {karpenter.sh/do-not-disrupt: "true"}},
@@ -45,6 +45,6 @@ func TestWaitNamesThePodThatKeepsANode(t *testing.T) {
 			said = waitingFor
 			require.NoError(t, core.Pods("default").Delete(ctx, "database", *metav1.NewDeleteOptions(0)))
 		}
-	}))
+	}, nil))
 	require.Regexp(t, `1 of 1 nodes are outdated; an eviction on .*do-not-disrupt.*default/database`, said)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -14,24 +13,40 @@ import (
 
 const interval = time.Second
 
-// Wait returns once every chosen object is done, also if it already was. It stops early if one has failed, and
-// fails if none is chosen. progress, if set, is told whenever what it waits for changes.
-func (c *Client) Wait(ctx context.Context, selection Selection, progress func(waitingFor string)) error {
+// Wait returns once every chosen object is done, also if it already was. It stops early if one has failed, and fails if none
+// is chosen. progress, if set, is told whenever what it waits for changes, and notice of each note that the last look has.
+func (c *Client) Wait(ctx context.Context, selection Selection, progress, notice func(string)) error {
+	var overview Overview
+	err := Until(ctx, func(ctx context.Context) (pending []string, err error) {
+		if overview, err = c.Look(ctx, selection); err != nil {
+			return nil, err
+		}
+		if pending, err = overview.pending(); len(pending) == 0 {
+			return nil, err
+		}
+		return append(pending, overview.Notes...), nil
+	}, progress)
+	for _, note := range overview.Notes {
+		if err == nil && notice != nil {
+			notice("warning: " + note)
+		}
+	}
+	return err
+}
+
+// Until looks each second until nothing is pending. progress, if set, is told whenever that changes.
+func Until(ctx context.Context, look func(context.Context) (pending []string, err error), progress func(string)) error {
 	last := "the API server"
 	err := await.Every(ctx, interval, func(ctx context.Context) (bool, error) {
-		overview, err := c.Look(ctx, selection)
-		if err != nil || ctx.Err() != nil {
-			return false, err
+		pending, err := look(ctx)
+		if err != nil || ctx.Err() != nil || len(pending) == 0 {
+			return err == nil && ctx.Err() == nil, err
 		}
-		pending, err := overview.pending(selection)
-		if err != nil || pending == "" {
-			return true, err
+		text := strings.Join(pending, "; ")
+		if text != last && progress != nil {
+			progress(text)
 		}
-		pending = strings.Join(append([]string{pending}, overview.Notes...), "; ")
-		if pending != last && progress != nil {
-			progress(pending)
-		}
-		last = pending
+		last = text
 		return false, nil
 	})
 	if err != nil && ctx.Err() != nil {
@@ -40,12 +55,12 @@ func (c *Client) Wait(ctx context.Context, selection Selection, progress func(wa
 	return err
 }
 
-func (o Overview) pending(selection Selection) (string, error) {
+func (o Overview) pending() ([]string, error) {
 	if o.unread != nil {
-		return "", o.unread
+		return nil, o.unread
 	}
-	if len(o.Pools)+len(o.Instances)+len(o.HostPools)+len(o.Orders)+len(selection.Objects) == 0 {
-		return "", errors.New("no pool or instance matches")
+	if len(o.Pools)+len(o.Instances)+len(o.HostPools)+len(o.Orders) == 0 {
+		return nil, errors.New("no pool or instance matches")
 	}
 	var waiting, failed []string
 	note := func(name string, verdict Verdict) {
@@ -56,7 +71,7 @@ func (o Overview) pending(selection Selection) (string, error) {
 		}
 	}
 	for _, pool := range o.Pools {
-		note(kinds.OpenshiftNodePool+"/"+pool.Name, pool.Verdict)
+		note(pool.Kind+"/"+pool.Name, pool.Verdict)
 	}
 	for _, instance := range o.Instances {
 		note(kinds.BareMetalInstance+"/"+instance.Namespace+"/"+instance.Name, instance.Verdict)
@@ -67,15 +82,8 @@ func (o Overview) pending(selection Selection) (string, error) {
 	for _, order := range o.Orders {
 		note(kinds.Order+"/"+order.Namespace+"/"+order.Name, order.Verdict)
 	}
-	for _, name := range o.Unapplied {
-		note(name, Verdict{Cause: "the cluster does not have it as the file does yet"})
-	}
-	// What is yet to be applied may mend a failure.
-	if len(o.Unapplied) > 0 {
-		return strings.Join(slices.Concat(waiting, failed), "; "), nil
-	}
 	if len(failed) > 0 {
-		return "", errors.New(strings.Join(failed, "; "))
+		return nil, errors.New(strings.Join(failed, "; "))
 	}
-	return strings.Join(waiting, "; "), nil
+	return waiting, nil
 }

@@ -1,0 +1,158 @@
+package input
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/ironpool-dev/ironpool/pkg/manifest"
+)
+
+// Base is the input as it was before the change.
+type Base struct {
+	Documents []manifest.Document
+	// IsWhole says that every part of the input has a base, so that nothing can have left it unseen.
+	IsWhole bool
+	// IsInGit says that the input is in a checkout, though perhaps new there.
+	IsInGit bool
+	// paths are those of the input that git had too.
+	paths []string
+}
+
+// Explains says whether a fault of the input is only that the change has removed a path, or all that was in it.
+func (b Base) Explains(fault *manifest.Error) bool {
+	if errors.Is(fault, manifest.ErrNoFiles) {
+		return b.IsWhole
+	}
+	return errors.Is(fault, fs.ErrNotExist) && slices.Contains(b.paths, fault.File)
+}
+
+// ReadBase reads the paths or the one revision that are given. With none it asks git: the base is where the branch left
+// the default branch, or on that branch the commit before the change. now is the input as it is.
+func (s Source) ReadBase(ctx context.Context, given []string, now []manifest.Document) (Base, error) {
+	base, err := s.readBase(ctx, given, now)
+	if err != nil {
+		return Base{}, fmt.Errorf("the base cannot be had, so what has left the files is not known: %w", err)
+	}
+	return base, nil
+}
+
+func (s Source) readBase(ctx context.Context, given []string, now []manifest.Document) (Base, error) {
+	checkout := s.checkout()
+	if len(given) > 0 {
+		return s.readGiven(ctx, checkout, given)
+	}
+	if checkout == "" {
+		return Base{}, nil
+	}
+	commit, isOnDefault, err := checkout.fork(ctx)
+	if err != nil {
+		return Base{}, err
+	}
+	base, err := s.readCommit(ctx, checkout, commit)
+	if err != nil || !isOnDefault || !haveSameObjects(base.Documents, now) {
+		return base, err
+	}
+	// Nothing is uncommitted, so the change is the last commit.
+	if commit, err = checkout.parent(ctx); err != nil {
+		return Base{}, err
+	}
+	return s.readCommit(ctx, checkout, commit)
+}
+
+func (s Source) paths() []string { return slices.Concat(s.Files, s.Kustomizations) }
+
+// checkout returns that of the first path which is in one.
+func (s Source) checkout() repository {
+	for _, path := range s.paths() {
+		if found := repositoryOf(path); path != "-" && found != "" {
+			return found
+		}
+	}
+	return ""
+}
+
+func haveSameObjects(a, b []manifest.Document) bool {
+	return slices.EqualFunc(a, b, func(x, y manifest.Document) bool { return reflect.DeepEqual(x.Object, y.Object) })
+}
+
+func (s Source) readGiven(ctx context.Context, checkout repository, given []string) (_ Base, err error) {
+	commit := ""
+	if len(given) == 1 && checkout != "" && !filepath.IsAbs(given[0]) && !strings.HasPrefix(given[0], ".") {
+		if commit, err = checkout.commit(ctx, given[0]); err != nil {
+			return Base{}, err
+		}
+	}
+	_, missing := os.Stat(given[0])
+	switch {
+	case commit != "" && missing == nil:
+		return Base{}, fmt.Errorf("%q is both a path and a revision: write ./%[1]s or %[1]s~0", given[0])
+	case commit != "":
+		return s.readCommit(ctx, checkout, commit)
+	case missing != nil && checkout != "":
+		return Base{}, fmt.Errorf("%q is neither a path nor a revision that this clone has: mend the name, or fetch it", given[0])
+	case missing != nil && given[0] != "-":
+		return Base{}, fmt.Errorf("%w; a revision will do only for files that are in git", missing)
+	}
+
+	base := Base{IsWhole: true}
+	for _, path := range given {
+		documents, err := Source{Files: []string{path}, Exclude: s.Exclude, Stdin: s.Stdin}.readFormer(ctx, strings.NewReplacer())
+		if err != nil {
+			return Base{}, err
+		}
+		if len(documents) == 0 {
+			return Base{}, fmt.Errorf("%s has no object, as when the command that wrote it has failed: write it again, or leave --base out", path)
+		}
+		base.Documents = append(base.Documents, documents...)
+	}
+	return base, nil
+}
+
+// readCommit reads the source's paths as a commit has them. The commit "" has none.
+func (s Source) readCommit(ctx context.Context, checkout repository, commit string) (base Base, err error) {
+	if commit == "" {
+		return Base{IsInGit: true}, nil
+	}
+	scratch, err := os.MkdirTemp("", "ironpool-base-")
+	if err != nil {
+		return Base{}, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
+	root, err := checkout.export(ctx, commit, scratch)
+	if err != nil {
+		return Base{}, err
+	}
+	inCommit := func(path string) string { return root + strings.TrimPrefix(realPath(path), string(checkout)) }
+
+	former := Source{Exclude: slices.Clone(s.Exclude)}
+	for _, pattern := range s.Exclude {
+		former.Exclude = append(former.Exclude, inCommit(pattern))
+	}
+	for _, path := range s.paths() {
+		if _, missing := os.Stat(inCommit(path)); path != "-" && repositoryOf(path) == checkout && missing == nil {
+			base.paths, former.Files = append(base.paths, path), append(former.Files, inCommit(path))
+		}
+	}
+	base.IsInGit, base.IsWhole = true, len(base.paths) == len(s.paths()) && len(s.Objects) == 0
+	base.Documents, err = former.readFormer(ctx, strings.NewReplacer(root+"/", commit[:8]+":"))
+	return base, err
+}
+
+// readFormer fails only on a fault that may hide an object. Any other is what the change may be there to mend.
+func (s Source) readFormer(ctx context.Context, names *strings.Replacer) ([]manifest.Document, error) {
+	s.KeepUnknownFields = true
+	documents, faults, err := s.Read(ctx)
+	for _, fault := range faults {
+		if fault.Field == "" && !errors.Is(fault, manifest.ErrNoFiles) {
+			return nil, fmt.Errorf("%s; give --base a revision or a path that can be read", names.Replace(fault.Error()))
+		}
+	}
+	return documents, err
+}
