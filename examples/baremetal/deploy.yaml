@@ -45,6 +45,7 @@ spec:
         - name: controller
           image: example.com/ironpool-baremetal:replace-me # where you have pushed the archive from `make image`
           args: ["--health-address=:8081"]
+          ports: [{name: metrics, containerPort: 8081}]
           livenessProbe:
             httpGet: {path: /healthz, port: 8081}
           readinessProbe:

@@ -18,7 +18,12 @@ groups:
         expr: ironpool_orders{state=~"Invalid|Pending|Blocked|Failed"} > 0
         for: 30m
         annotations: {summary: "Some orders are {{ $labels.state }}"}
+      # Only a leader reports its queue. Remove the rule of a controller that you do not run.
       - alert: IronpoolHasNoLeader
-        expr: absent(ironpool_queue_depth)
+        expr: absent(ironpool_queue_depth{queue="pools"})
         for: 15m
-        annotations: {summary: No ironpool controller is at work}
+        annotations: {summary: No node pool controller is at work}
+      - alert: IronpoolHasNoLeader
+        expr: absent(ironpool_queue_depth{queue="orders"})
+        for: 15m
+        annotations: {summary: No fulfilment controller is at work}

@@ -13,7 +13,7 @@ data:
     if ready.status == "False" then
       return {status = "Degraded", message = ready.message}
     end
-    if inEffect.reason == "WrongStream" or inEffect.reason == "ClassDecides" then
+    if inEffect.reason == "WrongStream" or inEffect.reason == "ClassDecides" or inEffect.reason == "ConfigNotDelivered" then
       return {status = "Degraded", message = inEffect.message}
     end
     if (status.outdatedNodes or 0) > 0 or (status.nodes or 0) < (obj.spec.replicas or 0) then

@@ -6,6 +6,7 @@ rules:
   - apiGroups: [karpenter.hypershift.openshift.io, karpenter.sh, karpenter.k8s.aws, osac.openshift.io, fulfillment.ironpool.dev]
     resources: ["*"]
     verbs: [get, list]
+  - {apiGroups: [karpenter.azure.com, eks.amazonaws.com], resources: ["*"], verbs: [get, list]} # Add the group of any other provider's class.
   - {apiGroups: [machineconfiguration.openshift.io], resources: [osimagestreams, machineconfigpools], verbs: [get, list]}
   - {apiGroups: [config.openshift.io], resources: [clusterversions, infrastructures], verbs: [get]}
   - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get]}

@@ -128,6 +128,7 @@ spec:
         - name: controller
           image: example.com/ironpool-nodepool:replace-me # where you have pushed the archive from `make image`
           args: ["--health-address=:8081"]
+          ports: [{name: metrics, containerPort: 8081}]
           livenessProbe:
             httpGet: {path: /healthz, port: 8081}
           readinessProbe:

@@ -10,6 +10,7 @@ tests:
       - {series: 'ironpool_orders{state="Blocked"}', values: 2x60}
       - {series: 'ironpool_orders{state="Running"}', values: 9x60}
       - {series: 'ironpool_queue_depth{queue="pools"}', values: 0x60}
+      - {series: 'ironpool_queue_depth{queue="orders"}', values: 0x200}
     alert_rule_test:
       - alertname: IronpoolPoolNotReady
         eval_time: 30m
@@ -27,4 +28,9 @@ tests:
       - {alertname: IronpoolHasNoLeader, eval_time: 45m, exp_alerts: []}
       - alertname: IronpoolHasNoLeader
         eval_time: 2h
-        exp_alerts: [{exp_annotations: {summary: No ironpool controller is at work}}]
+        exp_alerts: [{exp_labels: {queue: pools}, exp_annotations: {summary: No node pool controller is at work}}]
+      - alertname: IronpoolHasNoLeader
+        eval_time: 5h
+        exp_alerts:
+          - {exp_labels: {queue: orders}, exp_annotations: {summary: No fulfilment controller is at work}}
+          - {exp_labels: {queue: pools}, exp_annotations: {summary: No node pool controller is at work}}
