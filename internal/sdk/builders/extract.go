@@ -39,7 +39,12 @@ func ExtractInto(object runtime.Object, objectType typed.ParseableType, fieldMan
 	if err := checkOwned(stored, reflect.TypeOf(object), fieldManager, subresource); err != nil {
 		return fmt.Errorf("extract the fields of %q: %w", stored.GetName(), err)
 	}
-	return managedfields.ExtractInto(object, objectType, fieldManager, builder, subresource)
+	err = managedfields.ExtractInto(object, objectType, fieldManager, builder, subresource)
+	if err != nil && strings.HasSuffix(err.Error(), "expected map, got <nil>") {
+		// The object has none of the fields that the manager is said to own, as after a restore that dropped the status.
+		return nil
+	}
+	return err
 }
 
 func checkOwned(stored metav1.Object, goType reflect.Type, fieldManager, subresource string) error {

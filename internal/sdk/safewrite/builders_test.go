@@ -82,3 +82,13 @@ func TestAStructThatInlinesASpecKeepsItsOwnFields(t *testing.T) {
 	require.YAMLEq(t, `{rack: r, externalHostID: "", templateID: "", networkAttachments: [{subnetRef: a, primary: true}, {subnetRef: b, primary: false}]}`,
 		string(testenv.Must(json.Marshal(inlining))(t)))
 }
+
+func TestExtractFromAnObjectThatWasRestoredWithNoStatus(t *testing.T) {
+	restored := fixture.Pool("p")
+	restored.ManagedFields = []metav1.ManagedFieldsEntry{{
+		Manager: "me", Operation: metav1.ManagedFieldsOperationApply, Subresource: "status", FieldsType: "FieldsV1",
+		FieldsV1: &metav1.FieldsV1{},
+	}}
+	require.NoError(t, restored.ManagedFields[0].FieldsV1.UnmarshalJSON([]byte(`{"f:status":{"f:conditions":{}}}`)))
+	require.Nil(t, testenv.Must(karpenterac.ExtractOpenshiftNodePoolStatus(restored, "me"))(t).Status)
+}
