@@ -293,5 +293,5 @@ func TestUpdateKeepsWhatThePowerCallsDid(t *testing.T) {
 	require.Equal(t, restarted.Spec.RestartTrigger, result.Spec.RestartTrigger)
 
 	desired.RunStrategy, desired.RestartTrigger = osacv1alpha1.RunStrategyAlways, 99
-	require.Equal(t, desired, testenv.Must(withSpec(t, stopped, desired))(t).Spec)
+	require.Equal(t, desired, testenv.Must(withSpec(t, restarted, desired))(t).Spec)
 }

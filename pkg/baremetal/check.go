@@ -27,8 +27,11 @@ func CheckSSHKey(key string) error {
 	return nil
 }
 
-// CheckUserData accepts up to 65,536 bytes. Its error never quotes them.
+// CheckUserData accepts from 1 to 65,536 bytes. Its error never quotes them.
 func CheckUserData(data []byte) error {
+	if len(data) == 0 {
+		return errors.New("the user data is empty")
+	}
 	if len(data) > maxUserDataBytes {
 		return fmt.Errorf("the user data has %d bytes, over the limit of %d", len(data), maxUserDataBytes)
 	}

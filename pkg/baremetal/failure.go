@@ -14,7 +14,7 @@ import (
 )
 
 // Failure returns why an instance is in StateFailed, or why one in another state will get no further:
-// its deprovisioning has failed, its attachments cannot be served, or a restart keeps it off.
+// its deprovisioning has failed, its attachments cannot be served, or its restart cannot end.
 // It returns nil otherwise, and for a failure from before a change of the template or its parameters.
 func Failure(instance *osacv1alpha1.BareMetalInstance) error {
 	switch StateOf(instance) {
@@ -34,6 +34,9 @@ func Failure(instance *osacv1alpha1.BareMetalInstance) error {
 	case StateStarting:
 		if isKeptOff(instance) {
 			return errKeptOff
+		}
+		if hostrules.IgnoresReboots(instance) && instance.Spec.RestartTrigger != instance.Status.RestartTrigger {
+			return errors.New("a restart is pending on a host that no template has given an image, and Metal3 ignores that: power it off and on")
 		}
 	}
 	return nil

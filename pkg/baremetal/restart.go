@@ -21,7 +21,7 @@ func Restart(
 	name string,
 	options metav1.PatchOptions,
 ) (instance *osacv1alpha1.BareMetalInstance, err error) {
-	hub := hostrules.NewPatience(ctx, options.DryRun)
+	hub := patienceFor(instances, options)
 	err = hostrules.RetryStale(func() error {
 		live, err := instances.Get(ctx, name, metav1.GetOptions{})
 		if err == nil && live.Spec.RunStrategy != osacv1alpha1.RunStrategyHalted {
@@ -34,9 +34,9 @@ func Restart(
 			return err
 		}
 		// A value that the status already has would look like a finished restart.
-		trigger := max(live.Spec.RestartTrigger, live.Status.RestartTrigger) + 1
+		trigger := max(live.Spec.RestartTrigger, live.Status.RestartTrigger, hostrules.LastAsked(live)) + 1
 		instance, err = patch(ctx, instances, name, new(osacac.BareMetalInstanceApplyConfiguration).
-			WithAnnotations(map[string]string{hostrules.AnnotationRestarted: fmt.Sprint(hostrules.TriggerBefore(live), " ", trigger)}).
+			WithAnnotations(map[string]string{hostrules.AnnotationRestarted: fmt.Sprint(hostrules.LastAsked(live), " ", trigger)}).
 			WithResourceVersion(live.ResourceVersion).WithSpec(osacac.BareMetalInstanceSpec().WithRestartTrigger(trigger)), options)
 		return err
 	})

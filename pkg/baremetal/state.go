@@ -32,7 +32,7 @@ func CaughtUp(instance *osacv1alpha1.BareMetalInstance) bool { return hostrules.
 
 // CheckRestart says whether a new restartTrigger would reboot the host. If not, the error wraps ErrNoReboot. That is
 // so until the host is known to be on, since on Metal3 a restart keeps a host that is off from ever coming on.
-// An instance with no status at all passes. Call it yourself before you change the trigger with another client.
+// An instance that has a host and no status at all passes. Call it yourself before you change the trigger with another client.
 func CheckRestart(instance *osacv1alpha1.BareMetalInstance) error {
 	return hostrules.CheckRestart(instance)
 }

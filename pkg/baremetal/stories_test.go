@@ -2,15 +2,22 @@ package baremetal_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
+	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
@@ -21,7 +28,6 @@ import (
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
-	"github.com/ironpool-dev/ironpool/pkg/strictfake"
 )
 
 // story is one instance on a simulated hub, on a fake clock.
@@ -147,16 +153,120 @@ func TestOffAndOnEndsWithTheHostOn(t *testing.T) {
 	})
 }
 
-func TestAWaitForAHubThatIsDownIsBrief(t *testing.T) {
+func TestAWriteFailsRatherThanDisturbAHubThatIsBehind(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		stored := fixture.Instance("i")
 		stored.Spec.RunStrategy = osacv1alpha1.RunStrategyHalted
 		meta.SetStatusCondition(&stored.Status.Conditions, metav1.Condition{Type: "PowerSynced", Status: "True", Reason: "PowerOn"})
-		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
-		instances := strictfake.NewClientset(stored).OsacV1alpha1().BareMetalInstances("default")
-		require.Equal(t, osacv1alpha1.RunStrategyAlways, testenv.Must(baremetal.PowerOn(ctx, instances, "i", metav1.PatchOptions{}))(t).Spec.RunStrategy)
-		require.NoError(t, ctx.Err())
+		config := fakecluster.Start(t, fakecluster.Options{Objects: []runtime.Object{stored}}).Config()
+		instances := versioned.NewForConfigOrDie(config).OsacV1alpha1().BareMetalInstances("default")
+		_, err := baremetal.PowerOn(ctx, instances, "i", metav1.PatchOptions{})
+		require.ErrorIs(t, err, context.DeadlineExceeded)
+		require.ErrorContains(t, err, "Running, but the spec says Halted")
+		require.Equal(t, stored.Spec, testenv.Must(instances.Get(t.Context(), "i", metav1.GetOptions{}))(t).Spec)
+	})
+}
+
+func TestTenChangesOnAnOperatorWithOneWorker(t *testing.T) {
+	tell(t, simulate.HubOptions{Workers: 1, Step: 1100 * time.Millisecond}, func(s story) {
+		applyAll := func(parameters string) {
+			for i := range 10 {
+				spec := osacac.BareMetalInstanceSpec().WithHostType("small").WithTemplateID("t").WithTemplateParameters(parameters)
+				testenv.Must(s.instances.Apply(s.Context(), osacac.BareMetalInstance(fmt.Sprint(i), "default").WithSpec(spec), forced))(s)
+			}
+		}
+		applyAll("{}")
+		time.Sleep(time.Hour)
+		applyAll(`{"a":1}`)
+		var calls sync.WaitGroup
+		for i := range 10 {
+			calls.Go(func() {
+				_, err := baremetal.PowerOff(s.Context(), s.instances, fmt.Sprint(i), metav1.PatchOptions{})
+				assert.NoError(s, err)
+			})
+		}
+		calls.Wait()
+		time.Sleep(time.Hour)
+		for _, instance := range testenv.Must(s.instances.List(s.Context(), metav1.ListOptions{}))(s).Items {
+			require.Equal(s, simulate.Host{Provisions: 2, Parameters: `{"a":1}`}, s.hub.Host(instance.UID))
+		}
+	})
+}
+
+// Each of these stories keeps a host off for good if its specs are written as they are, and must not through our clients.
+func TestNoRestartIsLeftPendingOnAHostThatIsOff(t *testing.T) {
+	const settle = ""
+	for name, specs := range map[string][]string{
+		"a trigger leaves":      {"templateID: t, runStrategy: Halted, restartTrigger: 1", settle, "templateID: t, runStrategy: Always"},
+		"a noop with a trigger": {"templateID: noop, runStrategy: Always, restartTrigger: 1"},
+		"on during a job": {
+			"templateID: t, runStrategy: Halted", settle,
+			`templateID: t, runStrategy: Halted, restartTrigger: 1, templateParameters: '{"a":1}'`,
+			`templateID: t, runStrategy: Always, restartTrigger: 1, templateParameters: '{"a":1}'`,
+		},
+	} {
+		for _, isOurs := range []bool{true, false} {
+			tell(t, onMetal3, func(s story) {
+				for _, spec := range specs {
+					switch {
+					case spec == settle:
+						s.later()
+					case isOurs:
+						s.apply(spec)
+					default:
+						s.writeAsItIs(spec)
+					}
+				}
+				require.Equal(s, isOurs, s.hub.Host(s.later().UID).On, name)
+				if isOurs {
+					s.apply(specs[len(specs)-1])
+					require.Zero(s, s.hub.Host(s.later().UID).Reboots, "%s: the trigger counts as used", name)
+				}
+			})
+		}
+	}
+}
+
+// writeAsItIs writes a spec as another tool would, with a 0 for a trigger that it lacks.
+func (s story) writeAsItIs(spec string) {
+	if _, err := s.instances.Get(s.Context(), "i", metav1.GetOptions{}); err != nil {
+		s.apply(strings.Split(spec, ",")[0])
+	}
+	wanted := testenv.Decode[osacac.BareMetalInstanceSpecApplyConfiguration](s, "{"+spec+"}")
+	wanted.WithRestartTrigger(ptr.Deref(wanted.RestartTrigger, 0))
+	patch := testenv.Must(json.Marshal(osacac.BareMetalInstanceApplyConfiguration{Spec: wanted}))(s)
+	testenv.Must(s.instances.Patch(s.Context(), "i", types.MergePatchType, patch, metav1.PatchOptions{}))(s)
+	synctest.Wait()
+}
+
+func TestAPowerOnTakesBackARestartThatAnotherToolHasLeftPending(t *testing.T) {
+	tell(t, onMetal3, func(s story) {
+		s.apply("templateID: t, runStrategy: Halted")
+		s.later()
+		s.writeAsItIs(`restartTrigger: 1, templateParameters: '{"a":1}'`)
+		require.NoError(s, s.ask(baremetal.PowerOn))
+		require.True(s, s.hub.Host(s.later().UID).On)
+	})
+}
+
+func TestOnlyARaiseRestarts(t *testing.T) {
+	tell(t, onMetal3, func(s story) {
+		for i, step := range []struct{ trigger, reboots int }{{3, 0}, {4, 1}, {3, 1}, {0, 1}, {4, 1}, {5, 2}} {
+			s.apply(fmt.Sprint("templateID: t, restartTrigger: ", step.trigger))
+			require.Equal(s, step.reboots, s.hub.Host(s.later().UID).Reboots, i)
+		}
+	})
+}
+
+func TestMetal3IgnoresTheRestartOfAHostWithNoImage(t *testing.T) {
+	tell(t, onMetal3, func(s story) {
+		s.apply("templateID: noop, runStrategy: Always")
+		s.later()
+		require.ErrorContains(s, s.ask(baremetal.Restart), "Metal3 reboots no such host")
+		s.writeAsItIs("restartTrigger: 1")
+		require.ErrorContains(s, baremetal.Failure(s.later()), "Metal3 ignores that")
 	})
 }
 

@@ -14,6 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -143,10 +144,10 @@ func (c *Client) apply(ctx context.Context, object *unstructured.Unstructured, o
 	if !existed || before.GetUID() != after.GetUID() {
 		return Result{Action: Created, Object: after}, nil
 	}
-	if note, noted := after.GetAnnotations()[hostrules.AnnotationConfigVersion]; noted {
-		// That is the client's own bookkeeping, and no change that the caller asked for.
-		if err := unstructured.SetNestedField(before.Object, note, "metadata", "annotations", hostrules.AnnotationConfigVersion); err != nil {
-			return Result{}, err
+	// These are the client's own bookkeeping, and no change that the caller asked for.
+	for _, key := range []string{hostrules.AnnotationConfigVersion, hostrules.AnnotationRestarted} {
+		if note, noted := after.GetAnnotations()[key]; noted {
+			before.SetAnnotations(labels.Merge(before.GetAnnotations(), labels.Set{key: note}))
 		}
 	}
 	return compare(before, after, options.FieldManager)

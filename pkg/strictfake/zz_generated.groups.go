@@ -47,6 +47,11 @@ func (c ordersClient) Watch(ctx context.Context, options metav1.ListOptions) (wa
 	return watchUntilDone(ctx, options, c.OrderInterface.Watch)
 }
 
+// ClearActions is that of the generated fake. The power calls know a fake by it.
+func (c ordersClient) ClearActions() {
+	c.OrderInterface.(interface{ ClearActions() }).ClearActions()
+}
+
 // KarpenterV1 returns the client for karpenter.hypershift.openshift.io/v1.
 func (c *Clientset) KarpenterV1() karpenterv1.KarpenterV1Interface {
 	return karpenterv1Client{&karpenterv1fake.FakeKarpenterV1{Fake: &c.Fake}}
@@ -66,6 +71,11 @@ type openshiftec2nodeclassesClient struct {
 
 func (c openshiftec2nodeclassesClient) Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	return watchUntilDone(ctx, options, c.OpenshiftEC2NodeClassInterface.Watch)
+}
+
+// ClearActions is that of the generated fake. The power calls know a fake by it.
+func (c openshiftec2nodeclassesClient) ClearActions() {
+	c.OpenshiftEC2NodeClassInterface.(interface{ ClearActions() }).ClearActions()
 }
 
 // KarpenterV1beta1 returns the client for karpenter.hypershift.openshift.io/v1beta1.
@@ -89,6 +99,11 @@ func (c openshiftnodepoolsClient) Watch(ctx context.Context, options metav1.List
 	return watchUntilDone(ctx, options, c.OpenshiftNodePoolInterface.Watch)
 }
 
+// ClearActions is that of the generated fake. The power calls know a fake by it.
+func (c openshiftnodepoolsClient) ClearActions() {
+	c.OpenshiftNodePoolInterface.(interface{ ClearActions() }).ClearActions()
+}
+
 // MachineconfigurationV1 returns the client for machineconfiguration.openshift.io/v1.
 func (c *Clientset) MachineconfigurationV1() machineconfigurationv1.MachineconfigurationV1Interface {
 	return machineconfigurationv1Client{&machineconfigurationv1fake.FakeMachineconfigurationV1{Fake: &c.Fake}}
@@ -108,6 +123,11 @@ type osimagestreamsClient struct {
 
 func (c osimagestreamsClient) Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	return watchUntilDone(ctx, options, c.OSImageStreamInterface.Watch)
+}
+
+// ClearActions is that of the generated fake. The power calls know a fake by it.
+func (c osimagestreamsClient) ClearActions() {
+	c.OSImageStreamInterface.(interface{ ClearActions() }).ClearActions()
 }
 
 // OsacV1alpha1 returns the client for osac.openshift.io/v1alpha1.
@@ -131,6 +151,11 @@ func (c baremetalinstancesClient) Watch(ctx context.Context, options metav1.List
 	return watchUntilDone(ctx, options, c.BareMetalInstanceInterface.Watch)
 }
 
+// ClearActions is that of the generated fake. The power calls know a fake by it.
+func (c baremetalinstancesClient) ClearActions() {
+	c.BareMetalInstanceInterface.(interface{ ClearActions() }).ClearActions()
+}
+
 func (c osacv1alpha1Client) BareMetalPools(namespace string) osacv1alpha1.BareMetalPoolInterface {
 	return baremetalpoolsClient{c.OsacV1alpha1Interface.BareMetalPools(namespace)}
 }
@@ -141,4 +166,9 @@ type baremetalpoolsClient struct {
 
 func (c baremetalpoolsClient) Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	return watchUntilDone(ctx, options, c.BareMetalPoolInterface.Watch)
+}
+
+// ClearActions is that of the generated fake. The power calls know a fake by it.
+func (c baremetalpoolsClient) ClearActions() {
+	c.BareMetalPoolInterface.(interface{ ClearActions() }).ClearActions()
 }

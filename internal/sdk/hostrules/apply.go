@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,8 +22,8 @@ import (
 // Apply is a server-side apply of an instance, made safe for the stored one.
 type Apply struct {
 	Config *osacac.BareMetalInstanceApplyConfiguration
-	// Note, unless it is "", is the AnnotationConfigVersion to set first.
-	Note string
+	// Notes are annotations to set first, by a patch of their own.
+	Notes map[string]string
 }
 
 // ForApply returns what to send for a manager's apply. The server takes that only if it still has live.
@@ -50,9 +51,24 @@ func ForApply(live *osacv1alpha1.BareMetalInstance, asked *osacac.BareMetalInsta
 	if err := errors.Join(a.keepAllocation(), a.keepParameters()); err != nil {
 		return Apply{}, err
 	}
-	a.keepTrigger()
 	setPrimary(a.spec.NetworkAttachments, live.Spec.NetworkAttachments)
-	return Apply{Config: safe, Note: noteFor(live, ptr.Deref(a.spec.TemplateID, live.Spec.TemplateID), a.parametersAfter())}, nil
+
+	if live.UID == "" && ptr.Deref(a.spec.ExternalHostID, "") != "" {
+		return Apply{Config: safe}, nil // As for ForCreate, it is a copy of a stored instance.
+	}
+	notes := map[string]string{
+		AnnotationRestarted:     a.keepTrigger(),
+		AnnotationConfigVersion: noteFor(live, ptr.Deref(a.spec.TemplateID, live.Spec.TemplateID), a.parametersAfter()),
+	}
+	maps.DeleteFunc(notes, func(_, note string) bool { return note == "" })
+	if live.UID == "" && notes[AnnotationRestarted] != "" {
+		// There is nothing to patch yet, so the manager owns the note from now on.
+		return Apply{Config: safe.WithAnnotations(map[string]string{AnnotationRestarted: notes[AnnotationRestarted]})}, nil
+	}
+	if note := live.Annotations[AnnotationRestarted]; owners.ownsRestartNote && notes[AnnotationRestarted] == "" {
+		safe.WithAnnotations(map[string]string{AnnotationRestarted: note})
+	}
+	return Apply{Config: safe, Notes: notes}, nil
 }
 
 // applying has one rule for each field of the spec that an apply may not send as it is given.
@@ -116,13 +132,18 @@ func (a applying) parametersAfter() string {
 	return ptr.Deref(a.spec.TemplateParameters, "")
 }
 
-// keepTrigger also sends a trigger that the manager no longer gives, since its removal would restart the host.
-func (a applying) keepTrigger() {
-	if a.spec.RestartTrigger == nil && (!a.own.Has("restartTrigger") || a.live.Spec.RestartTrigger == 0) {
-		return
-	}
+// keepTrigger also sends a trigger that the manager no longer gives, since its removal would restart the host. It returns the Trigger's note.
+func (a applying) keepTrigger() string {
+	stored, isGiven := a.live.Spec.RestartTrigger, a.spec.RestartTrigger != nil
 	strategy := ptr.Deref(a.spec.RunStrategy, a.live.Spec.RunStrategy)
-	a.spec.WithRestartTrigger(triggerToSend(a.live, ptr.Deref(a.spec.RestartTrigger, 0), strategy))
+	if a.spec.RunStrategy == nil && a.ownsAlone("runStrategy") {
+		strategy = ""
+	}
+	trigger := DecideTrigger(a.live, ptr.Deref(a.spec.RestartTrigger, 0), strategy)
+	if isGiven || trigger.Value != stored || (a.own.Has("restartTrigger") && stored != 0) {
+		a.spec.WithRestartTrigger(trigger.Value)
+	}
+	return trigger.Note
 }
 
 // setPrimary suits both schemas: an older one reads primary on each of several attachments, and a newer one refuses false.
@@ -142,7 +163,10 @@ func setPrimary(attachments []osacac.NetworkAttachmentApplyConfiguration, stored
 }
 
 // owners has the names of the spec's fields that one applying manager owns, and those that any other does.
-type owners struct{ own, others sets.Set[string] }
+type owners struct {
+	own, others     sets.Set[string]
+	ownsRestartNote bool
+}
 
 func (o owners) ownsAlone(name string) bool { return o.own.Has(name) && !o.others.Has(name) }
 
@@ -153,7 +177,10 @@ func ownersOf(live *osacv1alpha1.BareMetalInstance, fieldManager string) (owners
 			continue
 		}
 		var fields struct {
-			Spec map[string]json.RawMessage `json:"f:spec"`
+			Spec     map[string]json.RawMessage `json:"f:spec"`
+			Metadata struct {
+				Annotations map[string]json.RawMessage `json:"f:annotations"`
+			} `json:"f:metadata"`
 		}
 		if err := json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields); err != nil {
 			return owners{}, fmt.Errorf("read the managedFields of %q: %w", entry.Manager, err)
@@ -161,6 +188,7 @@ func ownersOf(live *osacv1alpha1.BareMetalInstance, fieldManager string) (owners
 		names := found.others
 		if entry.Manager == fieldManager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == "" {
 			names = found.own
+			_, found.ownsRestartNote = fields.Metadata.Annotations["f:"+AnnotationRestarted]
 		}
 		for key := range fields.Spec {
 			names.Insert(strings.TrimPrefix(key, "f:"))

@@ -65,12 +65,16 @@ func ForUpdate(live, asked *osacv1alpha1.BareMetalInstance) (safe *osacv1alpha1.
 	}
 	// A spec that says nothing of the power does not undo the power calls.
 	spec.RunStrategy = cmp.Or(spec.RunStrategy, stored.RunStrategy)
-	spec.RestartTrigger = triggerToSend(live, spec.RestartTrigger, spec.RunStrategy)
+	trigger := DecideTrigger(live, spec.RestartTrigger, spec.RunStrategy)
+	spec.RestartTrigger = trigger.Value
 
 	for _, key := range ourAnnotations {
 		if value, isStored := live.Annotations[key]; isStored {
 			metav1.SetMetaDataAnnotation(&safe.ObjectMeta, key, value)
 		}
+	}
+	if trigger.Note != "" {
+		metav1.SetMetaDataAnnotation(&safe.ObjectMeta, AnnotationRestarted, trigger.Note)
 	}
 	if note := noteFor(live, spec.TemplateID, spec.TemplateParameters); note != "" {
 		metav1.SetMetaDataAnnotation(&safe.ObjectMeta, AnnotationConfigVersion, note)
@@ -84,6 +88,16 @@ func ForUpdate(live, asked *osacv1alpha1.BareMetalInstance) (safe *osacv1alpha1.
 		}
 	}
 	return safe, nil
+}
+
+// ForCreate returns what to store for a new instance. One that has a host already is a copy of a stored one, and stays as it is.
+func ForCreate(asked *osacv1alpha1.BareMetalInstance) *osacv1alpha1.BareMetalInstance {
+	safe := asked.DeepCopy()
+	if trigger := DecideTrigger(&osacv1alpha1.BareMetalInstance{}, asked.Spec.RestartTrigger, asked.Spec.RunStrategy); trigger.Note != "" && asked.Spec.ExternalHostID == "" {
+		safe.Spec.RestartTrigger = trigger.Value
+		metav1.SetMetaDataAnnotation(&safe.ObjectMeta, AnnotationRestarted, trigger.Note)
+	}
+	return safe
 }
 
 // ourAnnotations are the clients' own bookkeeping, which no caller's object or manifest overwrites.

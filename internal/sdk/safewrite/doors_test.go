@@ -299,8 +299,8 @@ func TestAnInstanceKeepsItsHost(t *testing.T) {
 		t.Run(name, func(t *testing.T) { keeps(t, write) })
 	}
 
-	const clear = `{"spec":{"externalHostID":""}}`
-	require.Empty(t, testenv.Must(instances.Patch(t.Context(), "i", types.MergePatchType, []byte(clear), metav1.PatchOptions{}))(t).Spec.ExternalHostID)
+	const erase = `{"spec":{"externalHostID":""}}`
+	require.Empty(t, testenv.Must(instances.Patch(t.Context(), "i", types.MergePatchType, []byte(erase), metav1.PatchOptions{}))(t).Spec.ExternalHostID)
 }
 
 func TestTheStrictFakeAnswersAsTheClientDoes(t *testing.T) {

@@ -50,11 +50,11 @@ func (w Write) reader(name string) hostrules.Reader {
 	return func(ctx context.Context) (*osacv1alpha1.BareMetalInstance, error) { return w.readInstance(ctx, name) }
 }
 
-func (w Write) patience(ctx context.Context) hostrules.Patience {
+func (w Write) patience() hostrules.Patience {
 	if w.HasNoHub {
 		return hostrules.Patience{}
 	}
-	return hostrules.NewPatience(ctx, w.Options.DryRun)
+	return hostrules.NewPatience(w.Options.DryRun)
 }
 
 // carry makes in whole the changes that the rules have made to our own type's view of it.
@@ -80,11 +80,20 @@ func (w Write) keepHost(ctx context.Context, stored *storedObject, merged threew
 		return nil, err
 	}
 	if hostrules.MayDisturbTheHub(live, safe) {
-		if _, err := w.patience(ctx).AwaitRecorded(ctx, w.reader(live.Name), live); err != nil {
+		if _, err := w.patience().AwaitRecorded(ctx, w.reader(live.Name), live); err != nil {
 			return nil, err
 		}
 	}
 	return carry(merged, asked, safe)
+}
+
+// newInstance applies the rules for a create.
+func newInstance(content threeway.Object) (threeway.Object, error) {
+	asked, err := convert.To[osacv1alpha1.BareMetalInstance](content)
+	if err != nil {
+		return nil, err
+	}
+	return carry(content, asked, hostrules.ForCreate(asked))
 }
 
 // instanceApply is one apply of an instance, which may take several tries.
@@ -99,7 +108,7 @@ type instanceApply struct {
 
 // applyInstance keeps the allocated host, also when it is forced, and also when the allocation comes between its read and its write.
 func (w Write) applyInstance(ctx context.Context, request Request) (err error) {
-	a := instanceApply{Write: w, given: request, hub: w.patience(ctx)}
+	a := instanceApply{Write: w, given: request, hub: w.patience()}
 	if a.whole, err = decodeApply(request.Body); err != nil {
 		return w.refuse(request.Name, err)
 	}
@@ -122,7 +131,7 @@ func (a instanceApply) try(ctx context.Context) error {
 	if err != nil {
 		return a.refuse(a.given.Name, err)
 	}
-	if safe.Note != "" && len(a.Options.DryRun) == 0 {
+	if len(safe.Notes) > 0 && len(a.Options.DryRun) == 0 {
 		if err := a.note(ctx, safe); err != nil {
 			return err
 		}
@@ -171,11 +180,11 @@ func (a instanceApply) readWhenCalm(ctx context.Context) (*osacv1alpha1.BareMeta
 	return a.hub.AwaitRecorded(ctx, a.reader(a.given.Name), live)
 }
 
-// note annotates an instance that the apply will provision again. It is a patch of its own, so that two
-// managers never conflict over the annotation. What it says is true whether or not the apply follows.
+// note writes the annotations that go with an apply. It is a patch of its own, so that two
+// managers never conflict over them. What they say is true whether or not the apply follows.
 func (a instanceApply) note(ctx context.Context, safe hostrules.Apply) error {
 	patch, err := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
-		ResourceVersion: *safe.Config.ResourceVersion, Annotations: map[string]string{hostrules.AnnotationConfigVersion: safe.Note},
+		ResourceVersion: *safe.Config.ResourceVersion, Annotations: safe.Notes,
 	}})
 	if err != nil {
 		return err

@@ -70,6 +70,11 @@ func (w Write) Create(ctx context.Context, object runtime.Object) error {
 			return w.refuse(nameOf(content), err)
 		}
 	}
+	if w.isInstance() {
+		if content, err = newInstance(content); err != nil {
+			return err
+		}
+	}
 	return w.sendObject(ctx, Request{Method: http.MethodPost}, content)
 }
 
