@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"sync"
 	"time"
 
@@ -54,8 +55,12 @@ type HubOptions struct {
 	// Step is how long one of the operator's passes over an instance takes. The default is 100 ms. As on a real hub,
 	// another write in that time makes the pass conflict, and a job or a reboot that it has begun is begun again.
 	Step time.Duration
+	// Workers is how many passes may be under way at once. By default there is no limit. OSAC's operator has one.
+	Workers int
 	// Backoff is the wait after a first failed template. It doubles, up to 15 times that. The default is OSAC's 2 minutes.
 	Backoff time.Duration
+	// FillPools gives each BareMetalPool the instances that it lacks. It writes no pool's status, and shrinks none.
+	FillPools bool
 	// HasHost says whether a free host matches.
 	HasHost func(hostType string, selector map[string]string) bool
 	// RunTemplate returns the error that a provisioning job ends with.
@@ -80,11 +85,13 @@ type Host struct {
 
 // Hub stands in for OSAC's operator, which gives each BareMetalInstance a host and provisions it.
 type Hub struct {
-	options HubOptions
-	client  dynamic.NamespaceableResourceInterface
+	options       HubOptions
+	client, pools dynamic.NamespaceableResourceInterface
 
 	// turn is held while the options' functions may be called. A mutex would stop a synctest bubble's clock.
 	turn chan struct{}
+	// busy has an entry for each pass that is under way.
+	busy chan struct{}
 
 	mu    sync.Mutex
 	hosts map[types.UID]host
@@ -94,7 +101,7 @@ type Hub struct {
 // On a fake cluster its requests are those of the user "system:serviceaccount:osac:operator", unless config impersonates another.
 func NewHub(config *rest.Config, options HubOptions) (*Hub, error) {
 	config = rest.CopyConfig(config)
-	config.QPS = -1
+	config.QPS, config.UserAgent = -1, hubManager
 	if config.Host == memserver.Host && config.Impersonate.UserName == "" {
 		config.Impersonate = rest.ImpersonationConfig{UserName: "system:serviceaccount:osac:operator", Groups: []string{"system:masters"}}
 	}
@@ -104,8 +111,11 @@ func NewHub(config *rest.Config, options HubOptions) (*Hub, error) {
 	}
 	options.Step = cmp.Or(options.Step, 100*time.Millisecond)
 	options.Backoff = cmp.Or(options.Backoff, 2*time.Minute)
-	instances := schema.GroupVersionResource{Group: "osac.openshift.io", Version: "v1alpha1", Resource: "baremetalinstances"}
-	return &Hub{options: options, client: client.Resource(instances), turn: make(chan struct{}, 1), hosts: map[types.UID]host{}}, nil
+	osac := schema.GroupVersion{Group: "osac.openshift.io", Version: "v1alpha1"}
+	return &Hub{
+		options: options, client: client.Resource(osac.WithResource("baremetalinstances")), pools: client.Resource(osac.WithResource("baremetalpools")),
+		turn: make(chan struct{}, 1), busy: make(chan struct{}, cmp.Or(options.Workers, math.MaxInt32)), hosts: map[types.UID]host{},
+	}, nil
 }
 
 // Host returns the machine of the instance with this UID.
@@ -113,6 +123,21 @@ func (h *Hub) Host(instance types.UID) Host {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.hosts[instance].Host
+}
+
+// meet is for the first pass over an instance. One that has a host already, as after a restore, finds it as its spec had left it.
+func (h *Hub) meet(first instance) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if _, isKnown := h.hosts[first.UID]; isKnown {
+		return
+	}
+	var machine host
+	if first.Spec.HostClass != "" {
+		machine.On = cmp.Or(first.Status.RunStrategy, first.Spec.RunStrategy) == "Always"
+		machine.deployed, machine.image = first.Spec.TemplateID != "noop", imageOf(first.Spec.TemplateParameters)
+	}
+	h.hosts[first.UID] = machine
 }
 
 func (h *Hub) machine(instance types.UID) host {
@@ -157,6 +182,9 @@ func (h *Hub) Run(ctx context.Context) error {
 		},
 		Handler: cache.ResourceEventHandlerFuncs{AddFunc: changed, UpdateFunc: func(_, object any) { changed(object) }, DeleteFunc: changed},
 	})
+	if h.options.FillPools {
+		workers.Go(func() error { return h.fillPools(ctx) })
+	}
 	informer.RunWithContext(ctx)
 	if err := workers.Wait(); err != nil {
 		return fmt.Errorf("play OSAC's operator: %w", err)

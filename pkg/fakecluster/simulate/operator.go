@@ -263,11 +263,16 @@ func (p *pass) finishJob(running *job) {
 
 // deploy is what a job that succeeds does to the machine.
 func (p *pass) deploy() {
-	var parameters struct {
+	image := imageOf(p.host.job.parameters)
+	leavesItAlone := p.options.Power == Metal3Power && p.host.deployed && p.host.image == image
+	p.host.On = p.host.On || !leavesItAlone
+	p.host.deployed, p.host.image, p.host.Parameters, p.host.failures = true, image, p.host.job.parameters, 0
+}
+
+func imageOf(parameters string) string {
+	var named struct {
 		ImageURL string `json:"imageURL"`
 	}
-	_ = json.Unmarshal([]byte(p.host.job.parameters), &parameters) // Parameters that do not parse name no image.
-	leavesItAlone := p.options.Power == Metal3Power && p.host.deployed && p.host.image == parameters.ImageURL
-	p.host.On = p.host.On || !leavesItAlone
-	p.host.deployed, p.host.image, p.host.Parameters, p.host.failures = true, parameters.ImageURL, p.host.job.parameters, 0
+	_ = json.Unmarshal([]byte(parameters), &named) // Parameters that do not parse name no image.
+	return named.ImageURL
 }

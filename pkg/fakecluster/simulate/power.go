@@ -16,8 +16,8 @@ func (p *pass) managePower() {
 		p.host.rebooting, p.host.On, p.Status.RestartTrigger = false, true, p.Spec.RestartTrigger
 	case wantsRestart && (p.Spec.RunStrategy == "Halted" || p.host.switching):
 		p.Status.RestartTrigger = p.Spec.RestartTrigger
-	case wantsRestart && !p.host.On && p.options.Power == Metal3Power:
-		// Metal3 reboots no host that is off, and the operator waits for the reboot before it looks at the power.
+	case wantsRestart && (!p.host.On || !p.host.deployed) && p.options.Power == Metal3Power:
+		// Metal3 reboots no host that is off or has no image, and the operator waits for the reboot before it looks at the power.
 		p.report("Progressing", power, metav1.ConditionFalse, "Progressing", "restarting")
 	case wantsRestart:
 		p.host.rebooting = true

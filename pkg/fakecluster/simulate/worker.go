@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/dynamic"
 )
 
-// hubManager is the field manager of OSAC's operator, which is the name of its program.
+// hubManager is the field manager of OSAC's operator, which is the name of its program: it names none in its requests.
 const hubManager = "manager"
 
 // worker makes the operator's passes over one instance.
@@ -76,11 +76,14 @@ func (w *worker) isFatal(err error) bool {
 
 // step makes one pass. It reads at its start, and writes whole objects at its end, as the operator does.
 func (w *worker) step(ctx context.Context, isStale bool) (isBusy bool, err error) {
-	if isStale {
+	w.busy <- struct{}{}
+	defer func() { <-w.busy }()
+	if isStale || w.options.Workers > 0 {
 		if err := w.read(ctx); err != nil {
 			return false, err
 		}
 	}
+	w.meet(w.decoded)
 	before := w.machine(w.decoded.UID)
 	p := pass{options: w.options, instance: w.decoded.clone(), host: before}
 	w.turn <- struct{}{}
@@ -122,7 +125,7 @@ func (w *worker) remember(stored *unstructured.Unstructured) error {
 
 // write stores what a pass has changed, which is either the status or the rest.
 func (w *worker) write(ctx context.Context, after instance) (err error) {
-	before, options := w.decoded, metav1.UpdateOptions{FieldManager: hubManager}
+	before, options := w.decoded, metav1.UpdateOptions{}
 	var next *unstructured.Unstructured
 	switch {
 	case !reflect.DeepEqual(before.Status, after.Status):
