@@ -91,6 +91,33 @@ var schemaYAML = typed.YAMLObject(`types:
                 - name: provisionTrigger
                   type:
                     scalar: numeric
+          - name: conditions
+            type:
+              list:
+                elementType:
+                  map:
+                    fields:
+                    - name: lastTransitionTime
+                      type:
+                        scalar: untyped
+                    - name: message
+                      type:
+                        scalar: string
+                    - name: observedGeneration
+                      type:
+                        scalar: numeric
+                    - name: reason
+                      type:
+                        scalar: string
+                    - name: status
+                      type:
+                        scalar: string
+                    - name: type
+                      type:
+                        scalar: string
+                elementRelationship: associative
+                keys:
+                - type
           - name: message
             type:
               scalar: string
@@ -131,6 +158,8 @@ var schemaYAML = typed.YAMLObject(`types:
           - name: userDataDigest
             type:
               scalar: string
+      default:
+        observedGeneration: 0
 - name: com.github.ironpool-dev.ironpool.api.karpenter.v1.OpenshiftEC2NodeClass
   map:
     fields:

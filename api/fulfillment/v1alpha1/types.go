@@ -27,8 +27,9 @@ type Order struct {
 	// +required
 	Spec OrderSpec `json:"spec,omitempty,omitzero"`
 
-	// status is what the controller last saw.
+	// status is what the controller last saw. Its default makes other tools take a new order for in progress.
 	// +optional
+	// +kubebuilder:default={observedGeneration: 0}
 	Status OrderStatus `json:"status,omitempty,omitzero"`
 }
 
@@ -45,7 +46,7 @@ type OrderList struct {
 
 // OrderSpec is the host that a tenant wants.
 type OrderSpec struct {
-	// tenant is who the host is for. An order with none is Invalid.
+	// tenant is who the host is for. An order with none is Invalid. Once the order has a host, a change is held for good.
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
 	Tenant string `json:"tenant,omitempty"`
@@ -71,7 +72,7 @@ type OrderSpec struct {
 	// +optional
 	TemplateParameters *runtime.RawExtension `json:"templateParameters,omitempty"`
 
-	// restartTrigger restarts the host whenever its value changes.
+	// restartTrigger restarts the host whenever it is raised.
 	// +optional
 	RestartTrigger int64 `json:"restartTrigger,omitempty"`
 
@@ -92,9 +93,15 @@ type OrderStatus struct {
 	Message string `json:"message,omitempty"`
 
 	// observedGeneration is the metadata.generation that the state describes.
-	// It is unset on an order whose state has not changed since an earlier release wrote it.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// conditions are Ready and Held.
+	// +optional
+	// +listType=map
+	// +listMapKey=type
+	// +kubebuilder:validation:MaxItems=8
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
 
 	// placement says where and as what the order is fulfilled. It cannot be changed.
 	// +optional
@@ -148,6 +155,24 @@ type Binding struct {
 	// +optional
 	ProvisionTrigger int64 `json:"provisionTrigger,omitempty"`
 }
+
+// The conditions of an order.
+const (
+	// ConditionReady is True while the host is as the order asks, on or off. Else its reason is the state, or that of ConditionHeld.
+	ConditionReady = "Ready"
+	// ConditionHeld is True while an edit of the order is kept from its host.
+	ConditionHeld = "Held"
+)
+
+// The reasons of ConditionHeld.
+const (
+	// ReasonEditHeld says that the edit waits for spec.provisionTrigger.
+	ReasonEditHeld = "EditHeld"
+	// ReasonTenantChanged says that the host has another tenant's data. No trigger lets that through.
+	ReasonTenantChanged = "TenantChanged"
+	// ReasonNothingHeld goes with the status False.
+	ReasonNothingHeld = "NothingHeld"
+)
 
 // OrderState says how far an order is.
 type OrderState string

@@ -21,7 +21,7 @@ type OrderApplyConfiguration struct {
 	*v1.ObjectMetaApplyConfiguration `json:"metadata,omitempty"`
 	// spec is the host that the tenant wants.
 	Spec *OrderSpecApplyConfiguration `json:"spec,omitzero"`
-	// status is what the controller last saw.
+	// status is what the controller last saw. Its default makes other tools take a new order for in progress.
 	Status *OrderStatusApplyConfiguration `json:"status,omitzero"`
 }
 

@@ -13,7 +13,7 @@ import (
 //
 // OrderSpec is the host that a tenant wants.
 type OrderSpecApplyConfiguration struct {
-	// tenant is who the host is for. An order with none is Invalid.
+	// tenant is who the host is for. An order with none is Invalid. Once the order has a host, a change is held for good.
 	Tenant *string `json:"tenant,omitempty"`
 	// catalogItem is a key of the ConfigMap catalog. It cannot be changed once the order is placed.
 	CatalogItem *string `json:"catalogItem,omitempty"`
@@ -25,7 +25,7 @@ type OrderSpecApplyConfiguration struct {
 	UserDataSecret *string `json:"userDataSecret,omitempty"`
 	// templateParameters is an object with the inputs of the catalog item's template.
 	TemplateParameters *runtime.RawExtension `json:"templateParameters,omitempty"`
-	// restartTrigger restarts the host whenever its value changes.
+	// restartTrigger restarts the host whenever it is raised.
 	RestartTrigger *int64 `json:"restartTrigger,omitempty"`
 	// provisionTrigger, when it is raised, lets a held edit of the SSH key, parameters or user data
 	// provision the host again, which wipes it.

@@ -5,6 +5,7 @@ package v1alpha1
 import (
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	builders "github.com/ironpool-dev/ironpool/internal/sdk/builders"
+	v1 "k8s.io/client-go/applyconfigurations/meta/v1"
 )
 
 // OrderStatusApplyConfiguration represents a declarative configuration of the OrderStatus type for use
@@ -17,8 +18,9 @@ type OrderStatusApplyConfiguration struct {
 	// message says why the order is Invalid, Pending, Blocked or Failed, or that an edit is held.
 	Message *string `json:"message,omitempty"`
 	// observedGeneration is the metadata.generation that the state describes.
-	// It is unset on an order whose state has not changed since an earlier release wrote it.
 	ObservedGeneration *int64 `json:"observedGeneration,omitempty"`
+	// conditions are Ready and Held.
+	Conditions []v1.ConditionApplyConfiguration `json:"conditions,omitempty"`
 	// placement says where and as what the order is fulfilled. It cannot be changed.
 	Placement *PlacementApplyConfiguration `json:"placement,omitzero"`
 	// binding ties the order to its host. An annotation has a copy, for backups.
@@ -54,6 +56,19 @@ func (b *OrderStatusApplyConfiguration) WithMessage(value string) *OrderStatusAp
 // If called multiple times, the ObservedGeneration field is set to the value of the last call.
 func (b *OrderStatusApplyConfiguration) WithObservedGeneration(value int64) *OrderStatusApplyConfiguration {
 	b.ObservedGeneration = &value
+	return b
+}
+
+// WithConditions adds the given value to the Conditions field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Conditions field.
+func (b *OrderStatusApplyConfiguration) WithConditions(values ...*v1.ConditionApplyConfiguration) *OrderStatusApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithConditions")
+		}
+		b.Conditions = append(b.Conditions, *values[i])
+	}
 	return b
 }
 

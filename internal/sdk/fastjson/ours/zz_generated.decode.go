@@ -1018,16 +1018,20 @@ func decode_fulfillmentv1alpha1_OrderStatus(d *fastjson.Decoder, v *fulfillmentv
 			if d.Field(&seen, 2) {
 				v.ObservedGeneration = int64(d.Int(64))
 			}
-		case "placement":
+		case "conditions":
 			if d.Field(&seen, 3) {
+				decode_slice_metav1_Condition(d, &v.Conditions)
+			}
+		case "placement":
+			if d.Field(&seen, 4) {
 				decode_fulfillmentv1alpha1_Placement(d, &v.Placement)
 			}
 		case "binding":
-			if d.Field(&seen, 4) {
+			if d.Field(&seen, 5) {
 				decode_fulfillmentv1alpha1_Binding(d, &v.Binding)
 			}
 		case "userDataDigest":
-			if d.Field(&seen, 5) {
+			if d.Field(&seen, 6) {
 				v.UserDataDigest = string(d.String())
 			}
 		default:
