@@ -15,7 +15,8 @@ rules:
   - {apiGroups: [fulfillment.ironpool.dev], resources: [orders], verbs: [get, list, watch, patch]}
   - {apiGroups: [fulfillment.ironpool.dev], resources: [orders/status], verbs: [update]}
   - {apiGroups: [""], resources: [configmaps], resourceNames: [catalog], verbs: [list, watch]}
-  - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch]}
+  # It patches only the finalizer that keeps a hub's record while orders need it.
+  - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch, patch]}
   - {apiGroups: [""], resources: [events], verbs: [create, patch]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [ironpool-baremetal], verbs: [get, update]}
@@ -122,7 +123,7 @@ spec:
                 format: int64
                 type: integer
               restartTrigger:
-                description: restartTrigger restarts the host whenever its value changes.
+                description: restartTrigger restarts the host whenever it is raised.
                 format: int64
                 type: integer
               runStrategy:
@@ -142,7 +143,7 @@ spec:
                 x-kubernetes-preserve-unknown-fields: true
               tenant:
                 description: tenant is who the host is for. An order with none is
-                  Invalid.
+                  Invalid. Once the order has a host, a change is held for good.
                 maxLength: 253
                 type: string
               userDataSecret:
@@ -153,7 +154,10 @@ spec:
             - runStrategy
             type: object
           status:
-            description: status is what the controller last saw.
+            default:
+              observedGeneration: 0
+            description: status is what the controller last saw. Its default makes
+              other tools take a new order for in progress.
             properties:
               binding:
                 description: binding ties the order to its host. An annotation has
@@ -177,14 +181,74 @@ spec:
                     format: int64
                     type: integer
                 type: object
+              conditions:
+                description: conditions are Ready and Held.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
               message:
                 description: message says why the order is Invalid, Pending, Blocked
                   or Failed, or that an edit is held.
                 type: string
               observedGeneration:
-                description: |-
-                  observedGeneration is the metadata.generation that the state describes.
-                  It is unset on an order whose state has not changed since an earlier release wrote it.
+                description: observedGeneration is the metadata.generation that the
+                  state describes.
                 format: int64
                 type: integer
               placement:

@@ -46,8 +46,10 @@ data:
     if status.state ~= "Running" and status.state ~= "Stopped" then
       return {status = "Progressing", message = status.message}
     end
-    -- A host that works has a message only while an edit is held.
-    if status.message ~= nil then
-      return {status = "Suspended", message = status.message}
+    -- A host that works is not Ready while an edit is held. Suspended would block the sync that ends the hold.
+    for _, condition in ipairs(status.conditions or {}) do
+      if condition.type == "Ready" and condition.status == "False" then
+        return {status = "Degraded", message = condition.message}
+      end
     end
     return {status = "Healthy"}

@@ -25,5 +25,5 @@ spec:
     - apiVersion: fulfillment.ironpool.dev/v1alpha1
       kind: Order
       inProgress: '!has(status.state) || status.?observedGeneration.orValue(metadata.generation) != metadata.generation'
-      failed: status.state in ['Invalid', 'Blocked', 'Failed'] || (status.state in ['Running', 'Stopped'] && has(status.message))
+      failed: status.state in ['Invalid', 'Blocked', 'Failed'] || status.?conditions.orValue([]).exists(c, c.type == 'Held' && c.status == 'True')
       current: status.state in ['Running', 'Stopped']

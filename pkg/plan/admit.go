@@ -102,8 +102,16 @@ func (in admitted) newSteps() (steps []*step) {
 	return steps
 }
 
+// mayHideObjects says that a file or a kustomization cannot be read. That fails the plan, and its objects have not left.
+func (in admitted) mayHideObjects() bool {
+	return slices.ContainsFunc(in.faults, func(fault *manifest.Error) bool { return fault.Field == "" })
+}
+
 // left returns the objects of the base that the input lacks.
 func (in admitted) left() (objects []*unstructured.Unstructured) {
+	if in.mayHideObjects() {
+		return nil
+	}
 	remaining := sets.New[objectKey]()
 	for _, object := range slices.Concat(in.objects, in.faulty) {
 		remaining.Insert(keyOf(object))

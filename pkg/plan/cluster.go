@@ -45,7 +45,7 @@ func (p *planner) list(ctx context.Context, resource schema.GroupVersionResource
 
 // discover goes on without a group that does not answer. Such a one is an aggregated API, and has no pool, class or host.
 func (p *planner) discover(context.Context) ([]*metav1.APIResourceList, error) {
-	lists, err := p.kube.DiscoveryClient.ServerPreferredResources()
+	lists, err := p.kube.ServerPreferredResources()
 	if discovery.IsGroupDiscoveryFailedError(err) {
 		return lists, nil
 	}

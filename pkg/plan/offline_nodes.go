@@ -52,11 +52,12 @@ func (c comparison) pool(s *step) error {
 	}
 
 	pace := disruption.DescribeBudgets(next.Spec.Disruption.Budgets)
-	if live.Hash() != next.Hash() {
+	switch {
+	case live.Hash() != next.Hash():
 		s.add(Detail{Effect: ReplacesNodes, Fields: hashCauses(&s.Entry, decision.Edited), Summary: fmt.Sprintf("replaces every node of %s, %s", s.Name, pace)})
-	} else if drift.Narrows(live, next) {
+	case drift.Narrows(live, next):
 		s.may(ReplacesNodes, fmt.Sprintf("may replace the nodes of %s that the requirements no longer allow, %s", s.Name, pace), requirementsField)
-	} else {
+	default:
 		s.may(ReplacesNodes, fmt.Sprintf("may replace nodes of %s that are outdated, and have been held until now", s.Name), liftedOffline(live, next)...)
 	}
 	s.may(RemovesNodes, fmt.Sprintf("may remove nodes of %s, which consolidation has left alone until now", s.Name), disruption.WidensConsolidation(live, next)...)

@@ -34,25 +34,41 @@ func judgeOrder(s *step, isOffline bool) error {
 
 	edits := entry.changed("spec.sshPublicKey", "spec.templateParameters", "spec.userDataSecret")
 	used := max(stored.Spec.ProvisionTrigger, stored.Status.Binding.ProvisionTrigger)
-	// A plan cannot rule out that the user data changes too.
-	mayDiffer := isOffline || len(edits) > 0 || orders.IsHeld(stored) || want.Spec.UserDataSecret != ""
-	if want.Spec.ProvisionTrigger > used && mayDiffer {
+	edit := orders.Edit{
+		OfTenant: len(entry.changed("spec.tenant")) > 0 || isHeldForItsTenant(stored),
+		// A plan cannot rule out that the user data changes too.
+		OfProvisioning: isOffline || len(edits) > 0 || orders.IsHeld(stored) || want.Spec.UserDataSecret != "",
+		Trigger:        want.Spec.ProvisionTrigger, Used: used,
+	}
+	// Only the hub knows the host's tenant, so a new one beside a hold may be the one that ends it.
+	if isHeldForItsTenant(stored) && want.Spec.Tenant != stored.Spec.Tenant {
+		edit.OfTenant, edit.Used = false, stored.Status.Binding.ProvisionTrigger
+	}
+	switch verdict := edit.Verdict(); {
+	case verdict == orders.ProvisionsAgain:
 		causes := slices.Concat(edits, []string{"spec.provisionTrigger"})
 		entry.add(Detail{Effect: ReprovisionsHost, Count: 1, Fields: causes, Summary: "provisions " + host + " again, which may wipe it"})
-	} else if len(edits) > 0 && orders.IsHeld(stored) {
+	case verdict == orders.HeldForItsTenant:
+		entry.fail(errors.New("a host never goes to another tenant, so this edit would be held for good: delete the order, and order again"))
+	case len(edits) > 0 && orders.IsHeld(stored):
 		entry.note("an edit is held already. This one ends that if it takes it back, and else is held too")
-	} else if len(edits) > 0 {
+	case len(edits) > 0:
 		entry.note("the edit is held until spec.provisionTrigger is set to %d, which may wipe the host", used+1)
 	}
 
 	halted := want.Spec.RunStrategy == osacv1alpha1.RunStrategyHalted
-	if causes := entry.changed("spec.restartTrigger"); len(causes) > 0 && !halted && want.Spec.RestartTrigger != 0 {
+	if causes := entry.changed("spec.restartTrigger"); len(causes) > 0 && !halted && want.Spec.RestartTrigger > stored.Spec.RestartTrigger {
 		entry.add(Detail{Effect: RestartsHost, Count: 1, Fields: causes, Summary: "restarts " + host})
 	}
 	if causes := entry.changed("spec.runStrategy"); len(causes) > 0 && halted {
 		entry.add(Detail{Effect: StopsHost, Count: 1, Fields: causes, Summary: "stops " + host})
 	}
 	return nil
+}
+
+func isHeldForItsTenant(order *fulfillmentv1alpha1.Order) bool {
+	hold := orders.HoldOf(order)
+	return hold != nil && hold.Reason == fulfillmentv1alpha1.ReasonTenantChanged
 }
 
 func deleteOrder(entry *Entry, object *unstructured.Unstructured, causes []string) error {

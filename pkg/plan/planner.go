@@ -146,7 +146,7 @@ func (p *planner) tryAll(ctx context.Context) ([]*step, error) {
 		p.planned[s.key()] = s
 	}
 	deleted, err := p.findDeleted(ctx)
-	if err != nil || p.in.base.IsWhole || p.options.ByIronpool {
+	if err != nil || p.in.base.IsWhole || p.options.ByIronpool || p.in.mayHideObjects() {
 		return append(steps, deleted...), err
 	}
 	absent, err := p.findAbsent(ctx, steps)

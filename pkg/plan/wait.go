@@ -92,7 +92,7 @@ func (w *waiter) lagOf(s *step) (string, error) {
 	case s.unread != nil && isOfTheFleet(kind):
 		return "", s.unread
 	case s.unread != nil:
-		return "", nil // A role for this job reads no Secret, and none of the kinds that no plan can judge.
+		return "", nil //nolint:nilerr // A role for this job reads no Secret, and none of the kinds that no plan can judge.
 	case s.Action == Deleted:
 		return "it has left the files, and is still on the cluster", nil
 	case s.Action == Absent:

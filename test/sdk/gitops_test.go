@@ -64,7 +64,7 @@ func TestFluxsHealthChecks(t *testing.T) {
 		{instance, "templateID: noop", "phase: Ready, " + failedJob + "]", "Current"},
 		{order, "", "state: Running, observedGeneration: 1", "InProgress"},
 		{order, "", "state: Blocked", "Failed"},
-		{order, "", "state: Running, message: an edit is held", "Failed"},
+		{order, "", `state: Running, conditions: [{type: Held, status: "True"}]`, "Failed"},
 		{order, "", "state: Stopped, observedGeneration: 2", "Current"},
 	} {
 		object := testenv.Decode[unstructured.Unstructured](t, fmt.Sprintf("{kind: %s, metadata: {generation: 2}, spec: {%s}, status: {%s}}", c.check.Kind, c.spec, c.status))

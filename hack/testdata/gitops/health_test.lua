@@ -38,6 +38,6 @@ expect("Progressing", "BareMetalInstance", {}, {phase = "Ready", provisioningJob
 expect("Progressing", "Order", {}, nil)
 expect("Progressing", "Order", {}, {state = "Running", observedGeneration = 1})
 expect("Degraded", "Order", {}, {state = "Blocked"})
-expect("Suspended", "Order", {}, {state = "Running", message = "an edit is held"})
+expect("Degraded", "Order", {}, {state = "Running", conditions = {ready("False", 2)}})
 expect("Healthy", "Order", {}, {state = "Stopped", observedGeneration = 2})
 print("the health checks pass")

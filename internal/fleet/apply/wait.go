@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"k8s.io/client-go/rest"
 
@@ -15,7 +14,6 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 	"github.com/ironpool-dev/ironpool/internal/sdk/hostrules"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
-	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
 
 // Wait waits until what was applied is done, by the verdicts of package status. It does not wait for a pool's nodes.
@@ -29,9 +27,6 @@ func Wait(ctx context.Context, config *rest.Config, outcomes []Outcome, notice, 
 		if kind, _ := kinds.Of(object.GroupVersionKind()); kind.Word() == "" && !input.IsNodePool(object) {
 			notice.Say("%s has no readiness to wait for", input.Describe(object))
 			continue
-		}
-		if err := outcome.checkRestart(); err != nil {
-			return fmt.Errorf("wait for %s: %w", input.Describe(object), err)
 		}
 		selection := status.Selection{Namespace: object.GetNamespace(), WithoutNodes: true}
 		selection.Add(object.GetKind(), object.GetName())
@@ -53,19 +48,6 @@ func (o Outcome) instances() (given, stored *osacv1alpha1.BareMetalInstance, err
 	return given, stored, errors.Join(givenErr, storedErr)
 }
 
-// checkRestart fails if the apply has asked for a restart that the hub would only acknowledge.
-func (o Outcome) checkRestart() error {
-	_, stored, err := o.instances()
-	if stored == nil || err != nil {
-		return err
-	}
-	isChanged := slices.ContainsFunc(o.Changes, func(change ssa.Change) bool { return change.Field == "spec.restartTrigger" })
-	if !isChanged || stored.Spec.RestartTrigger == stored.Status.RestartTrigger {
-		return nil
-	}
-	return baremetal.CheckRestart(stored)
-}
-
 // HeldRestart returns an error that wraps baremetal.ErrNoReboot if an instance's restartTrigger was not written,
 // since its host was not known to be on.
 func (o Outcome) HeldRestart() error {
@@ -73,6 +55,9 @@ func (o Outcome) HeldRestart() error {
 	if stored == nil || err != nil || !hostrules.IsRestartUnsent(stored, given.Spec.RestartTrigger) {
 		return err
 	}
-	return fmt.Errorf("%s: spec.restartTrigger was held back, since the host was not on and %w: apply again once it is Running",
-		input.Describe(o.Object), baremetal.ErrNoReboot)
+	cause := baremetal.CheckRestart(stored)
+	if cause == nil {
+		cause = baremetal.ErrNoReboot
+	}
+	return fmt.Errorf("%s: spec.restartTrigger was held back until an apply that can restart the host: %w", input.Describe(o.Object), cause)
 }

@@ -1,4 +1,5 @@
-// Package orders reads what the fulfilment controller leaves on an order.
+// Package orders decides what becomes of an order and its instance. The fulfilment controller carries its decisions
+// out, and the plan reports them. Nothing here reads or writes a cluster. Start at Decide.
 package orders
 
 import (
@@ -7,6 +8,9 @@ import (
 	"fmt"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 )
@@ -14,12 +18,19 @@ import (
 // Controller is the name of the fulfilment controller's Lease, and its field manager.
 const Controller = "ironpool-baremetal"
 
-// ErrHeld begins the message about an edit that waits for spec.provisionTrigger.
-var ErrHeld = errors.New("an edit is held")
-
 // IsHeld says whether an order's host is provisioned from something else than the order now asks for.
-func IsHeld(order *fulfillmentv1alpha1.Order) bool {
-	return strings.Contains(order.Status.Message, ErrHeld.Error())
+func IsHeld(order *fulfillmentv1alpha1.Order) bool { return HoldOf(order) != nil }
+
+// HoldOf returns the hold that an order's status has, or nil.
+func HoldOf(order *fulfillmentv1alpha1.Order) *Hold {
+	held := meta.FindStatusCondition(order.Status.Conditions, fulfillmentv1alpha1.ConditionHeld)
+	if held == nil {
+		return holdInMessage(order)
+	}
+	if held.Status != metav1.ConditionTrue {
+		return nil
+	}
+	return &Hold{Reason: held.Reason, Message: held.Message}
 }
 
 // The parameters that the controller fills in from the fields of the same names.

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
+	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/fleet/controller"
 )
 
@@ -78,9 +79,14 @@ func (h *hub) prove(ctx context.Context, o *order, found *metav1.PartialObjectMe
 	if err != nil {
 		return err
 	}
-	isOwn := live.Annotations[annotationOrder] == o.digest() || o.mayOwnUnmarked(live)
-	if !isOwn || live.Spec.TemplateID != o.bound.Placement.TemplateID {
-		return fmt.Errorf("the instance of this order's binding is of another order, tenant or template; %w", errUnproven)
+	if tenant := live.Annotations[osacv1alpha1.AnnotationTenant]; tenant != o.Spec.Tenant {
+		return fmt.Errorf("this order's annotation names the instance %s, which belongs to the tenant %q; %w", live.Name, tenant, errUnproven)
+	}
+	if live.Annotations[annotationOrder] != o.digest() && !isUnmarked(live) {
+		return fmt.Errorf("this order's annotation names the instance %s, which is that of another order; %w", live.Name, errUnproven)
+	}
+	if live.Spec.TemplateID != o.bound.Placement.TemplateID {
+		return fmt.Errorf("this order's annotation names the instance %s, whose templateID is %q; %w", live.Name, live.Spec.TemplateID, errUnproven)
 	}
 	return nil
 }

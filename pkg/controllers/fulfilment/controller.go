@@ -24,7 +24,8 @@ const (
 	byID       = "id"
 	byHub      = "hub" // "" for an order that is not placed
 	byUserData = "user-data"
-	byPin      = "pin" // the hub and the cluster that it was
+	byDigest   = "digest" // of instances, for the order that each was made for
+	byPin      = "pin"    // the hub and the cluster that it was
 )
 
 type reconciler struct {
@@ -104,6 +105,9 @@ func (r *reconciler) watch(ctx context.Context) error {
 			if old != nil && current == nil {
 				r.wake(byID, newOrder(old).id()) // Its rival may go on now.
 			}
+			if old == nil || current == nil || newOrder(old).hub() != newOrder(current).hub() {
+				r.queue.Add(everyRecord)
+			}
 		}),
 		controller.OnObject(r.catalog, func(*corev1.ConfigMap) { r.wake(byHub, "") }),
 		controller.OnObject(r.secrets, func(secret *corev1.Secret) {
@@ -111,8 +115,8 @@ func (r *reconciler) watch(ctx context.Context) error {
 			r.wake(byHub, secret.Name)
 			if isHub(secret) {
 				r.wake(byHub, "")
-				r.queue.Add("") // no order, but the hubs are brought up to date
 			}
+			r.queue.Add(everyRecord)
 		}),
 	)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -188,6 +189,19 @@ func (f fleet) noOrders() error {
 	return testenv.Want(len(testenv.Must(f.orders.List(f.ctx, metav1.ListOptions{}))(f).Items), 0)
 }
 
+func (f fleet) noRecordIsHeld() error {
+	secrets := testenv.Must(f.kube.CoreV1().Secrets(namespace).List(f.ctx, metav1.ListOptions{}))(f).Items
+	return testenv.Want(slices.ContainsFunc(secrets, func(secret corev1.Secret) bool { return len(secret.Finalizers) > 0 }), false)
+}
+
+// conditions returns the status and the reason of Ready, and then those of Held.
+func (f fleet) conditions(orderName string) (text string) {
+	for _, condition := range f.order(orderName).Status.Conditions {
+		text += fmt.Sprintf("%s=%s(%s) ", condition.Type, condition.Status, condition.Reason)
+	}
+	return strings.TrimSpace(text)
+}
+
 // cleanUp deletes every order, and checks that nothing is left and nothing has leaked.
 func (f fleet) cleanUp() {
 	shown := fmt.Sprint(
@@ -196,6 +210,7 @@ func (f fleet) cleanUp() {
 	)
 	f.deleteAll()
 	testenv.Eventually(f, f.noOrders)
+	testenv.Eventually(f, f.noRecordIsHeld)
 	for hubName := range f.hubs {
 		require.Empty(f, f.instances(hubName))
 		require.Empty(f, f.secrets(hubName))

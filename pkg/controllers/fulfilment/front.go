@@ -16,6 +16,9 @@ import (
 // sync does what needs only the front cluster, and hands a placed order to its hub's own workers.
 func (r *reconciler) sync(ctx context.Context, orderName string) error {
 	r.refreshHubs()
+	if orderName == everyRecord {
+		return r.tendRecords(ctx)
+	}
 	o, err := r.get(orderName)
 	if o == nil || o.DeletionTimestamp != nil {
 		delete(r.waiting, orderName)
@@ -74,12 +77,9 @@ func (r *reconciler) handOver(ctx context.Context, o *order) error {
 	return nil
 }
 
-func (r *reconciler) validate(o *order, on fulfillmentv1alpha1.Backend) (request, error) {
-	userData, err := controller.Cached[*corev1.Secret](r.secrets, r.Namespace, o.Spec.UserDataSecret)
-	if err != nil {
-		return request{}, err
-	}
-	return validate(o, on, userData)
+// userDataOf returns the Secret that an order names, or nil.
+func (r *reconciler) userDataOf(o *order) (*corev1.Secret, error) {
+	return controller.Cached[*corev1.Secret](r.secrets, r.Namespace, o.Spec.UserDataSecret)
 }
 
 // abandon lets a deleted order go without its instance.
@@ -91,30 +91,4 @@ func (r *reconciler) abandon(ctx context.Context, o *order) error {
 	}
 	r.warn(o, "HubDecommissioned", fmt.Sprintf("hub %q is decommissioned, so this order's instance was not deleted", o.hub()))
 	return r.patchFinalizer(ctx, o, controller.WithoutFinalizer)
-}
-
-// refreshHubs keeps one running hub for each record. A Secret that has lost the label gets no new
-// orders, but stays a hub for those that it has.
-func (r *reconciler) refreshHubs() {
-	records := map[string]*corev1.Secret{}
-	inUse := r.informer.GetIndexer().ListIndexFuncValues(byHub)
-	for _, cached := range r.secrets.GetStore().List() {
-		if secret := cached.(*corev1.Secret); isHub(secret) || slices.Contains(inUse, secret.Name) {
-			records[secret.Name] = secret
-		}
-	}
-	for hubName, h := range r.hubs {
-		if record := records[hubName]; record != nil && sameConnection(record, h.record) {
-			h.record = record
-			continue
-		}
-		h.stop()
-		delete(r.hubs, hubName)
-	}
-	for hubName, record := range records {
-		if r.hubs[hubName] == nil {
-			r.hubs[hubName] = r.startHub(record)
-			r.wake(byHub, hubName)
-		}
-	}
 }

@@ -16,17 +16,12 @@ import (
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/fleet/controller"
+	"github.com/ironpool-dev/ironpool/internal/fleet/orders"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 )
 
 // hubTimeout leaves a sync the time to report a hub that does not answer.
 const hubTimeout = 20 * time.Second
-
-// outcome is what an order is to say.
-type outcome struct {
-	state fulfillmentv1alpha1.OrderState
-	cause error
-}
 
 // sync brings one placed order's instance in line with it, and copies the instance's state back.
 func (h *hub) sync(ctx context.Context, orderName string) error {
@@ -40,38 +35,55 @@ func (h *hub) sync(ctx context.Context, orderName string) error {
 	hubCtx, cancel := context.WithTimeout(ctx, hubTimeout)
 	defer cancel()
 
-	result, gone := outcome{state: fulfillmentv1alpha1.StateDeleting}, false
+	err = h.carryOut(ctx, hubCtx, o)
+	fault, isHubs := errors.AsType[hubFault](err)
+	if !isHubs || apierrors.IsConflict(err) || ctx.Err() != nil {
+		return err
+	}
+	err = fmt.Errorf("hub %q: %w", h.name, fault.error)
+	return errors.Join(err, h.front.report(ctx, o, fulfillmentv1alpha1.StateBlocked, err))
+}
+
+// hubFault is an error that the order reports as Blocked. Any other is of the front cluster, and only makes the sync try again.
+type hubFault struct{ error }
+
+func (f hubFault) Unwrap() error { return f.error }
+
+// carryOut uses hubCtx for each request to the hub.
+func (h *hub) carryOut(ctx, hubCtx context.Context, o *order) error {
 	cluster, found, err := h.locate(hubCtx, o)
 	switch {
 	case errors.Is(err, errUnproven) && o.DeletionTimestamp != nil:
-		gone, err = true, nil // Nothing on the hub is this order's.
+		return h.front.patchFinalizer(ctx, o, controller.WithoutFinalizer) // Nothing on the hub is this order's.
 	case err != nil:
+		return hubFault{err}
 	case cluster != o.bound.Cluster || o.unproven:
 		o.bound.Cluster, o.unproven = cluster, false
 		status := o.Status
 		status.State = cmp.Or(status.State, fulfillmentv1alpha1.StatePlaced)
-		defer h.front.queue.Add(orderName) // The binding has another copy to write.
+		defer h.front.queue.Add(o.Name) // The binding has another copy to write.
 		return h.front.setStatus(ctx, o, status)
 	case o.DeletionTimestamp != nil:
-		gone, err = h.remove(hubCtx, o, found)
-		result.cause = h.whyNotGone(hubCtx, found)
-	case found == nil || found.DeletionTimestamp == nil:
-		result, err = h.fulfil(hubCtx, o, found)
+		gone, err := h.remove(hubCtx, o, found)
+		if err != nil {
+			return hubFault{err}
+		}
+		if gone {
+			return h.front.patchFinalizer(ctx, o, controller.WithoutFinalizer)
+		}
+		h.queue.AddAfter(o.Name, 5*time.Second) // The informer may not be watching.
+		return h.front.reportOutcome(ctx, o, orders.Outcome{State: fulfillmentv1alpha1.StateDeleting, Cause: h.whyNotGone(hubCtx, found)})
 	}
-	switch {
-	case apierrors.IsConflict(err) || ctx.Err() != nil:
-		return err
-	case err != nil:
-		err = fmt.Errorf("hub %q: %w", h.name, err)
-		return errors.Join(err, h.front.report(ctx, o, fulfillmentv1alpha1.StateBlocked, err))
-	case gone:
-		return h.front.patchFinalizer(ctx, o, controller.WithoutFinalizer)
-	case o.DeletionTimestamp != nil:
-		h.queue.AddAfter(orderName, 5*time.Second) // in case the informer is not watching
-	default:
-		h.queue.AddAfter(orderName, time.Minute) // no watch tells of the hub's Secrets
+
+	h.queue.AddAfter(o.Name, time.Minute) // No watch tells of the hub's Secrets.
+	if found != nil && found.DeletionTimestamp != nil {
+		return h.front.report(ctx, o, fulfillmentv1alpha1.StateDeleting, nil)
 	}
-	return h.front.report(ctx, o, result.state, result.cause)
+	outcome, err := h.fulfil(hubCtx, o, found)
+	if err != nil {
+		return hubFault{err}
+	}
+	return h.front.reportOutcome(ctx, o, outcome)
 }
 
 // locate makes sure that this is the order's cluster, and returns its identity and the order's instance, or nil.

@@ -36,7 +36,9 @@ func TestFulfilment(t *testing.T) {
 		f.run("OpenStack", testOpenStack, "east")
 		f.run("a failed template", testFailedTemplate, "east")
 		f.run("a record that leads elsewhere", testAnotherCluster, "east")
-		f.run("a record that is made again", testRecordMadeAgain, "east")
+		f.run("a record that is deleted with its orders", testRecordOutlastsItsOrders, "east")
+		f.run("git comes before the backup", testAnOrderFromGitTakesNoSecondHost, "east", "west")
+		f.run("another tenant, and an older trigger", testTenantAndTrigger, "east")
 		f.run("an instance that does not decode", testUndecodableInstance, "east")
 	})
 }
@@ -98,6 +100,7 @@ func (f fleet) requireHubsUntouched(writes *testenv.Writes) {
 func testInvalidOrders(f fleet) {
 	var writes testenv.Writes
 	f.start(&writes)
+	f.setUserData("empty", "")
 	f.setUserData("large", strings.Repeat(secret, 10000))
 	for i, c := range [][2]string{
 		{valid + "userDataSecret: late", `Secret "late": not found`},
@@ -109,6 +112,7 @@ func testInvalidOrders(f fleet) {
 		{"tenant: blue, catalogItem: ironic", "write metal3, bcm or openstack"},
 		{valid + "sshPublicKey: nonsense", "does not parse"},
 		{valid + "userDataSecret: large", "over the limit of 65536"},
+		{valid + "userDataSecret: empty", "the user data is empty"},
 		{valid + "userDataSecret: east", `no key "userdata"`},
 		{valid + "templateParameters: {sshPublicKey: x}", "may not set sshPublicKey"},
 		{valid + "templateParameters: {userDataSecret: x}", "may not set userDataSecret"},
@@ -220,6 +224,6 @@ func testKilled(f fleet) {
 	require.ElementsMatch(f, want, got)
 
 	f.deleteAll()
-	testenv.OneWriteAtATime(f, f.start, f.noOrders)
+	testenv.OneWriteAtATime(f, f.start, func() error { return errors.Join(f.noOrders(), f.noRecordIsHeld()) })
 	f.cleanUp()
 }

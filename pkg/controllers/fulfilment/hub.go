@@ -117,8 +117,9 @@ func (h *hub) start(ctx context.Context) error {
 	h.metadata = metadataClient.Resource(resource).Namespace(h.namespace)
 	h.instances = metadatainformer.NewFilteredMetadataInformer(metadataClient, resource, h.namespace, 0, cache.Indexers{}, nil).Informer()
 	orderID := func(instance *metav1.PartialObjectMetadata) string { return instance.Labels[osacv1alpha1.LabelOrderID] }
+	digest := func(instance *metav1.PartialObjectMetadata) string { return instance.Annotations[annotationOrder] }
 	if err := errors.Join(
-		h.instances.AddIndexers(cache.Indexers{byID: controller.Index(orderID)}),
+		h.instances.AddIndexers(cache.Indexers{byID: controller.Index(orderID), byDigest: controller.Index(digest)}),
 		controller.OnObject(h.instances, func(instance *metav1.PartialObjectMetadata) {
 			h.front.wake(byID, orderID(instance))
 		}),

@@ -2,11 +2,12 @@ package fulfilment
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
@@ -17,7 +18,6 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/fleet/controller"
 	"github.com/ironpool-dev/ironpool/internal/fleet/orders"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
-	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 	fulfillmentlisters "github.com/ironpool-dev/ironpool/listers/fulfillment/v1alpha1"
 )
 
@@ -69,29 +69,24 @@ func (s orderStore) get(orderName string) (*order, error) {
 	return newOrder(cached), nil
 }
 
-// report sets the order's state for its present spec. A cause becomes its message, and an Event.
+// report is for a state that comes from no decision, so a hold stays as it is.
 func (s orderStore) report(ctx context.Context, o *order, state fulfillmentv1alpha1.OrderState, cause error) error {
-	status := o.Status
-	status.State, status.Message, status.ObservedGeneration = state, "", o.Generation
-	if cause != nil {
-		status.Message = convert.Message(cause)
-	}
-	isNews := status.State != o.Status.State || status.Message != o.Status.Message
-	isBehind := !o.hasOlderStatus() && (o.Status.ObservedGeneration != o.Generation || o.Status.UserDataDigest != o.userDataDigest)
-	if !isNews && !isBehind && (o.unproven || o.bound.ProvisionTrigger == o.Status.Binding.ProvisionTrigger) {
+	return s.reportOutcome(ctx, o, orders.Outcome{State: state, Cause: cause, Hold: orders.HoldOf(o.Order)})
+}
+
+// reportOutcome sets the order's status for its present spec. A new message becomes an Event too.
+func (s orderStore) reportOutcome(ctx context.Context, o *order, outcome orders.Outcome) error {
+	status := outcome.Status(o.Order)
+	isBehind := !o.unproven && (o.Status.UserDataDigest != o.userDataDigest || o.bound.ProvisionTrigger != o.Status.Binding.ProvisionTrigger)
+	if !isBehind && equality.Semantic.DeepEqual(status, o.Status) {
 		return nil
 	}
 	if err := s.setStatus(ctx, o, status); err != nil {
 		return err
 	}
-	if !isNews || cause == nil {
-		return nil
+	if isNews := status.State != o.Status.State || status.Message != o.Status.Message; isNews && status.Message != "" {
+		s.warn(o, meta.FindStatusCondition(status.Conditions, fulfillmentv1alpha1.ConditionReady).Reason, status.Message)
 	}
-	reason := string(state)
-	if errors.Is(cause, orders.ErrHeld) {
-		reason = "EditHeld"
-	}
-	s.warn(o, reason, status.Message)
 	return nil
 }
 

@@ -11,9 +11,11 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/fleet/controller"
+	"github.com/ironpool-dev/ironpool/internal/fleet/orders"
 )
 
 // place gives an order to the hub with the fewest, among those that can take it.
@@ -22,13 +24,21 @@ func (r *reconciler) place(ctx context.Context, o *order) error {
 	if err != nil {
 		return err
 	}
+	userData, err := r.userDataOf(o)
+	if err != nil {
+		return err
+	}
 	var item catalogItem
 	if item, err = lookUp(catalog, o.Spec.CatalogItem); err == nil {
-		_, err = r.validate(o, item.Backend)
+		_, err = orders.Validate(o.Spec, item.Backend, userData)
 	}
 	if err != nil {
 		delete(r.waiting, o.Name)
 		return r.report(ctx, o, fulfillmentv1alpha1.StateInvalid, err) // a change of an input wakes it
+	}
+
+	if mayGoOn, err := r.checkNoEarlierHost(ctx, o, item); !mayGoOn {
+		return err
 	}
 
 	var best *hub
@@ -36,7 +46,7 @@ func (r *reconciler) place(ctx context.Context, o *order) error {
 	var reasons []string
 	for _, hubName := range slices.Sorted(maps.Keys(r.hubs)) {
 		h := r.hubs[hubName]
-		if !isHub(h.record) || isDecommissioned(h.record) {
+		if !isHub(h.record) || isDecommissioned(h.record) || h.record.DeletionTimestamp != nil {
 			continue
 		}
 		placed, err := r.informer.GetIndexer().IndexKeys(byHub, hubName)
@@ -67,10 +77,21 @@ func (r *reconciler) place(ctx context.Context, o *order) error {
 	if r.canTake(best, item) != nil {
 		return nil //nolint:nilerr // the answer has come in since the choice, and the next pass chooses again
 	}
+	if err := r.holdRecord(ctx, best.record, true); err != nil {
+		return errors.Join(err, r.reportIfForbidden(ctx, o, err))
+	}
 	delete(r.waiting, o.Name)
 	o.bound.Cluster, o.bound.Placement = seen.cluster, item.placedOn(best)
 	// The hub is written to only once this is in the cache, or a crash would leak a host.
-	return r.setStatus(ctx, o, fulfillmentv1alpha1.OrderStatus{State: fulfillmentv1alpha1.StatePlaced, ObservedGeneration: o.Generation})
+	return r.setStatus(ctx, o, orders.Outcome{State: fulfillmentv1alpha1.StatePlaced}.Status(o.Order))
+}
+
+// reportIfForbidden names the right that a role from an earlier release lacks.
+func (r *reconciler) reportIfForbidden(ctx context.Context, o *order, err error) error {
+	if !apierrors.IsForbidden(err) {
+		return nil
+	}
+	return r.report(ctx, o, fulfillmentv1alpha1.StatePending, fmt.Errorf("%w; apply this version's deploy.yaml", err))
 }
 
 // canTake says why a hub can take no order of this item. One that has not been heard from yet may.

@@ -11,9 +11,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/fleet/controller"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
@@ -71,13 +73,8 @@ func testDeadHub(f fleet) {
 	f.delete("east-2")
 	f.await("east-2", fulfillmentv1alpha1.StateBlocked, `hub "east"`)
 	require.NoError(f, f.kube.CoreV1().Secrets(namespace).Delete(f.ctx, "east", metav1.DeleteOptions{}))
-	f.await("east-2", fulfillmentv1alpha1.StateBlocked, annotationDecommissioned)
-	f.apply(
-		fmt.Sprintf(
-			`{apiVersion: v1, kind: Secret, metadata: {name: east, namespace: ironpool, annotations: {%s: "true"}}}`,
-			annotationDecommissioned,
-		),
-	)
+	decommission := fmt.Sprintf(`{"metadata":{"annotations":{%q:"true"}}}`, annotationDecommissioned)
+	testenv.Must(f.kube.CoreV1().Secrets(namespace).Patch(f.ctx, "east", types.MergePatchType, []byte(decommission), metav1.PatchOptions{}))(f)
 	f.awaitGone("east-2")
 	testenv.Eventually(f, func() error {
 		events := testenv.Must(f.kube.CoreV1().Events(namespace).List(f.ctx, metav1.ListOptions{FieldSelector: "reason=HubDecommissioned"}))(f)
@@ -145,8 +142,20 @@ func upgradeFrom(release testplane.Release) func(fleet) {
 		f.start(&writes)
 		f.patch("full", `{"templateParameters":null}`)
 		f.await("full", fulfillmentv1alpha1.StateRunning, "an edit is held")
-		f.requireHubsUntouched(&writes)
-		require.Equal(f, instances, f.instances("east"))
+		if release != testplane.FirstRelease {
+			testenv.Eventually(f, func() error { return testenv.Want(f.conditions("held"), "Ready=False(EditHeld) Held=True(EditHeld)") })
+		}
+		// An instance gains its marks for a backup, and nothing else happens to it or to its host.
+		for _, before := range instances {
+			var after *osacv1alpha1.BareMetalInstance
+			testenv.Eventually(f, func() error {
+				after = testenv.Must(f.client("east").Get(f.ctx, before.Name, metav1.GetOptions{}))(f)
+				return testenv.Want(after.Annotations[controller.AnnotationRestoreStatus], "true")
+			})
+			require.Equal(f, before.Spec, after.Spec)
+			require.Equal(f, before.Status, after.Status)
+			require.Subset(f, after.Annotations, before.Annotations)
+		}
 		require.Equal(f, secrets, f.secrets("east"))
 		f.cleanUp()
 	}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/fleet/orders"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 )
 
@@ -30,7 +31,7 @@ func testRestoredHub(f fleet) {
 	stop()
 
 	// The hub goes back to before the trigger was used. Its stand-in provisions for that, which a restored one would not.
-	goBack := fmt.Sprintf(`{"metadata":{"annotations":{%q:null}},"spec":{"templateParameters":%q}}`, annotationProvisioned, backup.Spec.TemplateParameters)
+	goBack := fmt.Sprintf(`{"metadata":{"annotations":{%q:null}},"spec":{"templateParameters":%q}}`, orders.AnnotationProvisioned, backup.Spec.TemplateParameters)
 	testenv.Must(f.client("east").Patch(f.ctx, backup.Name, types.MergePatchType, []byte(goBack), metav1.PatchOptions{}))(f)
 	// A backup holds the status that goes with its spec, so the restore is not done until the stand-in has written that.
 	testenv.Eventually(f, func() error {

@@ -3,6 +3,7 @@ package fulfilment
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -15,9 +16,11 @@ import (
 
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/fleet/orders"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 )
 
 // restore creates an order as a backup has it: with its metadata and spec, a new UID and no status.
@@ -107,7 +110,7 @@ func testHeldEdits(f fleet) {
 		require.Equal(f, f.instance("a").Spec.TemplateParameters, f.machine("a").Parameters, "Running means that it is done")
 		if i == 2 {
 			require.Len(f, f.secrets("east"), 1)
-			require.Equal(f, secret+" changed", string(f.secrets("east")[0].Data[userDataKey]))
+			require.Equal(f, secret+" changed", string(f.secrets("east")[0].Data[orders.UserDataKey]))
 			require.Contains(f, f.machine("a").Parameters, `"`+f.secrets("east")[0].Name+`"`)
 		}
 	}
@@ -188,17 +191,74 @@ func testAnotherCluster(f fleet) {
 	f.cleanUp()
 }
 
-func testRecordMadeAgain(f fleet) {
-	f.start(&testenv.Writes{})
+func testRecordOutlastsItsOrders(f fleet) {
+	stop := f.start(&testenv.Writes{})
 	f.place("a", valid)
 	f.await("a", fulfillmentv1alpha1.StateRunning, "")
+	stop()
 	require.NoError(f, f.kube.CoreV1().Secrets(namespace).Delete(f.ctx, "east", metav1.DeleteOptions{}))
-	f.await("a", fulfillmentv1alpha1.StateBlocked, "is gone")
-	f.delete("a")
-	f.place("barrier", valid)
-	f.await("barrier", fulfillmentv1alpha1.StatePending, "")
-	f.await("a", fulfillmentv1alpha1.StateBlocked, "is gone")
-	f.apply(f.records["east"])
+	f.start(&testenv.Writes{})
+	f.place("late", valid)
+	f.await("late", fulfillmentv1alpha1.StatePending, "no hub can take")
+	f.cleanUp()
+	testenv.Eventually(f, func() error {
+		return testenv.Gone(f.kube.CoreV1().Secrets(namespace).Get(f.ctx, "east", metav1.GetOptions{}))
+	})
+}
+
+func testAnOrderFromGitTakesNoSecondHost(f fleet) {
+	stop := f.start(&testenv.Writes{})
+	before := map[string]osacv1alpha1.BareMetalInstance{}
+	for _, orderName := range []string{"taken", "dropped"} {
+		f.place(orderName, valid)
+		f.await(orderName, fulfillmentv1alpha1.StateRunning, "")
+		before[orderName] = f.instance(orderName)
+	}
+	stop()
+	for orderName := range before {
+		f.lose(orderName)
+		f.place(orderName, valid+"provisionTrigger: 3, templateParameters: {edited: true}")
+	}
+	f.start(&testenv.Writes{})
+	for orderName, instance := range before {
+		f.await(orderName, fulfillmentv1alpha1.StateBlocked, instance.Name)
+	}
+	require.Equal(f, 2, f.hostCount())
+
+	binding := regexp.MustCompile(annotationBinding + `='(.*)'`).FindStringSubmatch(f.order("taken").Status.Message)[1]
+	takeOver := fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, annotationBinding, binding)
+	testenv.Must(f.orders.Patch(f.ctx, "taken", types.MergePatchType, []byte(takeOver), metav1.PatchOptions{}))(f)
+	f.await("taken", fulfillmentv1alpha1.StateRunning, "an edit is held")
+	require.Equal(f, before["taken"].UID, f.instance("taken").UID)
+	require.Equal(f, 1, f.machine("taken").Provisions)
+
+	require.NoError(f, f.client("west").Delete(f.ctx, before["dropped"].Name, metav1.DeleteOptions{}))
+	f.await("dropped", fulfillmentv1alpha1.StateRunning, "")
+	f.delete("dropped")
+	f.awaitGone("dropped")
+	f.place("dropped", valid)
+	f.await("dropped", fulfillmentv1alpha1.StateRunning, "")
+	f.cleanUp()
+}
+
+func testTenantAndTrigger(f fleet) {
+	const running = fulfillmentv1alpha1.StateRunning
+	trigger := 5
+	if f.schema.Revision == simulate.June {
+		trigger = 0 // That hub cannot restart a host.
+	}
+	f.start(&testenv.Writes{})
+	f.place("a", valid+fmt.Sprint("restartTrigger: ", trigger))
+	f.await("a", running, "")
+	require.Equal(f, "Ready=True(Running) Held=False(NothingHeld)", f.conditions("a"))
+
+	f.patch("a", fmt.Sprintf(`{"tenant":"red","restartTrigger":%d,"provisionTrigger":1,"templateParameters":{"a":1}}`, max(0, trigger-1)))
+	f.await("a", running, `the data of the tenant "blue"`)
+	require.Equal(f, "Ready=False(TenantChanged) Held=True(TenantChanged)", f.conditions("a"))
+	require.Equal(f, "blue", f.instance("a").Annotations[osacv1alpha1.AnnotationTenant])
+	f.patch("a", `{"tenant":"blue","templateParameters":null}`)
+	testenv.Eventually(f, func() error { return testenv.Want(f.conditions("a"), "Ready=True(Running) Held=False(NothingHeld)") })
+	require.Equal(f, simulate.Host{On: true, Provisions: 1}, f.machine("a"))
 	f.cleanUp()
 }
 

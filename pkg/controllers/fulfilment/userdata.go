@@ -3,7 +3,6 @@ package fulfilment
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"slices"
 
@@ -14,44 +13,13 @@ import (
 
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/fleet/orders"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
 )
 
-// userDataNames are the two that an order's Secret on the hub takes turns to have. A hub provisions
-// again only for other parameters, so new user data needs a new name.
-func userDataNames(o *order) [2]string {
-	return [2]string{o.id() + "-user-data", o.id() + "-user-data-2"}
-}
-
-// digestOf is salted with the order's ID, so that it does not show which orders have the same user data.
-func digestOf(o *order, data []byte) string {
-	return fmt.Sprintf("%.16x", sha256.Sum256(append([]byte(o.id()+" "), data...)))
-}
-
-// secretFor returns the name for some user data: the one in use, unless the host was provisioned with other data.
-// The order keeps a digest of that data, so it is still known if the hub's Secret is lost.
-func (h *hub) secretFor(ctx context.Context, o *order, data []byte, inUse string) (string, error) {
-	names := userDataNames(o)
-	i := slices.Index(names[:], inUse)
-	if i < 0 {
-		return names[0], nil
-	}
-	current, err := h.userData(ctx, o, inUse)
-	if err != nil {
-		return "", err
-	}
-	if current.ours() {
-		o.userDataDigest = digestOf(o, current.live.Data[current.key()])
-	}
-	if o.userDataDigest == digestOf(o, data) || o.hasUneditedUserDataWithNoDigest() {
-		return inUse, nil
-	}
-	return names[1-i], nil
-}
-
 // pruneUserData deletes the order's Secrets on the hub but one.
 func (h *hub) pruneUserData(ctx context.Context, o *order, keep string) error {
-	for _, secretName := range userDataNames(o) {
+	for _, secretName := range orders.UserDataNames(o.id()) {
 		if secretName == keep {
 			continue
 		}
@@ -90,7 +58,7 @@ func (u *userData) key() string {
 	if u.order.bound.Placement.Backend == fulfillmentv1alpha1.BackendOpenStack {
 		return "user-data"
 	}
-	return userDataKey
+	return orders.UserDataKey
 }
 
 func (u *userData) has(data []byte) bool {

@@ -1,4 +1,4 @@
-package fulfilment
+package orders
 
 import (
 	"encoding/json"
@@ -10,13 +10,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
-	"github.com/ironpool-dev/ironpool/internal/fleet/orders"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 )
 
 const (
-	// userDataKey is the key of an order's own Secret, whatever the backend.
-	userDataKey = "userdata"
+	// UserDataKey is the key of an order's own Secret, whatever the backend.
+	UserDataKey = "userdata"
 
 	parameterSSHKeys = "sshKeys"
 )
@@ -29,19 +28,19 @@ func (p parameters) set(key string, value any) (err error) {
 	return err
 }
 
-// request is what a valid order asks of a hub.
-type request struct {
+// Request is what a valid order asks of a hub.
+type Request struct {
 	// parameters lack the name of the user data's Secret.
 	parameters parameters
-	// userData is nil if the order has none.
-	userData []byte
+	// UserData is nil if the order has none.
+	UserData []byte
 }
 
 // text returns the instance's templateParameters, given the name of the Secret on the hub.
-func (r request) text(secretName string) (string, error) {
+func (r Request) text(secretName string) (string, error) {
 	all := maps.Clone(r.parameters)
-	if r.userData != nil {
-		if err := all.set(orders.ParameterUserData, secretName); err != nil {
+	if r.UserData != nil {
+		if err := all.set(ParameterUserData, secretName); err != nil {
 			return "", err
 		}
 	}
@@ -49,30 +48,30 @@ func (r request) text(secretName string) (string, error) {
 	return string(text), err
 }
 
-// validate checks an order, given the Secret that it names, or nil. No error quotes user data.
-func validate(o *order, on fulfillmentv1alpha1.Backend, userData *corev1.Secret) (r request, err error) {
-	if field, err := orders.Check(o.Spec); err != nil {
+// Validate checks an order, given the Secret that it names, or nil. No error quotes user data.
+func Validate(spec fulfillmentv1alpha1.OrderSpec, on fulfillmentv1alpha1.Backend, userData *corev1.Secret) (r Request, err error) {
+	if field, err := Check(spec); err != nil {
 		return r, fmt.Errorf("%s: %w", field, err)
 	}
-	if r.parameters, err = orders.Parameters(o.Spec); err != nil {
+	if r.parameters, err = Parameters(spec); err != nil {
 		return r, err
 	}
-	if o.Spec.SSHPublicKey != "" {
-		if err := r.addKey(strings.TrimSpace(o.Spec.SSHPublicKey), on); err != nil {
+	if spec.SSHPublicKey != "" {
+		if err := r.addKey(strings.TrimSpace(spec.SSHPublicKey), on); err != nil {
 			return r, fmt.Errorf("spec.sshPublicKey: %w", err)
 		}
 	}
-	if o.Spec.UserDataSecret != "" {
-		if r.userData, err = userDataOf(userData); err != nil {
-			return r, fmt.Errorf("spec.userDataSecret: Secret %q: %w", o.Spec.UserDataSecret, err)
+	if spec.UserDataSecret != "" {
+		if r.UserData, err = userDataOf(userData); err != nil {
+			return r, fmt.Errorf("spec.userDataSecret: Secret %q: %w", spec.UserDataSecret, err)
 		}
 	}
 	return r, nil
 }
 
-func (r request) addKey(key string, on fulfillmentv1alpha1.Backend) error {
+func (r Request) addKey(key string, on fulfillmentv1alpha1.Backend) error {
 	if on != fulfillmentv1alpha1.BackendOpenStack {
-		return r.parameters.set(orders.ParameterSSHKey, key)
+		return r.parameters.set(ParameterSSHKey, key)
 	}
 	if _, set := r.parameters[parameterSSHKeys]; set {
 		return fmt.Errorf("spec.templateParameters sets %s too: keep one", parameterSSHKeys)
@@ -84,9 +83,9 @@ func userDataOf(secret *corev1.Secret) ([]byte, error) {
 	if secret == nil {
 		return nil, errors.New("not found")
 	}
-	data, found := secret.Data[userDataKey]
+	data, found := secret.Data[UserDataKey]
 	if !found {
-		return nil, fmt.Errorf("it has no key %q", userDataKey)
+		return nil, fmt.Errorf("it has no key %q", UserDataKey)
 	}
 	return append([]byte{}, data...), baremetal.CheckUserData(data)
 }

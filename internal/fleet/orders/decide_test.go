@@ -1,0 +1,67 @@
+package orders_test
+
+import (
+	"cmp"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
+	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/fleet/orders"
+	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+)
+
+func TestDecide(t *testing.T) {
+	const (
+		onHost   = `{"a":1,"userDataSecret":"id-user-data"}`
+		asHost   = "tenant: blue, userDataSecret: s, templateParameters: {a: 1}"
+		edited   = "tenant: blue, userDataSecret: s, templateParameters: {a: 2}"
+		editHeld = fulfillmentv1alpha1.ReasonEditHeld
+	)
+	for name, c := range map[string]struct {
+		spec, status, data string
+		// change makes the snapshot differ from that of an order whose host has the trigger 2.
+		change func(*orders.Snapshot)
+		// The parameters are onHost unless they are given.
+		parameters, hold string
+		trigger          int64
+		isInvalid        bool
+	}{
+		"nothing has changed":      {spec: asHost, trigger: 2},
+		"a trigger with no edit":   {spec: asHost + ", provisionTrigger: 3", trigger: 3},
+		"an edit":                  {spec: edited + ", provisionTrigger: 2", hold: editHeld, trigger: 2},
+		"an edit and a trigger":    {spec: edited + ", provisionTrigger: 3", parameters: `{"a":2,"userDataSecret":"id-user-data"}`, trigger: 3},
+		"new user data":            {spec: asHost, data: "new", hold: editHeld, trigger: 2},
+		"new user data, let go":    {spec: asHost + ", provisionTrigger: 3", data: "new", parameters: `{"a":1,"userDataSecret":"id-user-data-2"}`, trigger: 3},
+		"another tenant":           {spec: "tenant: red, provisionTrigger: 3", hold: fulfillmentv1alpha1.ReasonTenantChanged, trigger: 2},
+		"an invalid edit":          {spec: edited + ", provisionTrigger: 3, sshPublicKey: nonsense", isInvalid: true, trigger: 2},
+		"a stored hold, invalid":   {spec: "tenant: ''", status: "message: 'an edit is held: x'", isInvalid: true, hold: editHeld, trigger: 2},
+		"no instance yet":          {spec: edited, change: func(s *orders.Snapshot) { s.Instance = nil }, parameters: `{"a":2,"userDataSecret":"id-user-data"}`},
+		"a hub from a backup":      {spec: edited + ", provisionTrigger: 3", change: func(s *orders.Snapshot) { s.Binding.ProvisionTrigger = 3 }, hold: editHeld, trigger: 2},
+		"no digest":                {spec: asHost, change: func(s *orders.Snapshot) { s.UserDataDigest = "" }, trigger: 2},
+		"no digest, a stored hold": {spec: asHost, status: "message: 'an edit is held: x'", change: func(s *orders.Snapshot) { s.UserDataDigest = "" }, hold: editHeld, trigger: 2},
+	} {
+		instance := &osacv1alpha1.BareMetalInstance{Spec: osacv1alpha1.BareMetalInstanceSpec{TemplateID: "t", TemplateParameters: onHost}}
+		instance.Annotations = map[string]string{osacv1alpha1.AnnotationTenant: "blue", orders.AnnotationProvisioned: "2"}
+		snapshot := orders.Snapshot{
+			Order:   testenv.Decode[fulfillmentv1alpha1.Order](t, fmt.Sprintf("{spec: {%s}, status: {%s}}", c.spec, c.status)),
+			Binding: fulfillmentv1alpha1.Binding{ID: "id"}, Placement: fulfillmentv1alpha1.Placement{TemplateID: "t"},
+			UserData: &corev1.Secret{Data: map[string][]byte{orders.UserDataKey: []byte(cmp.Or(c.data, "old"))}},
+			Instance: instance, UserDataDigest: orders.DigestOf("id", []byte("old")),
+		}
+		if c.change != nil {
+			c.change(&snapshot)
+		}
+		decided := testenv.Must(orders.Decide(snapshot))(t)
+		assert.Equal(t, cmp.Or(c.parameters, onHost), decided.Parameters, name)
+		assert.Equal(t, c.trigger, decided.Trigger, name)
+		assert.Equal(t, c.hold, ptr.Deref(decided.Hold, orders.Hold{}).Reason, name)
+		assert.Equal(t, c.isInvalid, decided.Invalid != nil, name)
+		assert.Equal(t, c.hold == "" && !c.isInvalid, decided.UserData != nil, name)
+		assert.Equal(t, "blue", decided.Tenant, name)
+	}
+}
