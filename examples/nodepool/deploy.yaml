@@ -29,9 +29,13 @@ rules:
   - apiGroups: [karpenter.sh]
     resources: [nodepools]
     verbs: [get, list, watch, create, patch, delete]
+  # To mark claims for a backup. After a restore, to give them their owner back, or delete them with their pool.
   - apiGroups: [karpenter.sh]
     resources: [nodeclaims]
-    verbs: [list, watch]
+    verbs: [list, watch, patch, delete]
+  - apiGroups: [karpenter.sh]
+    resources: [nodepools/finalizers]
+    verbs: [update]
   # To tell a plain class from one to derive from. Deriving also needs derived-classes.yaml.
   - apiGroups: [karpenter.k8s.aws]
     resources: [ec2nodeclasses]

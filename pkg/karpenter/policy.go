@@ -8,6 +8,7 @@ import (
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
+	"github.com/ironpool-dev/ironpool/internal/sdk/marks"
 )
 
 // Guard is an admission policy and the binding that enforces it.
@@ -20,7 +21,7 @@ type Guard struct {
 // Guards returns the policies that send users to OpenshiftNodePool. They refuse anyone but the user
 // named controller to create a NodePool, or to delete, scale, disown or change the spec of a rendered
 // one. The garbage collector may delete and orphan, and HyperShift may delete, as it must to tear down
-// a hosted cluster. NodePools with no OpenshiftNodePool are left alone.
+// a hosted cluster. NodePools with no OpenshiftNodePool are left alone, and so is one that Velero restores.
 func Guards(controller string) []Guard {
 	const (
 		isOwner = `o.kind == '` + kinds.OpenshiftNodePool + `' && o.apiVersion.startsWith('` + karpenterv1beta1.GroupName + `/') && o.?controller.orValue(false)`
@@ -37,7 +38,7 @@ func Guards(controller string) []Guard {
 		},
 	}
 	main.Policy.Spec.Validations = []admissionv1.Validation{
-		refuse(`request.operation == 'CREATE'`, "NodePools are rendered: create an OpenshiftNodePool instead"),
+		refuse(`request.operation == 'CREATE' && !object.metadata.?labels[?'`+marks.LabelRestored+`'].hasValue()`, "NodePools are rendered: create an OpenshiftNodePool instead"),
 		refuse(
 			`request.operation == 'DELETE' && size(variables.owners) > 0 && !variables.collector && request.userInfo.username != 'system:hosted-cluster-config'`,
 			"this NodePool is rendered: delete the OpenshiftNodePool of the same name instead",

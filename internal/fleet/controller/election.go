@@ -84,7 +84,7 @@ func (e election) lead(ctx context.Context, env Env, run RunFunc) error {
 			return false, err
 		}
 		ended = err
-		return err != nil || ctx.Err() != nil, nil
+		return err != nil || ctx.Err() != nil, nil //nolint:nilerr // The error ends the wait, and is returned below.
 	})
 	return errors.Join(err, ended)
 }

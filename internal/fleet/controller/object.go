@@ -48,3 +48,6 @@ func StillStuck[T interface {
 		maps.Equal(old.GetAnnotations(), current.GetAnnotations()) && slices.Equal(old.GetFinalizers(), current.GetFinalizers()) &&
 		stuck(old) && stuck(current)
 }
+
+// AnnotationRestoreStatus, set to "true", makes Velero restore an object's status, which by default it drops.
+const AnnotationRestoreStatus = "velero.io/restore-status"

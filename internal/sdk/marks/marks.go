@@ -28,3 +28,6 @@ func StreamAskedOf(nodePool *karpv1.NodePool) string {
 	}
 	return nodePool.Spec.Template.Labels[karpenterv1beta1.LabelOSStream]
 }
+
+// LabelRestored is on each object that Velero has restored.
+const LabelRestored = "velero.io/restore-name"

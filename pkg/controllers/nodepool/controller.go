@@ -111,6 +111,10 @@ func (o Options) run(ctx context.Context, env controller.Env) error {
 	if r.classes, err = watchClasses(ctx, &running, r); err != nil {
 		return err
 	}
+	keeper, err := watchClaims(ctx, r)
+	if err != nil {
+		return err
+	}
 	if err := controller.Start(ctx, &running, r.pools, r.nodePools, r.claims); err != nil {
 		return err
 	}
@@ -122,6 +126,7 @@ func (o Options) run(ctx context.Context, env controller.Env) error {
 	started()
 	klog.FromContext(ctx).Info("Started")
 	running.Go(func() { r.classes.queue.Work(ctx, 1, r.classes.tend) })
+	running.Go(func() { keeper.claimQueue.Work(ctx, 1, keeper.tend) })
 	r.queue.Work(ctx, workers, controller.Measured(r.Metrics, r.sync))
 	return nil
 }

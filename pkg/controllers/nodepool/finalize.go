@@ -64,7 +64,7 @@ func (r *reconciler) finalize(ctx context.Context, pool *karpenterv1beta1.Opensh
 	case apierrors.IsNotFound(err) && decision.Releases(pool):
 		err = nil
 	case apierrors.IsNotFound(err):
-		pending, err = r.hasClaims(ctx, karpv1.NodePoolLabelKey, pool.Name)
+		pending, err = r.deleteOwnerless(ctx, pool.Name)
 	case err != nil:
 	case metav1.IsControlledBy(live, pool) && !decision.Releases(pool):
 		pending, err = true, r.deleteNodePool(ctx, pool, live)

@@ -164,7 +164,7 @@ func TestRefusalAndRepair(t *testing.T) {
 
 	// The finalizer waits for the last claim.
 	require.NoError(t,
-		c.Apply(c.ctx, fmt.Sprintf(`{apiVersion: karpenter.sh/v1, kind: NodeClaim, metadata: {name: last, labels: {karpenter.sh/nodepool: %s}},
+		c.Apply(c.ctx, fmt.Sprintf(`{apiVersion: karpenter.sh/v1, kind: NodeClaim, metadata: {name: last, finalizers: [example.test/drain], labels: {karpenter.sh/nodepool: %s}},
 		spec: {requirements: [], nodeClassRef: {group: g, kind: K, name: c}}}`, p)),
 	)
 	require.NoError(t, c.pools.Delete(c.ctx, p, metav1.DeleteOptions{}))
@@ -173,6 +173,6 @@ func TestRefusalAndRepair(t *testing.T) {
 	require.True(t, apierrors.IsNotFound(err), "%v", err)
 	c.patch(p, `{"spec":{"replicas":2}}`) // a verdict on this is from after the NodePool went
 	c.awaitCondition(p, "Ready", "False", karpenterv1beta1.ReasonDeleting, "")
-	require.NoError(t, c.kc.NodeClaims().Delete(c.ctx, "last", metav1.DeleteOptions{}))
+	testenv.Must(c.kc.NodeClaims().Patch(c.ctx, "last", types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{}))(t)
 	c.awaitGone(p)
 }

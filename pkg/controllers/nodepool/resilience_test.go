@@ -35,7 +35,9 @@ func TestKilledAfterEveryWrite(t *testing.T) {
 	c.create(controlplane.StaticPool("foreign", 2))
 
 	writes := testenv.OneWriteAtATime(t, start, func() error {
+		bindings := testenv.Must(c.kube.AdmissionregistrationV1().ValidatingAdmissionPolicyBindings().List(c.ctx, metav1.ListOptions{}))(t)
 		return errors.Join(
+			testenv.Want(len(bindings.Items), 2),
 			c.hasCondition("new", "ValidMachineConfig", "True", "AsExpected", ""), c.isAsRendered("new"),
 			c.hasCondition("adopted", "ValidMachineConfig", "True", "AsExpected", ""), testenv.Want(*c.nodePool("adopted").Spec.Replicas, 1),
 			c.hasCondition("foreign", "Ready", "False", "NameConflict", ""))

@@ -74,8 +74,8 @@ func TestTheRoleHasWhatIsNeeded(t *testing.T) {
 	t.Parallel()
 	denied, unused := scenarios.RightsOf(t, lifeOfPools(t))
 	require.Empty(t, denied)
-	// These are for what the scenario lacks: a cluster with no CRD, OpenShift's own kinds and its check of owners,
+	// These are for what the scenario lacks: claims, a cluster with no CRD, OpenShift's own kinds and its check of owners,
 	// an Event that repeats, and a policy that is changed or turned off.
-	rare := regexp.MustCompile(`create customresourcedefinitions|config.openshift.io|/finalizers|patch events|(get|update|delete) validatingadmission`)
+	rare := regexp.MustCompile(`(patch|delete) nodeclaims|create customresourcedefinitions|config.openshift.io|/finalizers|patch events|(get|update|delete) validatingadmission`)
 	require.Empty(t, slices.DeleteFunc(unused, rare.MatchString))
 }

@@ -84,6 +84,23 @@ func TestARestoreCostsNoNode(t *testing.T) {
 	}
 }
 
+func TestADeletedPoolTakesClaimsThatHaveNoOwner(t *testing.T) {
+	t.Parallel()
+	c := onOpenShift(t, simulate.KarpenterOptions{})
+	options := Options{NoAdmissionPolicy: true}
+	stop := c.start(options)
+	c.create(controlplane.StaticPool("p", 1))
+	c.awaitNodes("p", 1)
+	stop()
+	require.NoError(t, c.kc.NodePools().Delete(c.ctx, "p", metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationOrphan)}))
+	testenv.Eventually(t, func() error { return testenv.Gone(c.kc.NodePools().Get(c.ctx, "p", metav1.GetOptions{})) })
+	require.NoError(t, c.pools.Delete(c.ctx, "p", metav1.DeleteOptions{}))
+
+	c.start(options)
+	c.awaitGone("p")
+	require.Empty(t, testenv.Must(c.kc.NodeClaims().List(c.ctx, metav1.ListOptions{}))(t).Items)
+}
+
 func TestMachinesThatNeverRegisterAreNamed(t *testing.T) {
 	t.Parallel()
 	c, p, address := onOpenShift(t, simulate.KarpenterOptions{NoCertificateApprover: true}), "p", testenv.FreeAddress(t)
