@@ -107,7 +107,7 @@ func TestAKustomizationIsBuiltOnBothSides(t *testing.T) {
 	c := newCheckout(t, map[string]string{
 		"base/kustomization.yaml": "resources: [a.yaml, b.yaml]", "base/a.yaml": pool("a", ""), "base/b.yaml": pool("b", ""), "prod/kustomization.yaml": overlay,
 	})
-	const patch = "patches: [{target: {name: a}, patch: '[{op: add, path: /spec/template/spec/expireAfter, value: 1h}]'}]"
+	const patch = `patches: [{target: {name: a}, patch: '[{"op": "add", "path": "/spec/template/spec/expireAfter", "value": "1h"}]'}]`
 	for _, edit := range []struct{ file, text, want string }{
 		{"prod/kustomization.yaml", overlay + "nameSuffix: -new", "removes every node of a"},
 		{"prod/kustomization.yaml", overlay + patch, "replaces every node of a, 10% at a time"},

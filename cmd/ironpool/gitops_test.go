@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
@@ -25,9 +25,7 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/testing/testplane"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 	"github.com/ironpool-dev/ironpool/pkg/controllers/nodepool"
-	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
-	"github.com/ironpool-dev/ironpool/pkg/manifest"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
 
@@ -109,7 +107,8 @@ func TestTheGateUnderOtherTools(t *testing.T) {
 	s.sync(fixture.Flux, releasing)
 	require.Contains(t, s.gate(0, "", "--base", before), "its 1 nodes stay")
 
-	require.Contains(t, s.gate(0, strings.Replace(ec2Pool("new", "", ""), "name: default", "name: mistyped", 1)), `no EC2NodeClass "mistyped"`)
+	mistyped := strings.Replace(ec2Pool("new", "", ""), "name: default", "name: mistyped", 1)
+	require.Contains(t, s.gate(0, together(releasing, mistyped)), `no EC2NodeClass "mistyped"`)
 	const machineConfig = "\n---\n{apiVersion: machineconfiguration.openshift.io/v1, kind: MachineConfig, metadata: {name: m}}"
 	require.Contains(t, s.gate(3, releasing+machineConfig), "add --allow machineconfig/m")
 
@@ -216,10 +215,27 @@ func TestHostsUnderOtherTools(t *testing.T) {
 }
 
 func TestTheHubsGuardKeepsAnAllocation(t *testing.T) {
-	documents := testenv.Must(manifest.ReadPaths(nil, "../../examples/gitops/hub-guard.yaml"))(t)
-	config := fakecluster.Start(t, fakecluster.Options{AdmissionPolicies: true, Objects: []runtime.Object{documents[0].Object, documents[1].Object}}).Config()
-	testenv.Background(t, testenv.Must(simulate.NewHub(config, simulate.HubOptions{}))(t).Run)
-	s, instances := site{T: t, admin: dynamic.NewForConfigOrDie(config)}, versioned.NewForConfigOrDie(config).OsacV1alpha1().BareMetalInstances("default")
+	t.Parallel()
+	plane := testplane.Start(t)
+	testenv.Must(plane.BecomeHub(t.Context(), "hub"))(t)
+	s, instances := site{T: t, admin: dynamic.NewForConfigOrDie(plane.Config)}, versioned.NewForConfigOrDie(plane.Config).OsacV1alpha1().BareMetalInstances("default")
+
+	// Between the operator's two writes, only a client that names no field manager may give the host back.
+	claimed := fixture.Instance("claimed")
+	claimed.Spec.ExternalHostID = "host-1"
+	testenv.Must(instances.Create(t.Context(), claimed, metav1.CreateOptions{}))(t)
+	giveBack := func(options metav1.PatchOptions) error {
+		_, err := instances.Patch(t.Context(), "claimed", types.MergePatchType, []byte(`{"spec":{"externalHostID":""}}`), options)
+		return err
+	}
+	testenv.Eventually(t, func() error {
+		return testenv.Want(apierrors.IsForbidden(giveBack(metav1.PatchOptions{FieldManager: "helm", DryRun: []string{metav1.DryRunAll}})), true)
+	})
+	require.NoError(t, giveBack(metav1.PatchOptions{}))
+
+	testenv.Must(plane.StartHubOperator(simulate.HubOptions{}))(t)
+	testenv.Must(baremetal.WaitState(testenv.Context(t), instances, "claimed", baremetal.StateRunning))(t)
+	require.ErrorContains(t, giveBack(metav1.PatchOptions{}), "only the hub's operator may change an allocation")
 	for name, tool := range map[string]fixture.Tool{"flux": fixture.Flux, "argo": fixture.ArgoCD} {
 		inGit := `{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance, metadata: {name: ` + name + `, namespace: default},
 			spec: {hostType: small, templateID: t, externalHostID: ""}}`

@@ -103,7 +103,7 @@ func (a *app) watchStatus(ctx context.Context, client *status.Client, selection 
 		return false, a.showOverview(overview, output)
 	})
 	if ctx.Err() != nil {
-		return nil
+		return nil //nolint:nilerr // An interrupt is how a watch ends.
 	}
 	return err
 }

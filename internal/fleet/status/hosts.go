@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -61,7 +62,7 @@ func judgeInstance(instance *osacv1alpha1.BareMetalInstance) Verdict {
 
 func (c *Client) addHostPools(ctx context.Context, overview *Overview, selection Selection) ([]string, error) {
 	list, err := c.cs.OsacV1alpha1().BareMetalPools(selection.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selection.LabelSelector})
-	if err != nil || len(list.Items) == 0 {
+	if err != nil {
 		return nil, err
 	}
 	instances, err := c.cs.OsacV1alpha1().BareMetalInstances(selection.Namespace).List(ctx, metav1.ListOptions{})
@@ -69,6 +70,9 @@ func (c *Client) addHostPools(ctx context.Context, overview *Overview, selection
 		return nil, err
 	}
 	pools, found := keep(list.Items, selection.HostPools)
+	if selection.LabelSelector == "" {
+		overview.Notes = append(overview.Notes, leftByEarlierPools(list.Items, instances.Items)...)
+	}
 	for _, pool := range pools {
 		members := slices.DeleteFunc(gentype.ToPointerSlice(instances.Items), func(instance *osacv1alpha1.BareMetalInstance) bool {
 			return !metav1.IsControlledBy(instance, pool) && instance.Labels[osacv1alpha1.LabelPoolID] != string(pool.UID)
@@ -76,6 +80,23 @@ func (c *Client) addHostPools(ctx context.Context, overview *Overview, selection
 		overview.HostPools = append(overview.HostPools, describeHostPool(pool, members))
 	}
 	return found, nil
+}
+
+// leftByEarlierPools names the instances whose pool's UID is gone. A pool that is restored gets a new one, and so makes them all again.
+func leftByEarlierPools(pools []osacv1alpha1.BareMetalPool, instances []osacv1alpha1.BareMetalInstance) (notes []string) {
+	byPool := map[string][]string{}
+	for _, instance := range instances {
+		if id := instance.Labels[osacv1alpha1.LabelPoolID]; id != "" && instance.DeletionTimestamp == nil {
+			byPool[id] = append(byPool[id], instance.Namespace+"/"+instance.Name)
+		}
+	}
+	for _, pool := range pools {
+		delete(byPool, string(pool.UID))
+	}
+	for _, id := range slices.Sorted(maps.Keys(byPool)) {
+		notes = append(notes, fmt.Sprintf("an earlier BareMetalPool, of the UID %s, has left the instances %s: give them to their pool, or delete them", id, strings.Join(byPool[id], ", ")))
+	}
+	return notes
 }
 
 func describeHostPool(pool *osacv1alpha1.BareMetalPool, members []*osacv1alpha1.BareMetalInstance) HostPool {
@@ -134,6 +155,8 @@ func judgeOrder(order *fulfillmentv1alpha1.Order) Verdict {
 	case status.State == "" || (status.ObservedGeneration != 0 && status.ObservedGeneration != order.Generation):
 		return Verdict{Cause: "no verdict on the current spec (is the fulfilment controller running?)"}
 	case status.State == fulfillmentv1alpha1.StateInvalid || orders.IsHeld(order):
+		return Verdict{Cause: status.Message, Failed: true}
+	case status.State == wanted && meta.IsStatusConditionFalse(status.Conditions, fulfillmentv1alpha1.ConditionReady):
 		return Verdict{Cause: status.Message, Failed: true}
 	case status.State == wanted:
 		return Verdict{Done: true}

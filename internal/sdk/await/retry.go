@@ -45,7 +45,7 @@ func Every(ctx context.Context, interval time.Duration, try wait.ConditionWithCo
 		}
 		if _, isAgain := errors.AsType[again](err); isAgain || Transient(err) || ctx.Err() != nil {
 			last = err
-			return false, nil
+			return false, nil //nolint:nilerr // last has it, in case no later try does better.
 		}
 		last = nil
 		return false, err

@@ -132,7 +132,7 @@ func (*codec) name(data []byte, kind *schema.GroupVersionKind, err error) (metav
 		} `json:"metadata"`
 	}
 	if kind == nil || kjson.UnmarshalCaseSensitivePreserveInts(data, &object) != nil || object.Metadata.Name == "" {
-		return metav1.ObjectMeta{}, nil // The caller returns err, with no name.
+		return metav1.ObjectMeta{}, nil //nolint:nilerr // The caller returns err, with no name.
 	}
 	m := object.Metadata
 	return metav1.ObjectMeta{Name: m.Name, Namespace: m.Namespace, UID: m.UID, ResourceVersion: m.ResourceVersion},
