@@ -41,6 +41,8 @@ func (r Reader) expand(path string) (files []string, isFolder bool, err error) {
 	return slices.DeleteFunc(w.files, func(file string) bool {
 		if isKustomization(file) {
 			r.skip(file, "it is a kustomization")
+		} else if patches.Has(file) && r.onPatch != nil {
+			r.onPatch(file)
 		} else if patches.Has(file) {
 			r.skip(file, "it is a kustomization's patch, which takes effect only when that is built")
 		}

@@ -6,9 +6,6 @@ import (
 	"io/fs"
 	"os"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-
-	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 	"github.com/ironpool-dev/ironpool/internal/sdk/yamldoc"
 )
 
@@ -31,6 +28,9 @@ type Reader struct {
 	// KeepUnknownFields leaves an unknown field in a kind that belongs to another project, and reports no error for it.
 	// A cluster may be newer than this build, so its schema is to judge the field, as in lint.Check.
 	KeepUnknownFields bool
+
+	// onPatch, if set, is given each file that a kustomization lists as a patch, in place of Skipped.
+	onPatch func(file string)
 }
 
 // Read is the package's Read for each path. Of a folder and its subfolders, linked ones too, it reads the
@@ -63,31 +63,6 @@ func (r Reader) Read(paths ...string) ([]Document, error) {
 // ReadStream is the package's Read with the reader's options.
 func (r Reader) ReadStream(file string, in io.Reader) ([]Document, error) {
 	return result(r.read(new(yamldoc.Limit), file, in))
-}
-
-// CRDs reads the CustomResourceDefinitions at each path, which must have one. Other objects are ignored.
-func (r Reader) CRDs(paths ...string) (all []*apiextensionsv1.CustomResourceDefinition, err error) {
-	for _, path := range paths {
-		documents, err := r.Read(path)
-		if err != nil {
-			return nil, err
-		}
-		before := len(all)
-		for _, document := range documents {
-			if document.Object.GroupVersionKind() != apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition") {
-				continue
-			}
-			crd, err := convert.To[apiextensionsv1.CustomResourceDefinition](document.Object)
-			if err != nil {
-				return nil, Errors{document.ErrorAt("", err)}
-			}
-			all = append(all, crd)
-		}
-		if len(all) == before {
-			return nil, Errors{fileError(path, errors.New("it has no CustomResourceDefinition of apiextensions.k8s.io/v1"))}
-		}
-	}
-	return all, nil
 }
 
 func (r Reader) skip(file, why string) {
