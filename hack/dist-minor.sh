@@ -24,7 +24,7 @@ trap 'rm -rf "$scratch"' EXIT
 # require FOLDER NAME VERSION starts a module on one version of the Kubernetes libraries.
 require() {
   printf 'module %s\n\ngo %s\n' "$2" "$go" >"$1/go.mod"
-  for library in api apimachinery apiserver client-go apiextensions-apiserver code-generator component-helpers; do
+  for library in api apimachinery apiserver client-go apiextensions-apiserver code-generator component-helpers kube-aggregator pod-security-admission; do
     go -C "$1" mod edit -require "k8s.io/$library@$3"
   done
   go -C "$1" mod edit -require "sigs.k8s.io/controller-runtime@$controller_runtime"

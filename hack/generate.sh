@@ -10,7 +10,7 @@ echo "generating deep copies and CRDs"
 rm -f api/crds/*.yaml
 "$BIN/controller-gen" object paths=./api/...
 "$BIN/crdgen" api/crds ./api/*/v[0-9]*
-go -C hack/tools run ./apifacts "$(go list -m -f '{{.Dir}}' k8s.io/api)" apps batch core networking policy rbac storage \
+go -C hack/tools run ./apifacts "$(go list -m -f '{{.Dir}}' k8s.io/api)" apps batch certificates core networking policy rbac storage \
   >internal/server/rules/zz_generated.facts.go
 "$BIN/controller-gen" object paths=./internal/server/ec2
 "$BIN/crdgen" internal/server/ec2 ./internal/server/ec2

@@ -11,19 +11,12 @@ import (
 	eventsv1 "k8s.io/api/events/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-
-	"github.com/ironpool-dev/ironpool/internal/server/memstore"
 )
 
 // protobuf is how the real server stores built-in kinds, and so what decides whether a write changes anything.
 type protobuf interface {
 	Marshal() ([]byte, error)
 	Unmarshal([]byte) error
-}
-
-// Decode reads a record of a built-in kind into the type that it is stored as.
-func Decode(record *memstore.Record, into runtime.Object) error {
-	return into.(protobuf).Unmarshal(record.Data)
 }
 
 // storedAs returns where a resource's objects are kept, and in which form. Two kinds are served in two versions each.

@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"cmp"
+	"maps"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
@@ -58,16 +59,54 @@ func addDefaults(scheme *runtime.Scheme) {
 		&schedulingv1.PriorityClass{},
 		func(c *schedulingv1.PriorityClass) { orNew(&c.PreemptionPolicy, corev1.PreemptLowerPriority) },
 	)
-	addDefault(
-		scheme,
-		&autoscalingv1.HorizontalPodAutoscaler{},
-		func(a *autoscalingv1.HorizontalPodAutoscaler) { orNew(&a.Spec.MinReplicas, 1) },
-	)
-	addDefault(
-		scheme,
-		&autoscalingv2.HorizontalPodAutoscaler{},
-		func(a *autoscalingv2.HorizontalPodAutoscaler) { orNew(&a.Spec.MinReplicas, 1) },
-	)
+	addDefault(scheme, &autoscalingv1.HorizontalPodAutoscaler{}, func(a *autoscalingv1.HorizontalPodAutoscaler) {
+		orNew(&a.Spec.MinReplicas, 1)
+		if a.Annotations[annotationV2Fields] == "" {
+			orNew(&a.Spec.TargetCPUUtilizationPercentage, defaultUtilization)
+		}
+	})
+	addDefault(scheme, &autoscalingv2.HorizontalPodAutoscaler{}, defaultAutoscaler)
+}
+
+const defaultUtilization int32 = 80
+
+func defaultAutoscaler(autoscaler *autoscalingv2.HorizontalPodAutoscaler) {
+	s := &autoscaler.Spec
+	orNew(&s.MinReplicas, 1)
+	if len(s.Metrics) == 0 {
+		s.Metrics = []autoscalingv2.MetricSpec{cpuMetric(defaultUtilization)}
+	}
+	if s.Behavior == nil {
+		return
+	}
+	doubling := autoscalingv2.HPAScalingPolicy{Type: autoscalingv2.PercentScalingPolicy, Value: 100, PeriodSeconds: 15}
+	defaultRules := func(rules **autoscalingv2.HPAScalingRules, policies ...autoscalingv2.HPAScalingPolicy) {
+		orNew(rules, autoscalingv2.HPAScalingRules{})
+		orNew(&(*rules).SelectPolicy, autoscalingv2.MaxChangePolicySelect)
+		if (*rules).Policies == nil {
+			(*rules).Policies = policies
+		}
+	}
+	defaultRules(&s.Behavior.ScaleUp, autoscalingv2.HPAScalingPolicy{Type: autoscalingv2.PodsScalingPolicy, Value: 4, PeriodSeconds: 15}, doubling)
+	defaultRules(&s.Behavior.ScaleDown, doubling)
+	orNew(&s.Behavior.ScaleUp.StabilizationWindowSeconds, 0)
+}
+
+// defaultLimitRange gives containers the most as their limit, and that limit or else the least as their request.
+func defaultLimitRange(limitRange *corev1.LimitRange) {
+	filled := func(list corev1.ResourceList, defaults ...corev1.ResourceList) corev1.ResourceList {
+		result := corev1.ResourceList{}
+		for _, each := range append(defaults, list) {
+			maps.Copy(result, each)
+		}
+		return result
+	}
+	for i := range limitRange.Spec.Limits {
+		if item := &limitRange.Spec.Limits[i]; item.Type == corev1.LimitTypeContainer {
+			item.Default = filled(item.Default, item.Max)
+			item.DefaultRequest = filled(item.DefaultRequest, item.Min, item.Default)
+		}
+	}
 }
 
 func addCoreDefaults(scheme *runtime.Scheme) {
@@ -89,6 +128,7 @@ func addCoreDefaults(scheme *runtime.Scheme) {
 		or(&v.Spec.PersistentVolumeReclaimPolicy, corev1.PersistentVolumeReclaimRetain)
 	})
 	addDefault(scheme, &corev1.Service{}, defaultService)
+	addDefault(scheme, &corev1.LimitRange{}, defaultLimitRange)
 }
 
 func defaultClaim(claim *corev1.PersistentVolumeClaim) {

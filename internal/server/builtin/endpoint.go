@@ -47,6 +47,9 @@ func (r *Resource) Handler(subresource, verb string, admit admission.Interface) 
 	if !slices.Contains(e.verbs, verb) {
 		return nil, apierrors.NewMethodNotSupported(r.GroupResource(), verb)
 	}
+	if subresource == "log" {
+		return http.HandlerFunc(serveLogs), nil
+	}
 	switch verb {
 	case "get":
 		return handlers.GetResource(e.storage.(rest.Getter), e.scope), nil

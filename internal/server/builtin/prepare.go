@@ -5,27 +5,20 @@ import (
 	"context"
 	"slices"
 	"strconv"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/utils/ptr"
-
-	"github.com/ironpool-dev/ironpool/internal/server/memstore"
 )
 
-// prepareCreate does what the server's strategy and its default admission plugins do to a new object.
+// prepareCreate does what the server's strategy does to a new object.
 func prepareCreate(ctx context.Context, object runtime.Object) {
 	switch o := object.(type) {
 	case *corev1.Namespace:
@@ -36,24 +29,16 @@ func prepareCreate(ctx context.Context, object runtime.Object) {
 		metav1.SetMetaDataLabel(&o.ObjectMeta, corev1.LabelMetadataName, o.Name)
 	case *corev1.Secret:
 		foldStringData(o)
-	case *corev1.Node:
-		notReady := corev1.Taint{Key: corev1.TaintNodeNotReady, Effect: corev1.TaintEffectNoSchedule}
-		if !slices.ContainsFunc(o.Spec.Taints, func(taint corev1.Taint) bool { return taint.MatchTaint(&notReady) }) {
-			o.Spec.Taints = append(o.Spec.Taints, notReady)
-		}
 	case *corev1.Pod:
-		preparePod(ctx, o)
+		preparePod(o)
 		mergeLabelKeys(o)
 	case *corev1.Service:
 		allocate(ctx, &o.Spec)
 	case *corev1.PersistentVolume:
 		o.Status.Phase = corev1.VolumePending
 	case *corev1.PersistentVolumeClaim:
-		prepareClaim(ctx, o)
-	case *networkingv1.Ingress:
-		if o.Annotations["kubernetes.io/ingress.class"] == "" {
-			or(&o.Spec.IngressClassName, defaultClass[networkingv1.IngressClass](ctx, networkingv1.Resource("ingressclasses"), networkingv1.AnnotationIsDefaultIngressClass))
-		}
+		o.Status.Phase = corev1.ClaimPending
+		mirrorDataSource(&o.Spec)
 	case *appsv1.DaemonSet:
 		metav1.SetMetaDataAnnotation(&o.ObjectMeta, appsv1.DeprecatedTemplateGeneration, cmp.Or(o.Annotations[appsv1.DeprecatedTemplateGeneration], "1"))
 	case *batchv1.Job:
@@ -65,19 +50,10 @@ func prepareCreate(ctx context.Context, object runtime.Object) {
 	}
 }
 
-// BeforeWebhooks makes those changes early that a real server has made before it calls a mutating webhook.
-func BeforeWebhooks(ctx context.Context, write admission.Attributes) {
-	switch o := write.GetObject().(type) {
-	case *corev1.Secret:
-		foldStringData(o)
-	case *corev1.Pod:
-		if write.GetOperation() == admission.Create {
-			preparePod(ctx, o)
-		}
-	case *corev1.PersistentVolumeClaim, *networkingv1.Ingress:
-		if write.GetOperation() == admission.Create {
-			prepareCreate(ctx, o)
-		}
+// BeforeWebhooks folds a Secret's stringData early, since a real server does so as it decodes.
+func BeforeWebhooks(write admission.Attributes) {
+	if secret, isSecret := write.GetObject().(*corev1.Secret); isSecret {
+		foldStringData(secret)
 	}
 }
 
@@ -92,8 +68,8 @@ func prepareUpdate(ctx context.Context, object, old runtime.Object) {
 		allocate(ctx, &o.Spec)
 	case *appsv1.DaemonSet:
 		countTemplates(o, old.(*appsv1.DaemonSet))
-	case *corev1.Pod:
-		tolerateOutages(o)
+	case *certificatesv1.CertificateSigningRequest:
+		o.Spec = old.(*certificatesv1.CertificateSigningRequest).Spec
 	case *corev1.PersistentVolumeClaim:
 		mirrorDataSource(&o.Spec)
 	}
@@ -118,18 +94,6 @@ func foldStringData(secret *corev1.Secret) {
 	secret.StringData = nil
 }
 
-// ClaimProtection keeps a deleted claim while a pod uses it.
-const ClaimProtection = "kubernetes.io/pvc-protection"
-
-func prepareClaim(ctx context.Context, claim *corev1.PersistentVolumeClaim) {
-	claim.Status.Phase = corev1.ClaimPending
-	if !slices.Contains(claim.Finalizers, ClaimProtection) {
-		claim.Finalizers = append(claim.Finalizers, ClaimProtection)
-	}
-	or(&claim.Spec.StorageClassName, defaultClass[storagev1.StorageClass](ctx, storagev1.Resource("storageclasses"), "storageclass.kubernetes.io/is-default-class"))
-	mirrorDataSource(&claim.Spec)
-}
-
 // mirrorDataSource fills in whichever of the two fields for a claim's source is missing.
 func mirrorDataSource(claim *corev1.PersistentVolumeClaimSpec) {
 	// Alone, the older field may name only a claim or a snapshot. The server drops anything else.
@@ -142,28 +106,6 @@ func mirrorDataSource(claim *corev1.PersistentVolumeClaimSpec) {
 	if source := claim.DataSourceRef; source != nil && source.Namespace == nil {
 		orNew(&claim.DataSource, corev1.TypedLocalObjectReference{APIGroup: source.APIGroup, Kind: source.Kind, Name: source.Name})
 	}
-}
-
-// defaultClass returns the name of the newest class that is annotated as the default, or nil.
-func defaultClass[T any](ctx context.Context, resource schema.GroupResource, annotation string) (name *string) {
-	var newest time.Time
-	for _, stored := range allOf[T](ctx, resource) {
-		class := any(stored).(metav1.Object)
-		if created := class.GetCreationTimestamp().Time; class.GetAnnotations()[annotation] == "true" && (name == nil || created.After(newest)) {
-			name, newest = new(class.GetName()), created
-		}
-	}
-	return name
-}
-
-// allOf returns the stored objects of a kind.
-func allOf[T any](ctx context.Context, resource schema.GroupResource) (all []*T) {
-	for _, record := range memstore.From(ctx).All(resource) {
-		object := new(T)
-		utilruntime.Must(any(object).(protobuf).Unmarshal(record.Data)) // It was encoded from this type.
-		all = append(all, object)
-	}
-	return all
 }
 
 func selectOwnPods(job *batchv1.Job) {

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/managedfields"
+	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/registry/generic"
 	"k8s.io/apiserver/pkg/registry/generic/registry"
 	"k8s.io/apiserver/pkg/registry/rest"
@@ -145,4 +146,27 @@ func edit[T runtime.Object](ctx context.Context, p part, name string, dryRun []s
 		&metav1.UpdateOptions{DryRun: dryRun},
 	)
 	return edited, err
+}
+
+// Edit changes a stored object on the cluster's own behalf, in the store that ctx names. The kind's own rules hold,
+// but there is no admission, and managedFields stay as they are. That makes it several times cheaper than a request.
+func Edit[T runtime.Object](ctx context.Context, resource schema.GroupVersionResource, subresource, namespace, name string, change func(T) error) error {
+	storage, err := storeOf(resource, subresource)
+	if err != nil {
+		return err
+	}
+	var target part
+	switch through := storage.(type) {
+	case part:
+		target = through
+	case bindings:
+		target = through.pods
+	default:
+		target = part{storage.(*registry.Store)}
+	}
+	ctx = request.WithRequestInfo(request.WithNamespace(ctx, namespace), &request.RequestInfo{
+		IsResourceRequest: true, Verb: "update", APIGroup: resource.Group, APIVersion: resource.Version, Resource: resource.Resource, Subresource: subresource,
+	})
+	_, err = edit(ctx, target, name, nil, change)
+	return err
 }

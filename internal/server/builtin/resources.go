@@ -67,7 +67,7 @@ var Scheme = sync.OnceValue(func() *runtime.Scheme {
 // Codecs are Scheme's: JSON, YAML and protobuf.
 var Codecs = sync.OnceValue(func() serializer.CodecFactory { return serializer.NewCodecFactory(Scheme()) })
 
-// Resources returns every stable kind, and CustomResourceDefinition.
+// Resources returns every stable kind, with CustomResourceDefinition and APIService.
 //
 // They are read off the methods of client-go's clientset, such as CoreV1().Pods(namespace).UpdateStatus,
 // so that the list cannot fall behind it.
@@ -100,6 +100,7 @@ func listResources() (all []*Resource) {
 			review:     true,
 		},
 		definitionResource(),
+		apiServiceResource(),
 	)
 	for _, r := range all {
 		if r.endpoints == nil {
@@ -123,7 +124,7 @@ func resourceOf(getter reflect.Method) *Resource {
 	r.review = !stored
 	for method, subresource := range map[string]string{
 		"UpdateStatus": "status", "GetScale": "scale", "Bind": "binding", "EvictV1": "eviction", "UpdateEphemeralContainers": "ephemeralcontainers",
-		"UpdateResize": "resize", "Finalize": "finalize", "CreateToken": "token", "UpdateApproval": "approval",
+		"UpdateResize": "resize", "Finalize": "finalize", "CreateToken": "token", "UpdateApproval": "approval", "GetLogs": "log",
 	} {
 		if _, found := client.MethodByName(method); found {
 			r.subresources = append(r.subresources, subresource)
@@ -178,6 +179,8 @@ func verbsOf(subresource string) metav1.Verbs {
 	switch subresource {
 	case "binding", "eviction", "token":
 		return metav1.Verbs{"create"}
+	case "log":
+		return metav1.Verbs{"get"}
 	case "finalize":
 		return metav1.Verbs{"update"}
 	}

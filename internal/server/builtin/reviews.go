@@ -3,7 +3,6 @@ package builtin
 import (
 	"cmp"
 	"context"
-	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -14,7 +13,6 @@ import (
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"k8s.io/apiserver/pkg/endpoints/request"
-	"k8s.io/apiserver/pkg/registry/generic/registry"
 	"k8s.io/apiserver/pkg/registry/rest"
 
 	"github.com/ironpool-dev/ironpool/internal/server/access"
@@ -98,35 +96,4 @@ func rulesStatus(rules []rbacv1.PolicyRule) (status authorizationv1.SubjectRules
 		})
 	}
 	return status
-}
-
-// tokens gives out a service account's tokens.
-type tokens struct{ accounts *registry.Store }
-
-func (tokens) New() runtime.Object { return &authenticationv1.TokenRequest{} }
-
-func (tokens) Destroy() {}
-
-func (t tokens) Create(
-	ctx context.Context,
-	name string,
-	object runtime.Object,
-	admit rest.ValidateObjectFunc,
-	_ *metav1.CreateOptions,
-) (runtime.Object, error) {
-	account, err := t.accounts.Get(ctx, name, &metav1.GetOptions{})
-	if err != nil {
-		return nil, err
-	}
-	asked := object.(*authenticationv1.TokenRequest)
-	or(&asked.Name, name)
-	if err := admitNamed(ctx, name, asked, admit); err != nil {
-		return nil, err
-	}
-	orNew(&asked.Spec.ExpirationSeconds, 3600)
-	asked.Spec.Audiences = orOwnAudience(asked.Spec.Audiences)
-	expiry := time.Now().Add(time.Duration(*asked.Spec.ExpirationSeconds) * time.Second)
-	asked.Status.Token = access.From(ctx).Issue(account.(*corev1.ServiceAccount), asked.Spec.Audiences, expiry)
-	asked.Status.ExpirationTimestamp = metav1.NewTime(expiry)
-	return asked, nil
 }

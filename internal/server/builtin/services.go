@@ -134,7 +134,7 @@ func allocate(ctx context.Context, s *corev1.ServiceSpec) {
 
 func allocateNodePorts(ctx context.Context, s *corev1.ServiceSpec) {
 	taken := sets.New(nodePortsOf(s)...)
-	for _, other := range allOf[corev1.Service](ctx, corev1.Resource("services")) {
+	for _, other := range memstore.ReadAll[corev1.Service](memstore.From(ctx), corev1.Resource("services"), "") {
 		taken.Insert(nodePortsOf(&other.Spec)...)
 	}
 	// It counts down, since users choose their own ports from the bottom of the range.
@@ -175,7 +175,7 @@ func checkAllocations(ctx context.Context, object, old runtime.Object) (errs fie
 	if !isService || !rules.HasNodePorts(&service.Spec) {
 		return nil
 	}
-	for _, other := range allOf[corev1.Service](ctx, corev1.Resource("services")) {
+	for _, other := range memstore.ReadAll[corev1.Service](memstore.From(ctx), corev1.Resource("services"), "") {
 		if other.Namespace == service.Namespace && other.Name == service.Name && old != nil {
 			continue
 		}

@@ -97,10 +97,13 @@ func (s strategy) PrepareForUpdate(ctx context.Context, object, old runtime.Obje
 		prepareUpdate(ctx, object, old)
 	case "status":
 		fieldOf(object, "Spec").Set(fieldOf(old, "Spec"))
+		stampConditions(object)
+		return
 	case "binding":
 		return
 	default:
 		keepAllBut(s.subresource, object, old)
+		stampConditions(object)
 	}
 	if s.traits.generation && startsAGeneration(object, old) {
 		object.(metav1.Object).SetGeneration(old.(metav1.Object).GetGeneration() + 1)
@@ -121,12 +124,33 @@ func keepAllBut(subresource string, object, old runtime.Object) {
 			spec.EphemeralContainers = asked.Spec.EphemeralContainers
 			break
 		}
-		for i := range min(len(spec.Containers), len(asked.Spec.Containers)) {
-			spec.Containers[i].Resources = asked.Spec.Containers[i].Resources
+		if !copyResources(spec.Containers, asked.Spec.Containers) || !copyResources(spec.InitContainers, asked.Spec.InitContainers) {
+			return // The rules refuse it.
 		}
 	}
 	fieldOf(object, "Spec").Set(fieldOf(kept, "Spec"))
 	fieldOf(object, "Status").Set(fieldOf(kept, "Status"))
+}
+
+// copyResources says false if the lists are not of the same containers.
+func copyResources(to, from []corev1.Container) bool {
+	if !slices.EqualFunc(to, from, func(a, b corev1.Container) bool { return a.Name == b.Name }) {
+		return false
+	}
+	for i := range to {
+		to[i].Resources, to[i].ResizePolicy = from[i].Resources, from[i].ResizePolicy
+	}
+	return true
+}
+
+// stampConditions gives the conditions of a certificate request the times that they lack.
+func stampConditions(object runtime.Object) {
+	if request, isRequest := object.(*certificatesv1.CertificateSigningRequest); isRequest {
+		for i := range request.Status.Conditions {
+			or(&request.Status.Conditions[i].LastUpdateTime, metav1.Now())
+			or(&request.Status.Conditions[i].LastTransitionTime, metav1.Now())
+		}
+	}
 }
 
 func startsAGeneration(object, old runtime.Object) bool {
@@ -160,6 +184,8 @@ func (s strategy) ValidateUpdate(ctx context.Context, object, old runtime.Object
 		return rules.CheckStatus(object, old)
 	case s.subresource == "" || s.subresource == "scale":
 		return slices.Concat(rules.CheckChange(object, old), rules.Check(object), checkAllocations(ctx, object, old))
+	case memstore.IsSeeding(ctx):
+		return nil
 	}
-	return nil
+	return rules.CheckSubresource(s.subresource, object, old)
 }

@@ -100,10 +100,13 @@ func autoscalerToV2(v1 *autoscalingv1.HorizontalPodAutoscaler) (*autoscalingv2.H
 	v2.Spec.Metrics, v2.Spec.Behavior = others.Metrics, others.Behavior
 	v2.Status.CurrentMetrics, v2.Status.Conditions = others.CurrentMetrics, others.Conditions
 	if percent := v1.Spec.TargetCPUUtilizationPercentage; percent != nil {
-		target := autoscalingv2.MetricTarget{Type: autoscalingv2.UtilizationMetricType, AverageUtilization: percent}
-		v2.Spec.Metrics = append(v2.Spec.Metrics, autoscalingv2.MetricSpec{
-			Type: autoscalingv2.ResourceMetricSourceType, Resource: &autoscalingv2.ResourceMetricSource{Name: corev1.ResourceCPU, Target: target},
-		})
+		v2.Spec.Metrics = append(v2.Spec.Metrics, cpuMetric(*percent))
 	}
+	defaultAutoscaler(v2)
 	return v2, nil
+}
+
+func cpuMetric(percent int32) autoscalingv2.MetricSpec {
+	target := autoscalingv2.MetricTarget{Type: autoscalingv2.UtilizationMetricType, AverageUtilization: &percent}
+	return autoscalingv2.MetricSpec{Type: autoscalingv2.ResourceMetricSourceType, Resource: &autoscalingv2.ResourceMetricSource{Name: corev1.ResourceCPU, Target: target}}
 }

@@ -87,8 +87,11 @@ func (s *Store) Get(key string) *Record {
 }
 
 // All returns the records of a resource, in the order of their keys.
-func (s *Store) All(resource schema.GroupResource) (found []*Record) {
-	prefix := Key(resource, "", "") + "/"
+func (s *Store) All(resource schema.GroupResource) []*Record { return s.In(resource, "") }
+
+// In is All for one namespace.
+func (s *Store) In(resource schema.GroupResource, namespace string) (found []*Record) {
+	prefix := Key(resource, namespace, "") + "/"
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.records.AscendGreaterOrEqual(&Record{key: prefix}, func(record *Record) bool {

@@ -7,7 +7,9 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
+	nodev1 "k8s.io/api/node/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -62,6 +64,12 @@ func CheckChange(object, stored runtime.Object) field.ErrorList {
 		c.immutable(object.(*rbacv1.RoleBinding).RoleRef, old.RoleRef, field.NewPath("roleRef"))
 	case *rbacv1.ClusterRoleBinding:
 		c.immutable(object.(*rbacv1.ClusterRoleBinding).RoleRef, old.RoleRef, field.NewPath("roleRef"))
+	case *schedulingv1.PriorityClass:
+		o := object.(*schedulingv1.PriorityClass)
+		c.immutable(o.Value, old.Value, field.NewPath("value"))
+		c.immutable(o.PreemptionPolicy, old.PreemptionPolicy, field.NewPath("preemptionPolicy"))
+	case *nodev1.RuntimeClass:
+		c.immutable(object.(*nodev1.RuntimeClass).Handler, old.Handler, field.NewPath("handler"))
 	case *storagev1.StorageClass:
 		o := object.(*storagev1.StorageClass)
 		c.immutable(o.Provisioner, old.Provisioner, field.NewPath("provisioner"))

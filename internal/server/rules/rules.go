@@ -10,12 +10,18 @@ import (
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	batchv1 "k8s.io/api/batch/v1"
+	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	nodev1 "k8s.io/api/node/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
@@ -41,7 +47,10 @@ func Check(object runtime.Object) field.ErrorList {
 		*appsv1.Deployment, *appsv1.ReplicaSet, *appsv1.DaemonSet, *batchv1.Job, *batchv1.CronJob,
 		*policyv1.PodDisruptionBudget, *networkingv1.Ingress, *networkingv1.NetworkPolicy, *storagev1.StorageClass,
 		*rbacv1.Role, *rbacv1.ClusterRole, *rbacv1.RoleBinding, *rbacv1.ClusterRoleBinding,
-		*admissionregistrationv1.MutatingWebhookConfiguration, *admissionregistrationv1.ValidatingWebhookConfiguration:
+		*admissionregistrationv1.MutatingWebhookConfiguration, *admissionregistrationv1.ValidatingWebhookConfiguration,
+		*admissionregistrationv1.ValidatingAdmissionPolicy, *admissionregistrationv1.ValidatingAdmissionPolicyBinding,
+		*autoscalingv1.HorizontalPodAutoscaler, *autoscalingv2.HorizontalPodAutoscaler,
+		*corev1.LimitRange, *schedulingv1.PriorityClass, *nodev1.RuntimeClass:
 		c.walk(reflect.ValueOf(object), nil)
 	case *appsv1.StatefulSet:
 		c.walk(reflect.ValueOf(asItsPodsWillBe(o)), nil)
@@ -76,6 +85,15 @@ func CheckNew(object runtime.Object) field.ErrorList {
 			field.NewPath("annotations", "kubernetes.io/ingress.class"), class, "must match `ingressClassName` when both are specified")
 	case *eventsv1.Event:
 		c.newEvent(o)
+	case *certificatesv1.CertificateSigningRequest:
+		c.certificateRequest(&o.Spec)
+	case *corev1.Binding:
+		c.requireIf(o.Target.Name == "", field.NewPath("target", "name"), "")
+		c.oneOf(o.Target.Kind, field.NewPath("target", "kind"), "Node", "")
+	case *authenticationv1.TokenRequest:
+		seconds := *o.Spec.ExpirationSeconds
+		c.refuseIf(seconds < 600, spec.Child("expirationSeconds"), seconds, "may not specify a duration less than 10 minutes")
+		c.refuseIf(seconds > 1<<32, spec.Child("expirationSeconds"), seconds, "may not specify a duration larger than 2^32 seconds")
 	}
 	return c.errs
 }
@@ -157,5 +175,9 @@ func (c *checker) relate(value any, at *field.Path) {
 		c.binding(v.RoleRef, v.Subjects, true)
 	case *rbacv1.ClusterRoleBinding:
 		c.binding(v.RoleRef, v.Subjects, false)
+	default:
+		c.relateAdmission(value, at)
+		c.relateAutoscaling(value, at)
+		c.relateClasses(value, at)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
+	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -46,6 +47,8 @@ func CheckStatus(object, stored runtime.Object) field.ErrorList {
 		for i, each := range o.Status.PodIPs {
 			c.text(each.IP, status.Child("podIPs").Index(i), address)
 		}
+	case *certificatesv1.CertificateSigningRequest:
+		c.certificateStatus(&o.Status, &stored.(*certificatesv1.CertificateSigningRequest).Status, false)
 	case *corev1.PersistentVolumeClaim:
 		c.refuseIf(o.Status.Capacity.Storage().Sign() < 0, status.Child("capacity").Key("storage"), o.Status.Capacity.Storage().String(), apivalidation.IsNegativeErrorMsg)
 	case *corev1.Service:

@@ -27,7 +27,7 @@ func byKey[T any](groups map[string]T) map[string]T {
 
 var (
 	// The markers and the server disagree on these.
-	notRequired = words("HTTPHeader.Value Sysctl.Value PodFailurePolicy.Rules")
+	notRequired = words("HTTPHeader.Value Sysctl.Value PodFailurePolicy.Rules LimitRangeSpec.Limits")
 
 	moreRequired = words(`Container.Image ContainerPort.ContainerPort ServicePort.Port HTTPGetAction.Port TCPSocketAction.Port GRPCAction.Port
 		ExecAction.Command SecretVolumeSource.SecretName PodDNSConfigOption.Name EphemeralVolumeSource.VolumeClaimTemplate
@@ -35,7 +35,12 @@ var (
 		TopologySpreadConstraint.MaxSkew AggregationRule.ClusterRoleSelectors TopologySelectorTerm.MatchLabelExpressions
 		MutatingWebhook.Name MutatingWebhook.SideEffects MutatingWebhook.AdmissionReviewVersions
 		ValidatingWebhook.Name ValidatingWebhook.SideEffects ValidatingWebhook.AdmissionReviewVersions
-		RuleWithOperations.Operations Rule.APIGroups Rule.APIVersions Rule.Resources ServiceReference.Name ServiceReference.Namespace`)
+		RuleWithOperations.Operations Rule.APIGroups Rule.APIVersions Rule.Resources ServiceReference.Name ServiceReference.Namespace
+		MatchCondition.Name MatchCondition.Expression Variable.Name AuditAnnotation.Key ParamKind.APIVersion ParamKind.Kind ParamRef.ParameterNotFoundAction
+		ValidatingAdmissionPolicyBindingSpec.PolicyName ValidatingAdmissionPolicyBindingSpec.ValidationActions
+		CrossVersionObjectReference.Kind CrossVersionObjectReference.Name MetricSpec.Type MetricTarget.Type MetricIdentifier.Name
+		ResourceMetricSource.Name ContainerResourceMetricSource.Name ContainerResourceMetricSource.Container
+		HPAScalingRules.Policies HPAScalingPolicy.Type HPAScalingPolicy.Value HPAScalingPolicy.PeriodSeconds RuntimeClass.Handler`)
 
 	// unwalked are checked in another place, or not by the server.
 	unwalked = words("StatefulSetSpec.VolumeClaimTemplates PodSpec.EphemeralContainers")
@@ -46,6 +51,9 @@ var (
 		"PodSpec.Volumes PodSpec.SchedulingGates PodSpec.ResourceClaims Container.Ports ServiceSpec.Ports PodSecurityContext.Sysctls": "Name",
 		"MutatingWebhookConfiguration.Webhooks ValidatingWebhookConfiguration.Webhooks":                                               "Name",
 		"TopologySelectorTerm.MatchLabelExpressions":                                                                                  "Key",
+		"MutatingWebhook.MatchConditions ValidatingWebhook.MatchConditions ValidatingAdmissionPolicySpec.MatchConditions":             "Name",
+		"ValidatingAdmissionPolicySpec.AuditAnnotations":                                                                              "Key",
+		"LimitRangeSpec.Limits":   "Type",
 		"Container.VolumeMounts":  "MountPath",
 		"Container.VolumeDevices": "DevicePath",
 		"Container.ResizePolicy":  "ResourceName",
@@ -68,9 +76,20 @@ var (
 		"Subject.Kind":                                  {"Group", "ServiceAccount", "User"},
 		"ObjectFieldSelector.APIVersion":                {"v1"},
 
-		"MutatingWebhook.SideEffects ValidatingWebhook.SideEffects":     {"None", "NoneOnDryRun"},
-		"MutatingWebhook.FailurePolicy ValidatingWebhook.FailurePolicy": {"Fail", "Ignore"},
-		"RuleWithOperations.Operations":                                 {"*", "CONNECT", "CREATE", "DELETE", "UPDATE"},
+		"MutatingWebhook.SideEffects ValidatingWebhook.SideEffects":                                                 {"None", "NoneOnDryRun"},
+		"MutatingWebhook.FailurePolicy ValidatingWebhook.FailurePolicy ValidatingAdmissionPolicySpec.FailurePolicy": {"Fail", "Ignore"},
+		"RuleWithOperations.Operations": {"*", "CONNECT", "CREATE", "DELETE", "UPDATE"},
+		"MutatingWebhook.MatchPolicy ValidatingWebhook.MatchPolicy MatchResources.MatchPolicy": {"Equivalent", "Exact"},
+		"MutatingWebhook.ReinvocationPolicy":                                                   {"IfNeeded", "Never"},
+		"Rule.Scope":                                                                           {"*", "Cluster", "Namespaced"},
+		"Validation.Reason":                                                                    {"Forbidden", "Invalid", "RequestEntityTooLarge", "Unauthorized"},
+		"ParamRef.ParameterNotFoundAction":                                                     {"Allow", "Deny"},
+		"ValidatingAdmissionPolicyBindingSpec.ValidationActions":                               {"Audit", "Deny", "Warn"},
+
+		"MetricSpec.Type":              {"ContainerResource", "External", "Object", "Pods", "Resource"},
+		"MetricTarget.Type":            {"AverageValue", "Utilization", "Value"},
+		"HPAScalingRules.SelectPolicy": {"Disabled", "Max", "Min"},
+		"HPAScalingPolicy.Type":        {"Percent", "Pods"},
 	})
 )
 
@@ -95,7 +114,11 @@ var spans = byKey(map[string]*span{
 		PodDisruptionBudgetSpec.MinAvailable PodDisruptionBudgetSpec.MaxUnavailable`: {0, unbounded},
 
 	`PodSpec.ActiveDeadlineSeconds Probe.TerminationGracePeriodSeconds TopologySpreadConstraint.MaxSkew TopologySpreadConstraint.MinDomains
-		RollingUpdateStatefulSetStrategy.MaxUnavailable`: {1, unbounded},
+		RollingUpdateStatefulSetStrategy.MaxUnavailable HPAScalingPolicy.Value MetricTarget.AverageUtilization
+		HorizontalPodAutoscalerSpec.TargetCPUUtilizationPercentage`: {1, unbounded},
+
+	"HPAScalingRules.StabilizationWindowSeconds": {0, 3600},
+	"HPAScalingPolicy.PeriodSeconds":             {1, 1800},
 
 	`SecurityContext.RunAsUser SecurityContext.RunAsGroup PodSecurityContext.RunAsUser PodSecurityContext.RunAsGroup
 		PodSecurityContext.FSGroup PodSecurityContext.SupplementalGroups`: {0, math.MaxInt32},
@@ -117,15 +140,16 @@ const (
 
 var formats = byKey(map[string]format{
 	`Container.Name Volume.Name PodSpec.Hostname PodSpec.Subdomain ServicePort.Name PodAffinityTerm.Namespaces PodResourceClaim.Name
-		IngressServiceBackend.Name`: dnsLabel,
+		IngressServiceBackend.Name RuntimeClass.Handler ContainerResourceMetricSource.Container`: dnsLabel,
 	`PodSpec.ServiceAccountName PodSpec.NodeName PodSpec.PriorityClassName PodSpec.RuntimeClassName HostAlias.Hostnames
-		IngressSpec.IngressClassName IngressTLS.SecretName`: validation.IsDNS1123Subdomain,
+		IngressSpec.IngressClassName IngressTLS.SecretName ValidatingAdmissionPolicyBindingSpec.PolicyName`: validation.IsDNS1123Subdomain,
 	"PersistentVolumeClaimSpec.StorageClassName PersistentVolumeClaimSpec.VolumeAttributesClassName": orEmpty(validation.IsDNS1123Subdomain),
 
 	`ContainerPort.Name HTTPGetAction.Port TCPSocketAction.Port ServicePort.TargetPort ServiceBackendPort.Name
 		NetworkPolicyPort.Port`: validation.IsValidPortName,
 	`Toleration.Key NodeSelectorRequirement.Key PodAffinityTerm.TopologyKey PodReadinessGate.ConditionType PodSchedulingGate.Name
-		ServicePort.AppProtocol ServiceSpec.LoadBalancerClass TopologySelectorLabelRequirement.Key PodFailurePolicyOnPodConditionsPattern.Type`: content.IsLabelKey,
+		ServicePort.AppProtocol ServiceSpec.LoadBalancerClass TopologySelectorLabelRequirement.Key PodFailurePolicyOnPodConditionsPattern.Type
+		MatchCondition.Name AuditAnnotation.Key`: content.IsLabelKey,
 	"StorageClass.Provisioner": func(name string) []string { return content.IsLabelKey(strings.ToLower(name)) },
 
 	"EnvVar.Name EnvFromSource.Prefix":               validation.IsRelaxedEnvVarName,
@@ -133,7 +157,15 @@ var formats = byKey(map[string]format{
 	"CSIVolumeSource.Driver":                         func(name string) []string { return validation.IsDNS1123Subdomain(strings.ToLower(name)) },
 	"PodDNSConfig.Searches":                          matching(`^(\.|[a-z0-9_][a-z0-9_.-]*)$`, "must be a lowercase domain"),
 	"HTTPHeader.Name":                                validation.IsHTTPHeaderName,
-	"RoleRef.Name":                                   content.IsPathSegmentName,
+	"RoleRef.Name CrossVersionObjectReference.Kind CrossVersionObjectReference.Name MetricIdentifier.Name ParamRef.Name NamedRuleWithOperations.ResourceNames": content.IsPathSegmentName,
+	"MutatingWebhook.Name ValidatingWebhook.Name":                                       matching(`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?){2,}$`, "should be a domain with at least three segments separated by dots"),
+	"MutatingWebhook.AdmissionReviewVersions ValidatingWebhook.AdmissionReviewVersions": validation.IsDNS1035Label,
+	"ServiceReference.Path":              matching(`^(/[a-z0-9]([-.a-z0-9]*[a-z0-9])?)*/?$`, "must start with a '/', and each segment must be a lowercase RFC 1123 subdomain"),
+	"Variable.Name":                      matching(`^[_a-zA-Z]\w*$`, "must be a valid CEL identifier"),
+	"Validation.Message":                 matching(`^\s*\S[^\n]*\s*$`, "must be one line, and not blank"),
+	"ParamKind.Kind":                     func(kind string) []string { return validation.IsDNS1035Label(strings.ToLower(kind)) },
+	"ParamKind.APIVersion":               matching(`^([a-z0-9]([-.a-z0-9]*[a-z0-9])?/)?[a-z]([-a-z0-9]*[a-z0-9])?$`, "must be a group and a version"),
+	"ContainerResourceMetricSource.Name": matching(`^(cpu|memory|ephemeral-storage|hugepages-.+|.+/.+)$`, "must be a container's resource"),
 
 	"HostAlias.IP PodDNSConfig.Nameservers ServiceSpec.ExternalIPs":    address,
 	"IPBlock.CIDR IPBlock.Except ServiceSpec.LoadBalancerSourceRanges": network,
