@@ -1,12 +1,11 @@
 // Package access says who makes a request to a fake cluster, and what RBAC lets them do.
-// It reads roles and bindings from the store at each request, so a new one holds at once.
+// It follows the roles and bindings in the store, so a new one holds at once.
 package access
 
 import (
 	"context"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -17,16 +16,13 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/server/memstore"
 )
 
-// Admin is who makes a request that has no token and impersonates nobody. It may do anything.
-const Admin = "admin"
-
-// Control is one cluster's access control. Until Enforce is called it allows everything.
+// Control is one cluster's access control.
 type Control struct {
-	store    *memstore.Store
-	enforces atomic.Bool
+	store  *memstore.Store
+	grants *grants
 
 	mu     sync.Mutex
-	tokens map[string]token
+	tokens map[string]Token
 	denied sets.Set[Right]
 	// used has, for each role, the requests that it has allowed.
 	used map[role]sets.Set[Right]
@@ -34,14 +30,8 @@ type Control struct {
 
 // New returns the access control of a store.
 func New(store *memstore.Store) *Control {
-	return &Control{store: store, tokens: map[string]token{}, denied: sets.New[Right](), used: map[role]sets.Set[Right]{}}
+	return &Control{store: store, grants: followGrants(store), tokens: map[string]Token{}, denied: sets.New[Right](), used: map[role]sets.Set[Right]{}}
 }
-
-// Enforce turns RBAC on.
-func (c *Control) Enforce() { c.enforces.Store(true) }
-
-// Enforces says whether RBAC is on.
-func (c *Control) Enforces() bool { return c.enforces.Load() }
 
 type controlKey struct{}
 
@@ -55,15 +45,24 @@ func From(ctx context.Context) *Control { return ctx.Value(controlKey{}).(*Contr
 
 // OfRequest is the authorizer of whichever cluster a request is for. It records what it allows and denies.
 var OfRequest = authorizer.AuthorizerFunc(func(ctx context.Context, asked authorizer.Attributes) (authorizer.Decision, string, error) {
-	c := From(ctx)
-	if c.isUnlimited(asked.GetUser()) {
-		return authorizer.DecisionAllow, "", nil
-	}
-	right := rightOf(asked)
-	allowing := c.allowing(asked.GetUser(), right)
-	c.record(right, allowing)
-	return decide(len(allowing) > 0)
+	return decide(From(ctx).Needs(asked.GetUser(), rightOf(asked)))
 })
+
+// Needs says whether a user has a right, and records it as used or denied.
+func (c *Control) Needs(who user.Info, right Right) bool {
+	if IsUnlimited(who) {
+		return true
+	}
+	right.Holder = who.GetName()
+	allowing := c.allowing(who, right)
+	c.record(right, allowing)
+	return len(allowing) > 0
+}
+
+// Has says whether a user has a right, and records nothing.
+func (c *Control) Has(who user.Info, right Right) bool {
+	return IsUnlimited(who) || len(c.allowing(who, right)) > 0
+}
 
 // Ask is Allows as an authorizer, for the expressions of policies and webhooks.
 func (c *Control) Ask() authorizer.AuthorizerFunc {
@@ -81,29 +80,30 @@ func decide(isAllowed bool) (authorizer.Decision, string, error) {
 
 // Allows answers a question, which counts as neither a use nor a denial.
 func (c *Control) Allows(asked authorizer.Attributes) bool {
-	return c.isUnlimited(asked.GetUser()) || len(c.allowing(asked.GetUser(), rightOf(asked))) > 0
+	return c.Has(asked.GetUser(), rightOf(asked))
 }
 
 // Rules returns all that a user may do in a namespace.
 func (c *Control) Rules(who user.Info, namespace string) (rules []rbacv1.PolicyRule) {
-	if c.isUnlimited(who) {
+	if IsUnlimited(who) {
 		return everything()
 	}
-	for _, held := range c.rolesOf(who, namespace) {
-		granted, _ := c.rulesOf(held)
+	for _, held := range c.grants.rolesOf(who, namespace) {
+		granted, _ := c.grants.rulesOf(held)
 		rules = append(rules, granted...)
 	}
 	return rules
 }
 
-func (c *Control) isUnlimited(who user.Info) bool {
-	return !c.Enforces() || who.GetName() == Admin || slices.Contains(who.GetGroups(), user.SystemPrivilegedGroup)
+// IsUnlimited goes by the group that a server lets do anything. No name has rights of its own.
+func IsUnlimited(who user.Info) bool {
+	return slices.Contains(who.GetGroups(), user.SystemPrivilegedGroup)
 }
 
 // allowing returns every role of the user's that gives a right.
 func (c *Control) allowing(who user.Info, right Right) []role {
-	return slices.DeleteFunc(c.rolesOf(who, right.Namespace), func(held role) bool {
-		rules, _ := c.rulesOf(held)
+	return slices.DeleteFunc(c.grants.rolesOf(who, right.Namespace), func(held role) bool {
+		rules, _ := c.grants.rulesOf(held)
 		return !covers(rules, right.rule())
 	})
 }

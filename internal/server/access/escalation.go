@@ -15,7 +15,7 @@ import (
 
 // CheckEscalation refuses a role or a binding that grants what its writer does not hold, unless they may escalate or bind.
 func (c *Control) CheckEscalation(write admission.Attributes) error {
-	if write.GetResource().Group != rbacv1.GroupName || c.isUnlimited(write.GetUserInfo()) || changesOnlyOwnership(write) {
+	if write.GetResource().Group != rbacv1.GroupName || IsUnlimited(write.GetUserInfo()) || changesOnlyOwnership(write) {
 		return nil
 	}
 	written := role{namespace: write.GetNamespace(), name: write.GetName()}
@@ -54,7 +54,7 @@ func changesOnlyOwnership(write admission.Attributes) bool {
 
 func (c *Control) checkBinding(write admission.Attributes, reference rbacv1.RoleRef) error {
 	bound := roleOf(reference, write.GetNamespace())
-	rules, exists := c.rulesOf(bound)
+	rules, exists := c.grants.rulesOf(bound)
 	if exists {
 		return c.checkGrant(write, "bind", bound, rules)
 	}
@@ -69,11 +69,8 @@ func (c *Control) isExempt(write admission.Attributes, verb string, granted role
 	if granted.namespace == "" {
 		right.Resource = "clusterroles"
 	}
-	allowing := c.allowing(write.GetUserInfo(), right)
-	if len(allowing) > 0 {
-		c.record(right, allowing)
-	}
-	return len(allowing) > 0
+	// Most writers lack this right and need none, so it is not recorded as denied.
+	return c.Has(write.GetUserInfo(), right) && c.Needs(write.GetUserInfo(), right)
 }
 
 func (c *Control) checkGrant(write admission.Attributes, verb string, granted role, rules []rbacv1.PolicyRule) error {
@@ -84,10 +81,8 @@ func (c *Control) checkGrant(write admission.Attributes, verb string, granted ro
 	var missing []string
 	for _, rule := range rules {
 		for _, right := range rightsIn(rule) {
-			right.Holder, right.Namespace = who.GetName(), write.GetNamespace()
-			allowing := c.allowing(who, right)
-			c.record(right, allowing)
-			if len(allowing) == 0 {
+			right.Namespace = write.GetNamespace()
+			if !c.Needs(who, right) {
 				missing = append(missing, fmt.Sprintf("{APIGroups:[%q], Resources:[%q], Verbs:[%q]}", right.Group, right.Resource, right.Verb))
 			}
 		}

@@ -2,10 +2,16 @@ package access
 
 import (
 	"strings"
+	"sync"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apiserver/pkg/authentication/user"
+	registryrest "k8s.io/apiserver/pkg/registry/rest"
+
+	"github.com/ironpool-dev/ironpool/internal/server/memstore"
 )
 
 // labelInitial marks the roles and bindings that a cluster starts with.
@@ -19,8 +25,32 @@ func everything() []rbacv1.PolicyRule {
 	return []rbacv1.PolicyRule{grant("*", "*", "*"), {Verbs: []string{"*"}, NonResourceURLs: []string{"*"}}}
 }
 
+var (
+	// ClusterRoles is their resource.
+	ClusterRoles        = rbacv1.Resource("clusterroles")
+	clusterRoleBindings = rbacv1.Resource("clusterrolebindings")
+)
+
 // Initial returns those of a cluster's own roles that an operator's manifests may name, and the bindings that let anyone discover the API.
-func Initial() (roles []*rbacv1.ClusterRole, bindings []*rbacv1.ClusterRoleBinding) {
+var Initial = sync.OnceValue(func() (records []*memstore.Record) {
+	add := func(resource schema.GroupResource, object metav1.Object, encode func() ([]byte, error)) {
+		registryrest.FillObjectMetaSystemFields(object)
+		data, err := encode()
+		utilruntime.Must(err) // These are constants.
+		records = append(records, memstore.NewRecord(resource, object, data))
+	}
+	roles, bindings := initial()
+	Aggregate(roles)
+	for _, role := range roles {
+		add(ClusterRoles, role, role.Marshal)
+	}
+	for _, binding := range bindings {
+		add(clusterRoleBindings, binding, binding.Marshal)
+	}
+	return records
+})
+
+func initial() (roles []*rbacv1.ClusterRole, bindings []*rbacv1.ClusterRoleBinding) {
 	named := func(name string) metav1.ObjectMeta {
 		return metav1.ObjectMeta{Name: name, Labels: map[string]string{labelInitial: "rbac-defaults"}}
 	}
@@ -41,8 +71,8 @@ func Initial() (roles []*rbacv1.ClusterRole, bindings []*rbacv1.ClusterRoleBindi
 	for _, name := range []string{"system:basic-user", "system:discovery"} {
 		bindings = append(bindings, &rbacv1.ClusterRoleBinding{
 			ObjectMeta: named(name),
-			RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: name},
-			Subjects:   []rbacv1.Subject{{Kind: rbacv1.GroupKind, Name: user.AllAuthenticated}},
+			RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: name},
+			Subjects:   []rbacv1.Subject{{APIGroup: rbacv1.GroupName, Kind: rbacv1.GroupKind, Name: user.AllAuthenticated}},
 		})
 	}
 

@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 	rbacvalidation "k8s.io/component-helpers/auth/rbac/validation"
+
+	"github.com/ironpool-dev/ironpool/internal/server/memstore"
 )
 
 // Right is one verb on one resource or path.
@@ -80,9 +82,10 @@ func (c *Control) Denied() []Right {
 // Unused returns each right of a bound role that has allowed no request. It leaves out the roles that a cluster starts with.
 func (c *Control) Unused() []Right {
 	unused := sets.New[Right]()
-	for _, binding := range c.bindings() {
+	for _, record := range slices.Concat(c.store.All(clusterRoleBindings), c.store.All(rbacv1.Resource("rolebindings"))) {
+		binding := memstore.Read[rbacv1.RoleBinding](record)
 		bound := roleOf(binding.RoleRef, binding.Namespace)
-		rules, _ := c.rulesOf(bound)
+		rules, _ := c.grants.rulesOf(bound)
 		for _, rule := range rules {
 			for _, right := range rightsIn(rule) {
 				if binding.Labels[labelInitial] == "" && !c.wasUsed(bound, right) {

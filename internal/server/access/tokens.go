@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/apiserver/pkg/authentication/user"
@@ -20,41 +18,46 @@ import (
 // Audience is the one that the cluster itself accepts.
 const Audience = "https://kubernetes.default.svc"
 
-// token is good while its service account is there.
-type token struct {
-	namespace, name string
-	uid             types.UID
-	audiences       []string
-	expiry          time.Time
+// Token is good until it expires, or one of its objects is gone.
+type Token struct {
+	Account memstore.Identity
+	// Bound is a pod, a Secret or a node, or nil.
+	Bound     *memstore.Identity
+	Audiences []string
+	Expiry    time.Time
 }
 
-// Issue returns a token for a service account. It is random text, and no JWT.
-func (c *Control) Issue(account *corev1.ServiceAccount, audiences []string, expiry time.Time) string {
+// Issue returns a token's text. It is random, and no JWT.
+func (c *Control) Issue(token Token) string {
 	text := rand.Text()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.tokens[text] = token{namespace: account.Namespace, name: account.Name, uid: account.UID, audiences: audiences, expiry: expiry}
+	c.tokens[text] = token
 	return text
 }
 
 // Review returns whose a token is, and those of audiences that it is for. It returns nil for one that is no good.
 func (c *Control) Review(text string, audiences []string) (who user.Info, shared []string) {
 	c.mu.Lock()
-	issued, isKnown := c.tokens[text]
+	token, isKnown := c.tokens[text]
 	c.mu.Unlock()
-	if !isKnown || time.Now().After(issued.expiry) {
+	if !isKnown || time.Now().After(token.Expiry) || !c.exists(token.Account) || (token.Bound != nil && !c.exists(*token.Bound)) {
 		return nil, nil
 	}
-	account := c.store.Get(memstore.Key(corev1.Resource("serviceaccounts"), issued.namespace, issued.name))
-	shared = sets.List(sets.New(audiences...).Intersection(sets.New(issued.audiences...)))
-	if account == nil || account.UID != issued.uid || len(shared) == 0 {
+	shared = sets.List(sets.New(audiences...).Intersection(sets.New(token.Audiences...)))
+	if len(shared) == 0 {
 		return nil, nil
 	}
 	return &user.DefaultInfo{
-		Name:   serviceaccount.MakeUsername(issued.namespace, issued.name),
-		UID:    string(issued.uid),
-		Groups: append(serviceaccount.MakeGroupNames(issued.namespace), user.AllAuthenticated),
+		Name:   serviceaccount.MakeUsername(token.Account.Namespace, token.Account.Name),
+		UID:    string(token.Account.UID),
+		Groups: append(serviceaccount.MakeGroupNames(token.Account.Namespace), user.AllAuthenticated),
 	}, shared
+}
+
+func (c *Control) exists(object memstore.Identity) bool {
+	record := c.store.Get(memstore.Key(object.Resource, object.Namespace, object.Name))
+	return record != nil && record.UID == object.UID
 }
 
 type strangerKey struct{}
@@ -83,11 +86,11 @@ func (c *Control) Authenticate(r *http.Request) user.Info {
 			return who
 		}
 	}
-	if r.Context().Value(strangerKey{}) != nil || (hasToken && c.Enforces()) {
+	if r.Context().Value(strangerKey{}) != nil || hasToken {
 		return nil
 	}
 	if who, isSet := r.Context().Value(callerKey{}).(*user.DefaultInfo); isSet {
 		return who
 	}
-	return &user.DefaultInfo{Name: Admin, Groups: []string{user.SystemPrivilegedGroup, user.AllAuthenticated}}
+	return &user.DefaultInfo{Name: "admin", Groups: []string{user.SystemPrivilegedGroup, user.AllAuthenticated}}
 }

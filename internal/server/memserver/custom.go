@@ -1,10 +1,10 @@
 package memserver
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"sync/atomic"
@@ -70,7 +70,7 @@ func compile(stored *apiextensionsv1.CustomResourceDefinition, route *webhooks.R
 		crd.Status.Conditions = append(crd.Status.Conditions,
 			apiextensionsv1.CustomResourceDefinitionCondition{Type: apiextensionsv1.Terminating, Status: apiextensionsv1.ConditionTrue})
 	}
-	if conversion := crd.Spec.Conversion; conversion != nil && conversion.Strategy == apiextensionsv1.WebhookConverter {
+	if callsWebhook(crd) {
 		// The route is one cluster's, so no other can share this.
 		return newCompiled(crd, route.Wrap)
 	}
@@ -91,10 +91,14 @@ func compile(stored *apiextensionsv1.CustomResourceDefinition, route *webhooks.R
 	return c, nil
 }
 
+func callsWebhook(crd *apiextensionsv1.CustomResourceDefinition) bool {
+	return crd.Spec.Conversion != nil && crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter
+}
+
 func newCompiled(crd *apiextensionsv1.CustomResourceDefinition, route webhookutil.AuthenticationInfoResolverWrapper) (*compiled, error) {
 	admitting, admittingErr := newCustomHandler(crd, admitter{}, route)
 	direct, directErr := newCustomHandler(crd, nil, route)
-	return &compiled{crd: crd, admitting: admitting, direct: direct}, cmp.Or(admittingErr, directErr)
+	return &compiled{crd: crd, admitting: admitting, direct: direct}, errors.Join(admittingErr, directErr)
 }
 
 func newCustomHandler(

@@ -45,13 +45,16 @@ type definition struct {
 	*compiled
 }
 
-// preinstalled is one of ironpool's CRDs, as the server has it once established.
+// Established is a server's CRDs, for other servers to start with at no cost.
+type Established []preinstalled
+
+// preinstalled is a CRD as the server has it once established. It is not compiled if clusters cannot share that.
 type preinstalled struct {
 	record *memstore.Record
 	*compiled
 }
 
-var ours = sync.OnceValue(func() (all []preinstalled) {
+var ours = sync.OnceValue(func() (all Established) {
 	for _, crd := range allcrds.All() {
 		apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(crd)
 		registryrest.FillObjectMetaSystemFields(crd)
@@ -73,15 +76,37 @@ var ours = sync.OnceValue(func() (all []preinstalled) {
 	return all
 })
 
-func newDefinitions(server *Server, without []string) *definitions {
+func newDefinitions(server *Server, options Options) *definitions {
 	d := &definitions{server: server, byName: map[string]definition{}}
 	d.startControllers = sync.OnceValue(d.runControllers)
-	for _, crd := range ours() {
-		if !slices.Contains(without, crd.record.Name) {
-			d.byName[crd.record.Name] = definition{server.store.Plant(crd.record), crd.compiled}
+	first := options.Established
+	if first == nil {
+		first = ours()
+	}
+	for _, crd := range first {
+		if slices.Contains(options.Without, crd.record.Name) {
+			continue
+		}
+		if revision := server.store.Plant(crd.record); crd.compiled != nil {
+			d.byName[crd.record.Name] = definition{revision, crd.compiled}
 		}
 	}
 	return d
+}
+
+// Established returns the CRDs that the server has now.
+func (s *Server) Established() (all Established, err error) {
+	for _, record := range s.store.All(builtin.Definitions) {
+		c, err := s.definitions.get(record.Name)
+		if err != nil {
+			return nil, err
+		}
+		if c != nil && callsWebhook(c.crd) {
+			c = nil
+		}
+		all = append(all, preinstalled{record, c})
+	}
+	return all, nil
 }
 
 // get returns nil unless a CRD is established. If it has changed since the last call, the watches on its objects end.
@@ -114,7 +139,7 @@ func (d *definitions) decode(record *memstore.Record) (decoded definition, err e
 	if err := json.Unmarshal(record.Data, crd); err != nil || !apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established) {
 		return decoded, err
 	}
-	decoded.compiled, err = compile(crd, d.server.route)
+	decoded.compiled, err = compile(crd, &d.server.route)
 	return decoded, err
 }
 
@@ -225,7 +250,7 @@ func (w statusWriter) UpdateStatus(
 func (d *definitions) GetCustomResourceListerCollectionDeleter(
 	crd *apiextensionsv1.CustomResourceDefinition,
 ) (finalizer.ListerCollectionDeleter, error) {
-	c, err := compile(crd, d.server.route)
+	c, err := compile(crd, &d.server.route)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -117,6 +118,32 @@ func (s *Server) groups() (groups []*restmapper.APIGroupResources, err error) {
 func (s *Server) Mapper() (meta.RESTMapper, error) {
 	groups, err := s.groups()
 	return restmapper.NewDiscoveryRESTMapper(groups), err
+}
+
+// Mapping is what Mapper says of one kind, at a small part of its cost.
+func (s *Server) Mapping(kind schema.GroupVersionKind) (*meta.RESTMapping, error) {
+	mapping := func(plural string, isNamespaced bool) *meta.RESTMapping {
+		found := &meta.RESTMapping{Resource: kind.GroupVersion().WithResource(plural), GroupVersionKind: kind, Scope: meta.RESTScopeRoot}
+		if isNamespaced {
+			found.Scope = meta.RESTScopeNamespace
+		}
+		return found
+	}
+	for _, resource := range builtin.Resources() {
+		if resource.Kind == kind {
+			return mapping(resource.Plural, resource.Namespaced), nil
+		}
+	}
+	established, err := s.definitions.established()
+	if err != nil {
+		return nil, err
+	}
+	for _, crd := range established {
+		if crd.Spec.Group == kind.Group && crd.Spec.Names.Kind == kind.Kind && apihelpers.HasServedCRDVersion(crd, kind.Version) {
+			return mapping(crd.Spec.Names.Plural, crd.Spec.Scope == apiextensionsv1.NamespaceScoped), nil
+		}
+	}
+	return nil, &meta.NoKindMatchError{GroupKind: kind.GroupKind(), SearchedVersions: []string{kind.Version}}
 }
 
 // describe serves every path that is not a resource's.

@@ -7,36 +7,30 @@ import (
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/warning"
+	"k8s.io/kube-aggregator/pkg/apis/apiregistration"
 )
 
-// sayWhatIsNotActedOn warns of an object that a real cluster would act on and this one will not, so that no test passes by mistake.
-func (s *Server) sayWhatIsNotActedOn(ctx context.Context, write admission.Attributes) error {
-	if s.bare || write.GetSubresource() != "" {
-		return nil
+// warnOfWhatIsNotActedOn warns of an object that a real cluster would act on and this one will not, so that no test passes by mistake.
+func warnOfWhatIsNotActedOn(ctx context.Context, write admission.Attributes) {
+	if write.GetSubresource() != "" {
+		return
 	}
 	warn := func(why string) { warning.AddWarning(ctx, "", write.GetKind().Kind+" "+write.GetName()+" "+why) }
 	switch object := write.GetObject().(type) {
-	case *admissionregistrationv1.MutatingWebhookConfiguration, *admissionregistrationv1.ValidatingWebhookConfiguration:
-		if s.route == nil {
-			warn("is stored, but its webhooks will not be called: set Options.Webhooks, or use --webhooks")
-		}
 	case *admissionregistrationv1.MutatingAdmissionPolicy:
 		warn("is stored, but a fake cluster will not apply it")
+	case *apiregistration.APIService:
+		if object.Spec.Service != nil {
+			warn("is stored, but a fake cluster will send no request to its service")
+		}
 	case *apiextensions.CustomResourceDefinition:
 		hasWebhook := object.Spec.Conversion != nil && object.Spec.Conversion.Strategy == apiextensions.WebhookConverter
-		if hasWebhook && s.route == nil {
-			return apierrors.NewInvalid(write.GetKind().GroupKind(), object.Name, field.ErrorList{field.Forbidden(
-				field.NewPath("spec", "conversion", "strategy"), "this fake cluster calls no conversion webhook: set Options.Webhooks, or use --webhooks")})
-		}
 		if !hasWebhook && versionsDiffer(object) {
 			warn("has versions with different schemas and no conversion webhook, so one version's fields are lost in another")
 		}
 	}
-	return nil
 }
 
 // versionsDiffer compares the versions in use. In this form of a CRD, versions that are all alike have no schema of their own.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -11,6 +12,10 @@ import (
 	crdclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/ironpool-dev/ironpool/internal/server/webhooks"
 )
 
 // Install creates or replaces CRDs, and returns once every one is established.
@@ -65,4 +70,30 @@ func awaitEstablished(ctx context.Context, client crdclient.CustomResourceDefini
 		}
 	}
 	return errors.New("the watch ended")
+}
+
+// accept has the server call a manager's webhooks. A kubebuilder project adds a CRD's conversion webhook only when it is
+// deployed, so as envtest does, this adds one to each CRD that the manager can convert.
+func (s *Server) accept(offer *webhooks.Offer) error {
+	s.route.Add(offer.Mux)
+	established, err := s.definitions.established()
+	if err != nil {
+		return err
+	}
+	client, err := crdclientset.NewForConfig(s.loopback())
+	if err != nil {
+		return err
+	}
+	patch := []byte(`{"spec":{"conversion":{"strategy":"Webhook","webhook":{"conversionReviewVersions":["v1"],
+		"clientConfig":{"service":{"namespace":"system","name":"webhook-service","path":"/convert"}}}}}}`)
+	for _, crd := range established {
+		kind := schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}
+		if callsWebhook(crd) || !slices.Contains(offer.Converts, kind) {
+			continue
+		}
+		if _, err := client.ApiextensionsV1().CustomResourceDefinitions().Patch(s.open, crd.Name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+			return fmt.Errorf("give the CRD %s a conversion webhook: %w", crd.Name, err)
+		}
+	}
+	return nil
 }

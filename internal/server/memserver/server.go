@@ -9,14 +9,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
 	"k8s.io/apiserver/pkg/audit"
 	"k8s.io/apiserver/pkg/endpoints/filters"
 	"k8s.io/apiserver/pkg/endpoints/filters/impersonation"
@@ -28,6 +26,7 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/server/access"
 	"github.com/ironpool-dev/ironpool/internal/server/builtin"
 	"github.com/ironpool-dev/ironpool/internal/server/memstore"
+	"github.com/ironpool-dev/ironpool/internal/server/policies"
 	"github.com/ironpool-dev/ironpool/internal/server/webhooks"
 )
 
@@ -37,12 +36,14 @@ type Options struct {
 	Clock clock.PassiveClock
 	// History is how many changes back a watch or a paged list can resume.
 	History int
-	// Bare leaves out the initial namespaces, and the check that an object's namespace exists.
+	// Bare leaves out the initial namespaces, and every rule of admission that could refuse a write.
 	Bare bool
+	// Established, if set, are the first CRDs, in place of ironpool's.
+	Established Established
 	// Without names CRDs of ironpool's to leave out.
 	Without []string
-	// Webhooks, if set, reaches conversion webhooks from the start, and admission webhooks after CallWebhooks.
-	Webhooks *webhooks.Route
+	// WebhookHandler, if set, answers for every webhook that no manager has.
+	WebhookHandler http.Handler
 }
 
 // Server is one cluster. It runs no goroutine between requests until a CRD is written or Go is called.
@@ -52,9 +53,11 @@ type Server struct {
 	handler     http.Handler
 	definitions *definitions
 	access      *access.Control
-	route       *webhooks.Route
-	policies    atomic.Pointer[validating.Plugin]
-	webhooks    atomic.Pointer[webhooks.Admission]
+	route       webhooks.Route
+	policies    func() (*policies.Admission, error)
+	webhooks    func() (*webhooks.Admission, error)
+	// aggregating keeps an older state of the ClusterRoles from being written last.
+	aggregating sync.Mutex
 
 	// open ends when the server closes.
 	open    context.Context
@@ -68,22 +71,23 @@ type Server struct {
 func New(options Options) *Server {
 	ctx, cancel := context.WithCancel(context.Background())
 	s := &Server{store: memstore.New(options.Clock, options.History), bare: options.Bare, open: ctx, cancel: cancel}
-	s.access, s.route = access.New(s.store), options.Webhooks
-	s.definitions = newDefinitions(s, options.Without)
+	s.access, s.policies, s.webhooks = access.New(s.store), sync.OnceValues(s.newPolicies), sync.OnceValues(s.newWebhooks)
+	s.route.Fallback = options.WebhookHandler
+	s.definitions = newDefinitions(s, options)
 	if !options.Bare {
 		for _, record := range builtin.Initial() {
 			s.store.Plant(record)
 		}
 	}
-	s.handler = filters.WithWarningRecorder(impersonation.WithImpersonation(s.authorized(http.HandlerFunc(s.dispatch)), access.OfRequest, builtin.Codecs()))
+	s.handler = filters.WithWarningRecorder(impersonation.WithImpersonation(authorized(http.HandlerFunc(s.dispatch)), access.OfRequest, builtin.Codecs()))
 	return s
 }
 
-// authorized spares a server with no RBAC the cost of the filter.
-func (s *Server) authorized(next http.Handler) http.Handler {
+// authorized spares the administrator's requests the cost of the filter.
+func authorized(next http.Handler) http.Handler {
 	filtered := filters.WithAuthorization(next, access.OfRequest, builtin.Codecs())
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if s.access.Enforces() {
+		if who, _ := request.UserFrom(r.Context()); !access.IsUnlimited(who) {
 			filtered.ServeHTTP(w, r)
 			return
 		}
@@ -190,7 +194,7 @@ func (s *Server) handlerFor(info *request.RequestInfo) (http.Handler, error) {
 		return handler, err
 	case resource.GroupResource() == builtin.Definitions:
 		return s.definitions.afterWrite(handler), nil
-	case resource.Kind.Kind == "ClusterRole" && s.access.Enforces():
+	case resource.Kind.Kind == "ClusterRole":
 		return s.thenAggregate(handler), nil
 	}
 	return handler, nil

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"sync"
+
+	"github.com/ironpool-dev/ironpool/internal/server/webhooks"
 )
 
 var errClosed = errors.New("the fake cluster is closed")
@@ -21,6 +23,12 @@ type transport struct {
 func (t transport) RoundTrip(sent *http.Request) (response *http.Response, err error) {
 	if sent.Body != nil {
 		defer func() { err = errors.Join(err, sent.Body.Close()) }()
+	}
+	if offer := webhooks.OfferIn(sent); offer != nil {
+		if err := t.server.accept(offer); err != nil {
+			return nil, err
+		}
+		return &http.Response{StatusCode: http.StatusNoContent, Body: http.NoBody, Request: sent}, nil
 	}
 	ctx, finish, err := t.server.begin(sent.Context())
 	if err != nil {

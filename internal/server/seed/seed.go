@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/client-go/dynamic"
@@ -112,5 +113,20 @@ func restore(given, stored metav1.Object) {
 	if given.GetDeletionTimestamp() != nil {
 		stored.SetDeletionTimestamp(given.GetDeletionTimestamp())
 		stored.SetDeletionGracePeriodSeconds(cmp.Or(given.GetDeletionGracePeriodSeconds(), new(int64(0))))
+	}
+}
+
+// ShareNamespace gives the objects of one path the namespace that some of them name, if they name only one.
+// The kustomization above a kubebuilder folder does that. A kind that has no namespace loses it again when it is seeded.
+func ShareNamespace(objects []*unstructured.Unstructured) {
+	named := sets.New[string]()
+	for _, object := range objects {
+		named.Insert(object.GetNamespace())
+	}
+	if named.Delete("").Len() != 1 {
+		return
+	}
+	for _, object := range objects {
+		object.SetNamespace(sets.List(named)[0])
 	}
 }

@@ -32,7 +32,7 @@ var (
 // so a new one holds from the next request on, and no goroutine runs between requests.
 type Admission struct {
 	store     *memstore.Store
-	route     Route
+	route     *Route
 	client    kubernetes.Interface
 	authorize authorizer.AuthorizerFunc
 	latest    atomic.Pointer[plugins]
@@ -46,8 +46,13 @@ type plugins struct {
 }
 
 // NewAdmission takes a client, by which the plugins read a namespace's labels.
-func NewAdmission(store *memstore.Store, route Route, client kubernetes.Interface, authorize authorizer.AuthorizerFunc) *Admission {
+func NewAdmission(store *memstore.Store, route *Route, client kubernetes.Interface, authorize authorizer.AuthorizerFunc) *Admission {
 	return &Admission{store: store, route: route, client: client, authorize: authorize}
+}
+
+// AnyIn says whether a store has a webhook configuration.
+func AnyIn(store *memstore.Store) bool {
+	return len(store.All(mutatingConfigurations)) > 0 || len(store.All(validatingConfigurations)) > 0
 }
 
 // Admit calls the mutating webhooks, and then once more those that ask for it.
@@ -77,11 +82,11 @@ func (a *Admission) plugins() (*plugins, error) {
 	if latest := a.latest.Load(); latest != nil && slices.Equal(latest.records, records) {
 		return latest, nil
 	}
+	made := &plugins{records: records}
 	factory, err := a.snapshot(records)
 	if err != nil {
 		return nil, err
 	}
-	made := &plugins{records: records}
 	if made.mutating, err = mutating.NewMutatingWebhook(nil); err != nil {
 		return nil, err
 	}
@@ -129,7 +134,7 @@ func (a *Admission) snapshot(records []*memstore.Record) (informers.SharedInform
 
 // dropNeedlessCertificate is for a webhook that is never dialled. Its caBundle may be a placeholder, which the plugin would refuse.
 func (a *Admission) dropNeedlessCertificate(config *admissionregistrationv1.WebhookClientConfig) {
-	if a.route.Handler != nil || config.Service != nil {
+	if a.route.Fallback != nil || config.Service != nil {
 		config.CABundle = nil
 	}
 }
