@@ -1,31 +1,41 @@
 package collector
 
 import (
-	"context"
-	"fmt"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/ironpool-dev/ironpool/internal/server/builtin"
 	"github.com/ironpool-dev/ironpool/internal/server/memstore"
+	"github.com/ironpool-dev/ironpool/internal/server/plugins"
 )
 
-// releaseClaim lets a deleted claim go once no pod runs with it. Else it would hold up its owner's deletion, or its namespace's, for good.
-func (c *collector) releaseClaim(ctx context.Context, claim *memstore.Record) error {
-	pods, err := c.core.CoreV1().Pods(claim.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName!="})
-	if err != nil {
-		return err
+var (
+	pods    = corev1.Resource("pods")
+	claims  = corev1.Resource("persistentvolumeclaims")
+	volumes = corev1.Resource("persistentvolumes")
+)
+
+// protectionOf returns the finalizer that keeps a deleted claim or volume while it is in use, or "".
+func protectionOf(object *memstore.Record) string {
+	finalizer := map[schema.GroupResource]string{claims: plugins.ClaimProtection, volumes: plugins.VolumeProtection}[object.Resource]
+	if !object.Deleting || !slices.Contains(object.Finalizers, finalizer) {
+		return ""
 	}
-	for _, pod := range pods.Items {
-		for _, volume := range pod.Spec.Volumes {
-			if source := volume.PersistentVolumeClaim; source != nil && source.ClaimName == claim.Name {
-				// A conflict is tried again, and not logged.
-				return apierrors.NewConflict(claim.Resource, claim.Name, fmt.Errorf("pod %s uses it", pod.Name))
-			}
-		}
+	return finalizer
+}
+
+// isInUse says whether a pod on a node has a claim, or a claim has a volume.
+func (c *collector) isInUse(object *memstore.Record) bool {
+	store := c.server.Store()
+	if object.Resource == volumes {
+		return slices.ContainsFunc(memstore.ReadAll[corev1.PersistentVolumeClaim](store, claims, ""), func(claim *corev1.PersistentVolumeClaim) bool {
+			return claim.Spec.VolumeName == object.Name
+		})
 	}
-	others := slices.DeleteFunc(slices.Clone(claim.Finalizers), func(name string) bool { return name == builtin.ClaimProtection })
-	return c.edit(ctx, claim, claim.Owners, others)
+	return slices.ContainsFunc(memstore.ReadAll[corev1.Pod](store, pods, object.Namespace), func(pod *corev1.Pod) bool {
+		return pod.Spec.NodeName != "" && slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool {
+			return volume.PersistentVolumeClaim != nil && volume.PersistentVolumeClaim.ClaimName == object.Name
+		})
+	})
 }

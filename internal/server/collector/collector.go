@@ -18,7 +18,6 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/klog/v2"
 
-	"github.com/ironpool-dev/ironpool/internal/server/builtin"
 	"github.com/ironpool-dev/ironpool/internal/server/memserver"
 	"github.com/ironpool-dev/ironpool/internal/server/memstore"
 )
@@ -43,6 +42,7 @@ func Start(server *memserver.Server, options Options) (err error) {
 		dependents: map[types.UID]sets.Set[types.UID]{},
 		contents:   map[string]sets.Set[types.UID]{},
 		namespaces: map[string]types.UID{},
+		protected:  sets.New[types.UID](),
 	}}
 	config := server.Config(server)
 	config.UserAgent = "kube-controller-manager"
@@ -69,10 +69,10 @@ func Start(server *memserver.Server, options Options) (err error) {
 			switch err := c.sync(ctx, uid); {
 			case err == nil || ctx.Err() != nil:
 				queue.Forget(uid)
-			case apierrors.IsConflict(err) || apierrors.IsNotFound(err):
+			case apierrors.IsConflict(err) || apierrors.IsNotFound(err) || queue.NumRequeues(uid) > 0:
 				queue.AddRateLimited(uid)
 			default:
-				klog.FromContext(ctx).Error(err, "The fake cluster cannot collect an object", "uid", uid)
+				klog.FromContext(ctx).Error(err, "The fake cluster cannot collect an object, and goes on trying", "uid", uid)
 				queue.AddRateLimited(uid)
 			}
 			queue.Done(uid)
@@ -92,8 +92,8 @@ func (c *collector) sync(ctx context.Context, uid types.UID) error {
 		}
 	}
 	switch {
-	case object.Deleting && slices.Contains(object.Finalizers, builtin.ClaimProtection):
-		return c.releaseClaim(ctx, object)
+	case protectionOf(object) != "" && !c.isInUse(object):
+		return c.dropFinalizer(ctx, object, protectionOf(object))
 	case !c.Garbage:
 		return nil
 	case !object.Deleting:

@@ -18,6 +18,8 @@ type graph struct {
 	dependents map[types.UID]sets.Set[types.UID]
 	contents   map[string]sets.Set[types.UID] // by namespace
 	namespaces map[string]types.UID
+	// protected are the deleted claims and volumes that wait for their users to go.
+	protected sets.Set[types.UID]
 }
 
 // apply records a change, and returns the objects that it may give work.
@@ -27,6 +29,7 @@ func (g *graph) apply(change memstore.Change) (affected []types.UID) {
 	old, current := change.Old, change.Current
 	if old != nil {
 		delete(g.objects, old.UID)
+		g.protected.Delete(old.UID)
 		leave(g.contents, old.Namespace, old.UID)
 		for _, owner := range old.Owners {
 			leave(g.dependents, owner.UID, old.UID)
@@ -37,9 +40,15 @@ func (g *graph) apply(change memstore.Change) (affected []types.UID) {
 		if old.Resource == namespaces.GroupResource() {
 			delete(g.namespaces, old.Name)
 		}
+		if old.Resource == pods || old.Resource == claims {
+			affected = append(affected, g.protected.UnsortedList()...)
+		}
 		return append(append(affected, g.namespaces[old.Namespace]), g.dependents[old.UID].UnsortedList()...)
 	}
 	g.objects[current.UID] = current
+	if protectionOf(current) != "" {
+		g.protected.Insert(current.UID)
+	}
 	join(g.contents, current.Namespace, current.UID)
 	for _, owner := range current.Owners {
 		join(g.dependents, owner.UID, current.UID)
