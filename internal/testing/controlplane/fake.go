@@ -18,7 +18,7 @@ import (
 )
 
 func (p *Plane) startFake(ctx context.Context) error {
-	cluster, err := fakecluster.New(fakecluster.Options{GarbageCollection: true, RBAC: true, AdmissionPolicies: true, NoRequestLog: true})
+	cluster, err := fakecluster.New(fakecluster.Options{GarbageCollection: true, NoRequestLog: true})
 	if err != nil {
 		return err
 	}

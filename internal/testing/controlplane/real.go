@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -141,4 +142,14 @@ func program(name string) (string, error) {
 		}
 	}
 	return "", errors.Join(fmt.Errorf("%s is not in %v: run `make assets` in the checkout, or set KUBEBUILDER_ASSETS", name, dirs), rootErr)
+}
+
+// StartControllers runs more of kube-controller-manager's controllers on a real server.
+func (p *Plane) StartControllers(names ...string) error {
+	path, err := program("kube-controller-manager")
+	if err != nil {
+		return err
+	}
+	return p.Run(path, "--kubeconfig="+p.Kubeconfig, "--controllers="+strings.Join(names, ","),
+		"--leader-elect=false", "--secure-port=0", "--kube-api-qps=200", "--kube-api-burst=400")
 }
