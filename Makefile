@@ -52,9 +52,9 @@ test-race: ## Run the concurrent packages under the race detector (needs a C com
 test-race-controllers: assets ## Run the busiest tests of the controllers under the race detector
 	IRONPOOL_ALL_REAL=1 go test $(REAL) -race $(ON_SERVERS) $(RACY_CONTROLLERS)
 
-test-random: assets ## Compare the fakes with the real server on 12,000 random calls and every mutation of the built-in kinds
+test-random: assets ## Compare the fakes with the real server on 12,000 random calls, every mutation of the built-in kinds and 65 stories of workloads
 	go test $(REAL) -timeout 40m ./pkg/strictfake -run TestRandomCalls -count 1 -calls 12000
-	go test $(REAL) ./pkg/fakecluster -run TestMutated -count 1 -v -mutations 0
+	go test $(REAL) ./pkg/fakecluster -run 'TestMutated|TestWorkloadsSettle' -count 1 -v -mutations 0 -stories 20
 
 test-images: assets ## Build the images, and run their programs under the shipped rights and arguments
 	go test $(REAL),images -timeout 40m ./test/release -run TestImages -count 1

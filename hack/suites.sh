@@ -23,7 +23,7 @@ for suite in "${suites[@]}"; do
   go test -modfile "$work/suites.mod" -mod=mod -vet=off -c -o "$work/suite.test" "$module/$package"
   folder=$(go list -modfile "$work/suites.mod" -f '{{.Dir}}' "$module/$package")
 
-  "$work/ironpool" fake-cluster --webhooks --rbac --kubeconfig-out "$work/kubeconfig" 2>"$work/server.log" &
+  "$work/ironpool" fake-cluster --kubeconfig-out "$work/kubeconfig" 2>"$work/server.log" &
   server=$!
   until [ -e "$work/kubeconfig" ]; do
     kill -0 "$server" || { cat "$work/server.log"; exit 1; }

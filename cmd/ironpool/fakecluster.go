@@ -13,8 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/ironpool-dev/ironpool/internal/fleet/input"
 	"github.com/ironpool-dev/ironpool/internal/sdk/marks"
 	"github.com/ironpool-dev/ironpool/internal/server/loopback"
+	"github.com/ironpool-dev/ironpool/internal/server/seed"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 )
@@ -33,9 +35,7 @@ func (a *app) fakeClusterCommand() *cobra.Command {
 	flags.StringArrayVar(&options.CRDPaths, "crds", nil, "a file or folder of CRDs to install; may be repeated")
 	flags.BoolVar(&options.GarbageCollection, "garbage-collection", false, "delete or orphan objects with their owners")
 	flags.BoolVar(&options.NamespaceDeletion, "namespace-deletion", false, "empty and remove deleted namespaces")
-	flags.BoolVar(&options.AdmissionPolicies, "admission-policies", false, "enforce ValidatingAdmissionPolicies")
-	flags.BoolVar(&options.Webhooks, "webhooks", false, "call mutating, validating and conversion webhooks at their URLs")
-	flags.BoolVar(&options.RBAC, "rbac", false, "hold service accounts and impersonated users to their roles")
+	flags.BoolVar(&options.Workloads, "workloads", false, "run Deployments, StatefulSets, DaemonSets, Jobs and their pods, and collect garbage and namespaces")
 	var with standIns
 	flags.BoolVar(&with.karpenter, "karpenter", false, "run Karpenter on simulated machines, with the EC2NodeClass 'default' and garbage collection")
 	flags.StringToStringVar(&with.images, "ami", nil, "with --karpenter, what an AMI of yours boots, as ID=STREAM or ID=STREAM/arm64; may be repeated")
@@ -50,19 +50,37 @@ func (a *app) fakeClusterCommand() *cobra.Command {
 		return nil
 	}
 	command.RunE = withinTimeout(nil, func(ctx context.Context, _ []string) error {
-		documents, faults, err := seeds.Read(ctx)
-		if err != nil {
+		var err error
+		if options.Objects, err = readSeeds(ctx, seeds.Source); err != nil {
 			return err
-		}
-		if len(faults) > 0 {
-			return faults
-		}
-		for _, document := range documents {
-			options.Objects = append(options.Objects, document.Object)
 		}
 		return a.serveFakeCluster(ctx, options, with, *kubeconfig)
 	})
 	return command
+}
+
+// readSeeds reads each path alone, since its objects share a namespace as those of Options.ObjectPaths do.
+func readSeeds(ctx context.Context, all input.Source) (seeds []runtime.Object, err error) {
+	paths := slices.Concat(all.Files, all.Kustomizations)
+	for i := range paths {
+		one := all
+		if one.Files, one.Kustomizations = paths[i:i+1], nil; i >= len(all.Files) {
+			one.Files, one.Kustomizations = nil, paths[i:i+1]
+		}
+		documents, faults, err := one.Read(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if len(faults) > 0 {
+			return nil, faults
+		}
+		var objects []*unstructured.Unstructured
+		for _, document := range documents {
+			objects, seeds = append(objects, document.Object), append(seeds, document.Object)
+		}
+		seed.ShareNamespace(objects)
+	}
+	return seeds, nil
 }
 
 // standIns are what runs beside the fake cluster.
@@ -115,6 +133,6 @@ func (a *app) serveFakeCluster(ctx context.Context, options fakecluster.Options,
 const defaultClass = "default"
 
 func isDefaultClass(object runtime.Object) bool {
-	seed, ok := object.(*unstructured.Unstructured)
-	return ok && seed.GetKind() == marks.EC2Kind && seed.GetName() == defaultClass
+	given, ok := object.(*unstructured.Unstructured)
+	return ok && given.GetKind() == marks.EC2Kind && given.GetName() == defaultClass
 }

@@ -30,7 +30,6 @@ func asDeployed() fakecluster.Options {
 		CRDPaths:          []string{"crd.yaml"},
 		ObjectPaths:       []string{"deploy.yaml"},
 		WebhookHandler:    webhooks(),
-		RBAC:              true,
 		GarbageCollection: true,
 	}
 }

@@ -3,7 +3,7 @@
 //
 // Requests go through the real server's libraries, so custom resources get its schemas, CEL, defaults,
 // server-side apply and errors. The built-in kinds that operators make get their defaults and everyday
-// rules. RBAC, webhooks and the garbage collector are [Options]. No other controller runs.
+// rules. Roles, admission policies and webhooks hold. The garbage collector and the controllers of workloads are [Options].
 //
 // Where it differs from the server, moving closer to the server is not a breaking change.
 package fakecluster
@@ -12,17 +12,16 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"slices"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 
 	"github.com/ironpool-dev/ironpool/internal/server/collector"
 	"github.com/ironpool-dev/ironpool/internal/server/memserver"
-	"github.com/ironpool-dev/ironpool/internal/server/webhooks"
-	"github.com/ironpool-dev/ironpool/pkg/manifest"
+	"github.com/ironpool-dev/ironpool/internal/server/workloads"
 )
 
 // history is how many changes back a watch or a paged list can resume.
@@ -32,10 +31,10 @@ const history = 5000
 type Options struct {
 	// CRDs are established before New returns. One that is named like a CRD of ironpool's replaces it.
 	CRDs []*apiextensionsv1.CustomResourceDefinition
-	// CRDPaths are files or folders of more CRDs. Other objects in them are ignored.
+	// CRDPaths are files or folders of more CRDs. Other objects in them are ignored. A kubebuilder project's config/crd will do.
 	CRDPaths []string
 	// Objects are created with their status, UID and timestamps, and so are the namespaces that they need.
-	// An invalid one is an error. They may be lists.
+	// An invalid one is an error, but no policy or admission webhook is asked. They may be lists.
 	Objects []runtime.Object
 
 	// ObjectPaths are files or folders of more objects, such as a kubebuilder project's config/rbac and config/webhook.
@@ -45,16 +44,15 @@ type Options struct {
 	GarbageCollection bool
 	// NamespaceDeletion empties and removes a deleted namespace, which otherwise stays Terminating.
 	NamespaceDeletion bool
-	// AdmissionPolicies enforces ValidatingAdmissionPolicies. Those in Objects hold at once, and later
-	// ones within a second. Requests come from the user "admin", unless the client impersonates another.
-	AdmissionPolicies bool
-	// Webhooks calls mutating, validating and conversion webhooks, each at its URL. One that names a service
-	// fails as an unreachable one does. Admission webhooks are not called for Objects.
-	Webhooks bool
-	// WebhookHandler answers for every webhook, by its path, with no socket or certificate. It implies Webhooks.
+	// Workloads runs Deployments, StatefulSets, DaemonSets, Jobs and their pods, binds claims, and gives each namespace
+	// its account. It implies GarbageCollection and NamespaceDeletion. No container runs.
+	Workloads bool
+	// PodFate says what becomes of a pod, each time that its containers start. It implies Workloads.
+	// Without it a pod that restarts Always is ready at once, and any other succeeds after a second.
+	PodFate func(*corev1.Pod) PodFate
+	// WebhookHandler answers for every webhook, by its path, with no socket or certificate. Without it, or a manager
+	// of fakemanager.New, a webhook is called at its URL, and one that names a service fails as an unreachable one does.
 	WebhookHandler http.Handler
-	// RBAC holds every user but "admin" to their roles. See [Cluster.ConfigFor] and [Cluster.DeniedRights].
-	RBAC bool
 	// NoRequestLog leaves Requests empty, so that a cluster which runs for long does not grow.
 	NoRequestLog bool
 }
@@ -78,23 +76,10 @@ func Start(t testing.TB, options Options) *Cluster {
 
 // New returns a cluster that is ready for requests. The caller must Close it.
 func New(options Options) (*Cluster, error) {
-	definitions, err := manifest.Reader{}.CRDs(options.CRDPaths...)
+	server, err := newServer(options)
 	if err != nil {
 		return nil, fmt.Errorf("fakecluster: %w", err)
 	}
-	options.CRDs = slices.Concat(options.CRDs, definitions)
-	var given []string
-	for i, crd := range options.CRDs {
-		if crd == nil {
-			return nil, fmt.Errorf("fakecluster: CRD %d is nil", i)
-		}
-		given = append(given, crd.Name)
-	}
-	serverOptions := memserver.Options{History: history, Without: given}
-	if options.Webhooks = options.Webhooks || options.WebhookHandler != nil; options.Webhooks {
-		serverOptions.Webhooks = &webhooks.Route{Handler: options.WebhookHandler}
-	}
-	server := memserver.New(serverOptions)
 	if err := prepare(server, options); err != nil {
 		server.Close()
 		return nil, fmt.Errorf("fakecluster: %w", err)
@@ -104,35 +89,26 @@ func New(options Options) (*Cluster, error) {
 
 // prepare starts the loops last, so that the order of the seeds does not matter to them.
 func prepare(server *memserver.Server, options Options) error {
-	ctx := context.Background()
-	if err := server.Install(ctx, options.CRDs...); err != nil {
+	if err := addSeeds(context.Background(), server, options); err != nil {
 		return err
 	}
-	if err := addSeeds(ctx, server, options); err != nil {
+	if err := server.AddInitialRoles(); err != nil {
 		return err
 	}
-	if options.RBAC {
-		if err := server.EnforceRBAC(ctx); err != nil {
+	runsWorkloads := options.Workloads || options.PodFate != nil
+	if runsWorkloads {
+		if err := workloads.Start(server, fates(options.PodFate)); err != nil {
 			return err
 		}
 	}
-	if options.Webhooks {
-		if err := server.CallWebhooks(); err != nil {
-			return err
-		}
+	loops := collector.Options{Garbage: options.GarbageCollection || runsWorkloads, Namespaces: options.NamespaceDeletion || runsWorkloads}
+	if loops == (collector.Options{}) {
+		return nil
 	}
-	if options.AdmissionPolicies {
-		if err := server.EnforcePolicies(); err != nil {
-			return err
-		}
-	}
-	if options.GarbageCollection || options.NamespaceDeletion {
-		return collector.Start(server, collector.Options{Garbage: options.GarbageCollection, Namespaces: options.NamespaceDeletion})
-	}
-	return nil
+	return collector.Start(server, loops)
 }
 
-// Config returns a new configuration for a client of the cluster. It has no rate limit, and works only in this process.
+// Config returns a new configuration for the cluster's administrator. It has no rate limit, and works only in this process.
 func (c *Cluster) Config() *rest.Config { return c.server.Config(c.traffic) }
 
 // Close ends the cluster's watches and goroutines. Later requests fail. It may be called again.

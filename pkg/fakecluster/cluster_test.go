@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -68,7 +70,7 @@ func configMap(namespace, name string) *corev1.ConfigMap {
 }
 
 func TestEverythingStopsWithTheCluster(t *testing.T) {
-	options := fakecluster.Options{CRDPaths: withWidget, GarbageCollection: true, NamespaceDeletion: true, AdmissionPolicies: true}
+	options := fakecluster.Options{CRDPaths: withWidget, GarbageCollection: true, NamespaceDeletion: true}
 	inBubble(t, options, func(t *testing.T, cluster *fakecluster.Cluster) {
 		maps := core(cluster).CoreV1().ConfigMaps("default")
 		watcher := testenv.Must(maps.Watch(context.Background(), all))(t)
@@ -169,17 +171,22 @@ func TestBadOptionsNameTheCause(t *testing.T) {
 		"is already in use": {CRDPaths: withWidget, CRDs: changed(func(crd *apiextensionsv1.CustomResourceDefinition) {
 			crd.Name, crd.Spec.Names.Plural = "others.example.com", "others"
 		})},
-		"calls no conversion webhook": {CRDs: changed(func(crd *apiextensionsv1.CustomResourceDefinition) {
-			webhook := &apiextensionsv1.WebhookConversion{
-				ConversionReviewVersions: []string{"v1"},
-				ClientConfig:             &apiextensionsv1.WebhookClientConfig{URL: new("https://convert.invalid")},
-			}
-			crd.Spec.Conversion = &apiextensionsv1.CustomResourceConversion{Strategy: apiextensionsv1.WebhookConverter, Webhook: webhook}
-		})},
+		"patches/webhook.yaml:1: install CRD": {CRDPaths: []string{"testdata/kubebuilder/crd/patches/webhook.yaml"}},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			_, err := fakecluster.New(options)
 			require.ErrorContains(t, err, want)
+		})
+	}
+}
+
+func TestAnEditOfACRDsFileReachesTheNextCluster(t *testing.T) {
+	folder := t.TempDir()
+	text := string(testenv.Must(os.ReadFile("testdata/kubebuilder/crd/bases/machines.yaml"))(t))
+	for _, field := range []string{"cpus", "cpus", "gpus"} {
+		require.NoError(t, os.WriteFile(filepath.Join(folder, "crd.yaml"), []byte(strings.ReplaceAll(text, "cpus", field)), 0o600))
+		play(t, fakecluster.Start(t, fakecluster.Options{CRDPaths: []string{folder}}).Config(), []line{
+			{"", "POST", "/apis/example.test/v1/machines", "{apiVersion: example.test/v1, kind: Machine, metadata: {name: m}, spec: {cpus: 1, gpus: 1}}", `201.*"spec":{"` + field + `":1}`},
 		})
 	}
 }

@@ -1,6 +1,7 @@
 package fakecluster_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -128,6 +129,25 @@ func TestNamespaceDeletion(t *testing.T) {
 	})
 }
 
+func TestOneRefusedObjectDoesNotKeepTheOthersOfANamespace(t *testing.T) {
+	seeds := []runtime.Object{object(t, `
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: keep}
+spec:
+  matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], resources: [configmaps], resourceNames: [c50], operations: [DELETE]}]}
+  validations: [{expression: "false", message: it is kept}]
+`), object(t, `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: keep}, spec: {policyName: keep, validationActions: [Deny]}}`)}
+	for i := range 100 {
+		seeds = append(seeds, configMap("team", fmt.Sprint("c", i)))
+	}
+	inBubble(t, fakecluster.Options{NamespaceDeletion: true, Objects: seeds}, func(t *testing.T, cluster *fakecluster.Cluster) {
+		require.NoError(t, core(cluster).CoreV1().Namespaces().Delete(t.Context(), "team", metav1.DeleteOptions{}))
+		require.Equal(t, []string{"c50"}, family(t, cluster, "team"))
+		play(t, cluster.Config(), []line{{"", "GET", "/api/v1/namespaces/team", "", "200.*ContentDeletionFailed.*it is kept.*configmaps. has 1 resource instances"}})
+	})
+}
+
 func TestCustomResourceNeedsALivingNamespace(t *testing.T) {
 	options := fakecluster.Options{CRDPaths: withWidget, Objects: []runtime.Object{configMap("team", "plain")}}
 	inBubble(t, options, func(t *testing.T, cluster *fakecluster.Cluster) {
@@ -151,7 +171,7 @@ func TestCustomResourceNeedsALivingNamespace(t *testing.T) {
 func TestAdmissionPolicyWithParametersAndUsers(t *testing.T) {
 	keeper := configMap("default", "keeper")
 	keeper.Data = map[string]string{"user": "owner"}
-	options := fakecluster.Options{AdmissionPolicies: true, CRDPaths: withWidget, Objects: []runtime.Object{keeper, object(t, `
+	options := fakecluster.Options{CRDPaths: withWidget, Objects: []runtime.Object{keeper, object(t, `
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {name: keep}
@@ -168,12 +188,11 @@ spec: {policyName: keep, validationActions: [Deny], paramRef: {name: keeper, nam
 `)}}
 	inBubble(t, options, func(t *testing.T, cluster *fakecluster.Cluster) {
 		createAs := func(user, name string) error {
-			config := cluster.Config()
-			config.Impersonate.UserName = user
+			config := cluster.ConfigFor(user, "system:masters")
 			_, err := dynamic.NewForConfigOrDie(config).Resource(widgets).Namespace("default").Create(t.Context(), widget(t, name), create)
 			return err
 		}
-		require.ErrorContains(t, createAs("", "a"), "only the owner may")
+		require.ErrorContains(t, createAs("other", "a"), "only the owner may")
 		require.NoError(t, createAs("owner", "a"))
 		_, err := core(cluster).CoreV1().Secrets("default").Create(t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "s"}}, create)
 		require.ErrorContains(t, err, "only the owner may")
@@ -181,7 +200,6 @@ spec: {policyName: keep, validationActions: [Deny], paramRef: {name: keeper, nam
 		require.NoError(t,
 			core(cluster).AdmissionregistrationV1().ValidatingAdmissionPolicyBindings().Delete(t.Context(), "keep", metav1.DeleteOptions{}),
 		)
-		settle()
-		require.NoError(t, createAs("", "b"))
+		require.NoError(t, createAs("other", "b"))
 	})
 }

@@ -151,6 +151,9 @@ func (j judge) verdict(m mutant, rich *unstructured.Unstructured) (stored string
 		return "", refusal
 	}
 	result.SetManagedFields(nil)
+	if result.GetKind() == "HorizontalPodAutoscaler" {
+		result.SetGeneration(0) // Kubernetes 1.34 counts none.
+	}
 	return allocated.ReplaceAllString(volatile.ReplaceAllString(string(testenv.Must(result.MarshalJSON())(j.t)), ""), "$1"), nil
 }
 
@@ -205,5 +208,5 @@ func knownDifferences(t *testing.T, server *rest.Config) sets.Set[string] {
 	minor := testenv.Must(discovery.NewDiscoveryClientForConfigOrDie(server).ServerVersion())(t).Minor
 	byVersion := *testenv.Read[map[string][]string](t, "testdata/differences.yaml")
 	require.Contains(t, byVersion, "1."+minor, "no differences are on record for this version")
-	return sets.New(byVersion["1."+minor]...)
+	return sets.New(slices.Concat(byVersion["all"], byVersion["1."+minor])...)
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/server/access"
 )
 
-// ConfigFor returns a configuration for a user in some groups. With Options.RBAC, it may do only what its roles allow.
+// ConfigFor returns a configuration for a user in some groups. It may do only what its roles allow.
 func (c *Cluster) ConfigFor(user string, groups ...string) *rest.Config {
 	return c.server.Config(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		c.traffic.ServeHTTP(w, r.WithContext(access.As(r.Context(), user, groups)))

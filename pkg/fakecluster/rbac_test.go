@@ -66,7 +66,7 @@ var rbacScript = []line{
 }
 
 func TestRolesAndTokens(t *testing.T) {
-	onBoth(t, fakecluster.Options{RBAC: true}, func(t *testing.T, admin *rest.Config) {
+	onBoth(t, fakecluster.Options{}, func(t *testing.T, admin *rest.Config) {
 		play(t, admin, rbacScript)
 
 		accounts := kubernetes.NewForConfigOrDie(admin).CoreV1().ServiceAccounts("default")
@@ -80,7 +80,7 @@ func TestRolesAndTokens(t *testing.T) {
 }
 
 func TestAggregationAndTheReportOnRights(t *testing.T) {
-	cluster := fakecluster.Start(t, fakecluster.Options{RBAC: true, Objects: []runtime.Object{fixture.Instance("i")}})
+	cluster := fakecluster.Start(t, fakecluster.Options{Objects: []runtime.Object{fixture.Instance("i")}})
 	const instances = "/apis/osac.openshift.io/v1alpha1/namespaces/default/baremetalinstances"
 	play(t, cluster.Config(), []line{
 		{"", "POST", roleBindings, binding("ClusterRole", "admin"), "201"},
@@ -105,7 +105,7 @@ func TestAServedClusterTakesOnlyItsOwnTokens(t *testing.T) {
 	config := testenv.Must(clientcmd.BuildConfigFromFlags("", cluster.Serve(t)))(t)
 	accounts := kubernetes.NewForConfigOrDie(config).CoreV1().ServiceAccounts("default")
 	token := testenv.Must(accounts.CreateToken(t.Context(), "worker", &authenticationv1.TokenRequest{}, metav1.CreateOptions{}))(t).Status.Token
-	for text, want := range map[string]string{"": "401", "guess": "401", token: "200"} {
+	for text, want := range map[string]string{"": "401", "guess": "401", token: "403"} {
 		config.BearerToken = text
 		play(t, config, []line{{"", "GET", configMaps, "", want}})
 	}
@@ -113,5 +113,5 @@ func TestAServedClusterTakesOnlyItsOwnTokens(t *testing.T) {
 }
 
 func TestAUserNeedsTheRightToImpersonate(t *testing.T) {
-	play(t, fakecluster.Start(t, fakecluster.Options{RBAC: true}).ConfigFor("someone"), []line{{"admin", "GET", configMaps, "", "403.*cannot impersonate"}})
+	play(t, fakecluster.Start(t, fakecluster.Options{}).ConfigFor("someone"), []line{{"admin", "GET", configMaps, "", "403.*cannot impersonate"}})
 }

@@ -50,7 +50,7 @@ func addSeeds(ctx context.Context, server *memserver.Server, options Options) (e
 		return err
 	}
 	for _, path := range options.ObjectPaths {
-		more, err := s.read(path)
+		more, err := read(path)
 		if err != nil {
 			return err
 		}
@@ -64,27 +64,13 @@ func addSeeds(ctx context.Context, server *memserver.Server, options Options) (e
 	return nil
 }
 
-// read gives a path's objects the namespace that they share, as the kustomization above a kubebuilder folder does.
-func (s seeder) read(path string) (objects []*unstructured.Unstructured, err error) {
+func read(path string) (objects []*unstructured.Unstructured, err error) {
 	documents, err := manifest.Reader{}.Read(path)
-	if err != nil {
-		return nil, err
-	}
-	named := sets.New[string]()
 	for _, document := range documents {
 		objects = append(objects, document.Object)
-		named.Insert(document.Object.GetNamespace())
 	}
-	if named.Delete("").Len() != 1 {
-		return objects, nil
-	}
-	for _, object := range objects {
-		// A kind that is not served is reported when the object is created.
-		if mapping, err := s.mapper.RESTMapping(object.GroupVersionKind().GroupKind()); err == nil && mapping.Scope.Name() == meta.RESTScopeNameNamespace {
-			object.SetNamespace(sets.List(named)[0])
-		}
-	}
-	return objects, nil
+	seed.ShareNamespace(objects)
+	return objects, err
 }
 
 // flatten returns copies of objects and of the items of lists, each with its kind.

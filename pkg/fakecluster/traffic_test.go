@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/internal/testing/fixture"
@@ -19,7 +20,7 @@ import (
 func TestRequestsAreThoseOfClients(t *testing.T) {
 	cluster := fakecluster.Start(t, fakecluster.Options{GarbageCollection: true})
 	config := cluster.Config()
-	config.Impersonate.UserName = "operator"
+	config.Impersonate = rest.ImpersonationConfig{UserName: "operator", Groups: []string{"system:masters"}}
 	pools := versioned.NewForConfigOrDie(config).KarpenterV1beta1().OpenshiftNodePools()
 	pool := testenv.Must(pools.Create(t.Context(), fixture.Pool("p"), metav1.CreateOptions{FieldManager: "me"}))(t)
 	testenv.Must(pools.UpdateStatus(t.Context(), pool, update))(t)

@@ -128,7 +128,7 @@ func TestWebhooksAtAURL(t *testing.T) {
 	server := httptest.NewTLSServer(testWebhooks())
 	t.Cleanup(server.Close)
 	authority := base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
-	onBoth(t, fakecluster.Options{Webhooks: true}, func(t *testing.T, config *rest.Config) {
+	onBoth(t, fakecluster.Options{}, func(t *testing.T, config *rest.Config) {
 		play(t, config, webhookScript(func(path string) string { return fmt.Sprintf("{url: %q, caBundle: %s}", server.URL+path, authority) }))
 	})
 }
@@ -143,7 +143,7 @@ func TestWebhooksThroughAHandlerInABubble(t *testing.T) {
 }
 
 func TestAKubebuilderProjectLoadsAsItIs(t *testing.T) {
-	options := fakecluster.Options{ObjectPaths: []string{"testdata/kubebuilder/rbac", "testdata/kubebuilder/webhook"}, RBAC: true, Webhooks: true}
+	options := fakecluster.Options{ObjectPaths: []string{"testdata/kubebuilder/rbac", "testdata/kubebuilder/webhook"}}
 	play(t, fakecluster.Start(t, options).Config(), []line{
 		{"", "POST", configMaps, yamlConfigMap("a", ""), "500.*no endpoints available.*Options.WebhookHandler"},
 	})
@@ -154,9 +154,17 @@ func TestAKubebuilderProjectLoadsAsItIs(t *testing.T) {
 	})
 }
 
+func TestAKustomizationsPatchGivesACRDItsConversionWebhook(t *testing.T) {
+	play(t, fakecluster.Start(t, fakecluster.Options{CRDPaths: []string{"testdata/kubebuilder/crd"}, WebhookHandler: testWebhooks()}).Config(), []line{
+		{"", "POST", "/apis/example.test/v2/machines", "{apiVersion: example.test/v2, kind: Machine, metadata: {name: m}, spec: {cores: 4}}", "201"},
+		{"", "GET", "/apis/example.test/v1/machines/m", "", `200.*"spec":{"cpus":4}`},
+	})
+}
+
 func TestWhatIsNotActedOnIsSaid(t *testing.T) {
 	play(t, fakecluster.Start(t, fakecluster.Options{}).Config(), []line{
-		{"", "POST", mutators, "{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: a}}", "201.*will not be called"},
+		{"", "POST", "/apis/apiregistration.k8s.io/v1/apiservices", `{metadata: {name: v1.a.test},
+			spec: {group: a.test, version: v1, groupPriorityMinimum: 1, versionPriority: 1, service: {namespace: a, name: a}}}`, "201.*will send no request"},
 		{"", "POST", definitions, machines(""), "201.*different schemas and no conversion webhook"},
 	})
 }

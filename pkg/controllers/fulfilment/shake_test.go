@@ -53,7 +53,7 @@ func lifeOfAnOrder(t *testing.T) shake.Scenario {
 	}
 	var hub *simulate.Hub
 	return shake.Scenario{
-		Cluster: fakecluster.Options{Objects: seeds, RBAC: true, GarbageCollection: true},
+		Cluster: fakecluster.Options{Objects: seeds, GarbageCollection: true},
 		User:    "system:serviceaccount:ironpool:ironpool-baremetal",
 		Controller: func(ctx context.Context, config *rest.Config) error {
 			own, err := rest.TransportFor(config)

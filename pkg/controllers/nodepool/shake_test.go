@@ -48,7 +48,7 @@ func lifeOfPools(t *testing.T) shake.Scenario {
 	return shake.Scenario{
 		Cluster: fakecluster.Options{
 			CRDs: simulate.KarpenterCRDs(), Objects: seeds, ObjectPaths: []string{"../../../examples/nodepool/deploy.yaml"},
-			RBAC: true, GarbageCollection: true,
+			GarbageCollection: true,
 		},
 		User: "system:serviceaccount:ironpool:ironpool-nodepool",
 		Controller: func(ctx context.Context, config *rest.Config) error {

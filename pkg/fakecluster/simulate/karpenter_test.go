@@ -27,7 +27,6 @@ func TestPoolGetsNodesAndRollsOutWithNoBinary(t *testing.T) {
 		CRDs:              simulate.KarpenterCRDs(),
 		Objects:           []runtime.Object{simulate.NodeClass("nine", "rhel-9"), simulate.NodeClass("ten", "rhel-10")},
 		GarbageCollection: true,
-		AdmissionPolicies: true,
 	})
 	ctx := testenv.Context(t)
 	testenv.Background(t, func(ctx context.Context) error {

@@ -313,3 +313,82 @@ volumeBindingMode: WaitForFirstConsumer
 allowVolumeExpansion: true
 mountOptions: [noatime]
 allowedTopologies: [{matchLabelExpressions: [{key: zone, values: [a]}]}]
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: rich, namespace: default}
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: rich}
+  minReplicas: 2
+  maxReplicas: 4
+  metrics:
+    - {type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 60}}}
+    - {type: ContainerResource, containerResource: {name: memory, container: main, target: {type: AverageValue, averageValue: 1Gi}}}
+    - {type: Pods, pods: {metric: {name: requests}, target: {type: AverageValue, averageValue: "10"}}}
+    - {type: External, external: {metric: {name: queue}, target: {type: Value, value: "30"}}}
+    - {type: Object, object: {describedObject: {apiVersion: v1, kind: Service, name: door}, metric: {name: hits}, target: {type: Value, value: "5"}}}
+  behavior:
+    scaleDown: {stabilizationWindowSeconds: 60, selectPolicy: Min, policies: [{type: Pods, value: 1, periodSeconds: 60}]}
+---
+apiVersion: autoscaling/v1
+kind: HorizontalPodAutoscaler
+metadata: {name: old, namespace: default}
+spec: {scaleTargetRef: {apiVersion: apps/v1, kind: StatefulSet, name: rich}, minReplicas: 2, maxReplicas: 4, targetCPUUtilizationPercentage: 50}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: rich}
+spec:
+  failurePolicy: Ignore
+  paramKind: {apiVersion: v1, kind: ConfigMap}
+  matchConstraints:
+    matchPolicy: Exact
+    objectSelector: {matchLabels: {team: a}}
+    resourceRules: [{apiGroups: [example.test], apiVersions: ["*"], resources: [widgets], resourceNames: [one], operations: [CREATE], scope: Namespaced}]
+  matchConditions: [{name: named, expression: has(object.metadata.name)}]
+  variables: [{name: size, expression: object.spec.size}]
+  validations: [{expression: variables.size < int(params.data.most), message: too large, messageExpression: "'too large'", reason: Forbidden}]
+  auditAnnotations: [{key: size, valueExpression: string(variables.size)}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: rich}
+spec:
+  policyName: rich
+  validationActions: [Deny]
+  paramRef: {name: limits, namespace: default, parameterNotFoundAction: Allow}
+  matchResources: {namespaceSelector: {matchLabels: {team: a}}}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata: {name: rich}
+webhooks:
+  - name: widgets.example.test
+    clientConfig: {service: {namespace: default, name: hooks, path: /mutate, port: 8443}}
+    rules: [{apiGroups: [example.test], apiVersions: [v1], resources: [widgets], operations: [UPDATE]}]
+    matchConditions: [{name: named, expression: has(object.metadata.name)}]
+    sideEffects: None
+    admissionReviewVersions: [v1]
+    reinvocationPolicy: IfNeeded
+    timeoutSeconds: 5
+---
+apiVersion: v1
+kind: LimitRange
+metadata: {name: rich, namespace: kube-public}
+spec:
+  limits:
+    - {type: Container, min: {cpu: 100m}, max: {cpu: "2"}, default: {cpu: "1"}, defaultRequest: {cpu: 500m}, maxLimitRequestRatio: {cpu: "4"}}
+    - {type: PersistentVolumeClaim, max: {storage: 1Gi}}
+---
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata: {name: rich}
+value: 999999999
+preemptionPolicy: Never
+---
+apiVersion: node.k8s.io/v1
+kind: RuntimeClass
+metadata: {name: rich}
+handler: kata
+overhead: {podFixed: {cpu: 100m}}
+scheduling: {nodeSelector: {runtime: kata}, tolerations: [{key: runtime, operator: Exists}]}
