@@ -59,11 +59,35 @@ func TestAWatchThatIsNotReadEndsWithNoGap(t *testing.T) {
 		}
 		start, read := time.Now(), 0
 		for event := range w.ResultChan() {
+			if event.Type == watch.Error {
+				require.True(t, apierrors.IsResourceExpired(apierrors.FromObject(event.Object)))
+				continue
+			}
 			require.Equal(t, fmt.Sprint("c", read), event.Object.(metav1.Object).GetName())
 			read++
 		}
 		require.Less(t, read, writes)
 		require.Zero(t, time.Since(start), "it ended only when it timed out")
+	})
+}
+
+func TestTheHistoryIsBoundedByBytes(t *testing.T) {
+	inBubble(t, fakecluster.Options{NoRequestLog: true}, func(t *testing.T, cluster *fakecluster.Cluster) {
+		client, large := core(cluster).CoreV1().ConfigMaps("default"), configMap("default", "large")
+		large.BinaryData = map[string][]byte{"ballast": make([]byte, 1_000_000)}
+		first := testenv.Must(client.Create(t.Context(), large, create))(t)
+		unread := testenv.Must(client.Watch(t.Context(), metav1.ListOptions{ResourceVersion: first.ResourceVersion}))(t)
+		for i := range 150 {
+			large.Data = map[string]string{"count": fmt.Sprint(i)}
+			testenv.Must(client.Update(t.Context(), large, update))(t)
+		}
+		_, err := client.List(t.Context(), metav1.ListOptions{ResourceVersion: first.ResourceVersion, ResourceVersionMatch: metav1.ResourceVersionMatchExact})
+		require.True(t, apierrors.IsResourceExpired(err), "%v", err)
+		var last watch.Event
+		for event := range unread.ResultChan() {
+			last = event
+		}
+		require.True(t, apierrors.IsResourceExpired(apierrors.FromObject(last.Object)))
 	})
 }
 

@@ -63,6 +63,14 @@ func NewRecord(resource schema.GroupResource, object metav1.Object, data []byte)
 // ReadAs makes readers get an object in place of the record decoded, and so with no defaults.
 func (r *Record) ReadAs(object runtime.Object) { r.decoded.Store(&decoded{object: object}) }
 
+// size is 0 for no record.
+func (r *Record) size() int {
+	if r == nil {
+		return 0
+	}
+	return len(r.Data) + len(r.managedFields)
+}
+
 func (r *Record) sameContent(other *Record) bool {
 	return bytes.Equal(r.Data, other.Data) && bytes.Equal(r.managedFields, other.managedFields)
 }

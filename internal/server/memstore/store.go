@@ -22,6 +22,8 @@ const (
 	firstRevision = 100
 	// decodedPast is how many changes back a replaced record stays decoded, for watchers that are a little behind.
 	decodedPast = 64
+	// maxPastBytes bounds the replaced records that the history keeps, and that one watcher has yet to send.
+	maxPastBytes = 64 << 20
 )
 
 // Store is one cluster's objects.
@@ -35,6 +37,7 @@ type Store struct {
 	records   *btree.BTreeG[*Record]
 	revision  int64
 	past      []Change // the latest, one per revision
+	pastBytes int
 	watchers  map[*watcher]struct{}
 	followers []func(Change)
 }
@@ -78,6 +81,20 @@ func From(ctx context.Context) *Store {
 
 // Serial returns 1, and then each next number.
 func (s *Store) Serial() uint32 { return s.serial.Add(1) }
+
+// Revision is that of the last change.
+func (s *Store) Revision() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.revision
+}
+
+// Touch gives the object at a key a new revision and changes nothing in it, if there is one.
+func (s *Store) Touch(key string) {
+	for old := s.Get(key); old != nil && !s.swap(key, old, old.clone()); {
+		old = s.Get(key)
+	}
+}
 
 // Get returns the record at a key, or nil.
 func (s *Store) Get(key string) *Record {
@@ -181,11 +198,12 @@ func (s *Store) swapAt(key string, old, current *Record) (revision int64, swappe
 }
 
 func (s *Store) remember(change Change) {
-	s.past = append(s.past, change)
+	s.past, s.pastBytes = append(s.past, change), s.pastBytes+change.Old.size()
 	if aged := len(s.past) - 1 - decodedPast; aged >= 0 && s.past[aged].Old != nil {
 		s.past[aged].Old.forget()
 	}
-	if len(s.past) > s.maxPast {
+	for len(s.past) > s.maxPast || s.pastBytes > maxPastBytes {
+		s.pastBytes -= s.past[0].Old.size()
 		s.past[0] = Change{}
 		s.past = s.past[1:]
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// maxBehind is how many changes a reader may leave unread. Then its watch ends, and it has to resume or list again.
+	// maxBehind is how many changes a reader may leave unread. Then its watch ends with 410, and it has to list again.
 	maxBehind = 10_000
 
 	// The server sends a bookmark this often, and once more shortly before a watch times out.
@@ -35,8 +35,8 @@ type watcher struct {
 
 	mu      sync.Mutex
 	pending []notice
-	// behind counts the changes in pending, without the initial events.
-	behind int
+	// behind counts the changes in pending, without the initial events, and behindBytes what they have replaced.
+	behind, behindBytes int
 }
 
 // notice is a change, or else a bookmark, or else the end of the watch.
@@ -132,10 +132,10 @@ func (w *watcher) offer(change Change) {
 func (w *watcher) push(next notice) {
 	w.mu.Lock()
 	if !next.at.IsZero() {
-		w.behind++
+		w.behind, w.behindBytes = w.behind+1, w.behindBytes+next.change.Old.size()
 	}
-	if w.behind > maxBehind {
-		w.pending = []notice{{ends: true}}
+	if w.behind > maxBehind || w.behindBytes > maxPastBytes {
+		w.pending = []notice{{ends: true, endsInErr: apierrors.NewResourceExpired("too old resource version: the watch has fallen too far behind")}}
 	} else {
 		w.pending = append(w.pending, next)
 	}
@@ -182,7 +182,7 @@ func (w *watcher) send(ctx context.Context) {
 		}
 		w.mu.Lock()
 		notices := w.pending
-		w.pending, w.behind = nil, 0
+		w.pending, w.behind, w.behindBytes = nil, 0, 0
 		w.mu.Unlock()
 		for _, next := range notices {
 			if goesOn := w.deliver(ctx, w.whenDue(ctx, next)); !goesOn {
