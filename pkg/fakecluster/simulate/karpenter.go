@@ -116,7 +116,7 @@ func withKarpenterOptions(ctx context.Context, options KarpenterOptions) context
 }
 
 func register(ctx context.Context, mgr manager.Manager, options KarpenterOptions) error {
-	kube, realClock := unhurried{mgr.GetClient()}, clock.RealClock{}
+	kube, realClock := &unhurried{Client: mgr.GetClient()}, clock.RealClock{}
 	cloud, err := newProvider(ctx, kube, mgr.GetAPIReader(), options)
 	if err != nil {
 		return err
@@ -127,6 +127,7 @@ func register(ctx context.Context, mgr manager.Manager, options KarpenterOptions
 		recorder = repeating{recorder, options.PollPeriod}
 	}
 	cluster := state.NewCluster(realClock, kube, cloud)
+	kube.known = cluster
 	for _, c := range newControllers(ctx, mgr, realClock, kube, recorder, cloud, cloud, cluster, nodeoverlay.NewInstanceTypeStore()) {
 		if disrupter, ok := c.(*disruption.Controller); ok && options.PollPeriod > 0 {
 			c = polled{disrupter, options.PollPeriod}
