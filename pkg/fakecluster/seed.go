@@ -5,22 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"reflect"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/cache"
 
-	ourscheme "github.com/ironpool-dev/ironpool/clientset/versioned/scheme"
-	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
-	"github.com/ironpool-dev/ironpool/internal/server/builtin"
 	"github.com/ironpool-dev/ironpool/internal/server/memserver"
 	"github.com/ironpool-dev/ironpool/internal/server/memstore"
 	"github.com/ironpool-dev/ironpool/internal/server/seed"
@@ -91,43 +85,13 @@ func (s seeder) flatten(objects []runtime.Object) (seeds []*unstructured.Unstruc
 			seeds = append(seeds, more...)
 			continue
 		}
-		kind, err := s.kindOf(object)
+		copied, err := seed.Unstructured(s.server, object)
 		if err != nil {
 			return nil, err
 		}
-		content, err := convert.To[map[string]any](object)
-		if err != nil {
-			return nil, fmt.Errorf("seed %T: %w", object, err)
-		}
-		copied := &unstructured.Unstructured{Object: *content}
-		copied.SetGroupVersionKind(kind)
 		seeds = append(seeds, copied)
 	}
 	return seeds, nil
-}
-
-// kindOf goes by an object's TypeMeta, or else by the name of its Go type.
-func (s seeder) kindOf(object runtime.Object) (schema.GroupVersionKind, error) {
-	if kind := object.GetObjectKind().GroupVersionKind(); kind.Kind != "" && kind.Version != "" {
-		return kind, nil
-	}
-	for _, scheme := range []*runtime.Scheme{builtin.Scheme(), ourscheme.Scheme} {
-		if kinds, _, err := scheme.ObjectKinds(object); err == nil {
-			return kinds[0], nil
-		}
-	}
-	goType := reflect.TypeOf(object).Elem()
-	kinds, err := s.server.CustomKinds(goType.Name())
-	if len(kinds) > 1 {
-		kinds = slices.DeleteFunc(kinds, func(kind schema.GroupVersionKind) bool { return kind.Version != path.Base(goType.PkgPath()) })
-	}
-	if err != nil || len(kinds) != 1 {
-		return schema.GroupVersionKind{}, cmp.Or(
-			err,
-			fmt.Errorf("cannot tell the kind of the seed %T: give its CRD in CRDs, and set its APIVersion and Kind", object),
-		)
-	}
-	return kinds[0], nil
 }
 
 // withNamespaces puts the namespaces first, and adds those that are missing.

@@ -32,6 +32,7 @@ var snippetImports = map[string]string{
 	"simulate": module + "pkg/fakecluster/simulate", "controller": module + "pkg/controllers/nodepool", "runtime": "k8s.io/apimachinery/pkg/runtime",
 	"ironpool": strings.TrimSuffix(module, "/"), "ctrl": "sigs.k8s.io/controller-runtime",
 	"shake": module + "pkg/fakecluster/shake", "http": "net/http", "webhook": "sigs.k8s.io/controller-runtime/pkg/webhook",
+	"envtest": "sigs.k8s.io/controller-runtime/pkg/envtest", "fakemanager": module + "pkg/fakecluster/fakemanager", "corev1": "k8s.io/api/core/v1",
 	"versioned": module + "clientset/versioned", "externalversions": module + "informers/externalversions",
 }
 

@@ -93,8 +93,8 @@ func TestHeavyDependenciesStayWhereTheyAreNeeded(t *testing.T) {
 	allowed := map[string][]string{
 		"sigs.k8s.io/karpenter":          withKarpenter,
 		"github.com/awslabs/operatorpkg": withKarpenter,
-		"sigs.k8s.io/controller-runtime": append([]string{"pkg/operator"}, withKarpenter...),
-		"k8s.io/apiserver":               {"pkg/validation", "pkg/strictfake", "pkg/fakecluster", "pkg/fakecluster/shake", "pkg/fakecluster/simulate", "pkg/plan"},
+		"sigs.k8s.io/controller-runtime": append([]string{"pkg/operator", "pkg/fakecluster/fakemanager"}, withKarpenter...),
+		"k8s.io/apiserver":               {"pkg/validation", "pkg/strictfake", "pkg/fakecluster", "pkg/fakecluster/fakemanager", "pkg/fakecluster/shake", "pkg/fakecluster/simulate", "pkg/plan"},
 	}
 	all := dependencies(t, "Deps")
 	assert.NotContains(t, all["pkg/plan"], "testing")

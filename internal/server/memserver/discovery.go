@@ -146,6 +146,25 @@ func (s *Server) Mapping(kind schema.GroupVersionKind) (*meta.RESTMapping, error
 	return nil, &meta.NoKindMatchError{GroupKind: kind.GroupKind(), SearchedVersions: []string{kind.Version}}
 }
 
+// StoredVersion returns a served version of a resource: the one that needs no conversion, if that is served.
+func (s *Server) StoredVersion(resource schema.GroupResource) (found schema.GroupVersionResource, err error) {
+	for _, each := range builtin.Resources() {
+		if each.GroupResource() == resource && each.Kind.Version > found.Version {
+			found = resource.WithVersion(each.Kind.Version)
+		}
+	}
+	c, err := s.definitions.get(resource.String())
+	if c == nil {
+		return found, err
+	}
+	for _, each := range c.crd.Spec.Versions {
+		if each.Served && (each.Storage || found.Empty()) {
+			found = resource.WithVersion(each.Name)
+		}
+	}
+	return found, nil
+}
+
 // describe serves every path that is not a resource's.
 func (s *Server) describe(w http.ResponseWriter, r *http.Request) {
 	switch at := path.Clean(r.URL.Path); {

@@ -8,6 +8,8 @@ import (
 	"net/http/httptest"
 	"sync"
 
+	"k8s.io/client-go/rest"
+
 	"github.com/ironpool-dev/ironpool/internal/server/webhooks"
 )
 
@@ -17,6 +19,12 @@ var errClosed = errors.New("the fake cluster is closed")
 type transport struct {
 	server  *Server
 	handler http.Handler
+}
+
+// Of returns the server of a config that its Config has made, or nil.
+func Of(config *rest.Config) *Server {
+	own, _ := config.Transport.(transport)
+	return own.server
 }
 
 // RoundTrip implements http.RoundTripper.

@@ -45,6 +45,20 @@ func New(config *rest.Config, options manager.Options) (manager.Manager, error) 
 	return made, nil
 }
 
+// Controller returns what shake takes for one. Each start has a new manager, to which setup adds the controllers and the webhooks.
+func Controller(options manager.Options, setup func(manager.Manager) error) func(context.Context, *rest.Config) error {
+	return func(ctx context.Context, config *rest.Config) error {
+		made, err := New(config, options)
+		if err != nil {
+			return err
+		}
+		if err := setup(made); err != nil {
+			return err
+		}
+		return made.Start(ctx)
+	}
+}
+
 // convertibleIn returns the kinds that have a hub.
 func convertibleIn(scheme *runtime.Scheme) (kinds []schema.GroupKind, err error) {
 	for kind, goType := range scheme.AllKnownTypes() {

@@ -15,38 +15,57 @@ import (
 type expectation struct {
 	// objects are by name. Several can have the same one, once its random part is gone.
 	objects map[string][]fields
-	// stable are the names that both undisturbed runs had. In the kinds of randomlyNamed, any other counts as random.
+	// stable are the names that every undisturbed run had. In the kinds of randomlyNamed, any other counts as random.
 	stable, randomlyNamed sets.Set[string]
+	// unsteady are the names of which those runs had different numbers. They are not compared at all.
+	unsteady sets.Set[string]
 	// random has the paths that differed between those runs, by the object's name.
 	random map[string]sets.Set[string]
 	// randomKeys has the maps and lists whose very keys differed, which are not compared at all.
 	randomKeys map[string][]string
 	ignored    []string
+
+	randomValues []place
+	// copies are the pairs of random values that were equal in each run.
+	copies [][2]place
 }
 
-func expect(first, second state, ignored []string) expectation {
-	e := expectation{randomlyNamed: sets.New[string](), random: map[string]sets.Set[string]{}, randomKeys: map[string][]string{}, ignored: ignored}
-	names, otherNames := sets.KeySet(e.normalize(first)), sets.KeySet(e.normalize(second))
-	e.stable = names.Intersection(otherNames)
-	for name := range names.SymmetricDifference(otherNames) {
-		kind, _, _ := strings.Cut(name, " ")
-		e.randomlyNamed.Insert(kind)
+func expect(samples []state, ignored []string) expectation {
+	e := expectation{unsteady: sets.New[string](), random: map[string]sets.Set[string]{}, randomKeys: map[string][]string{}, ignored: ignored}
+	stable, all, randomlyNamed := sets.KeySet(e.normalize(samples[0])), sets.New[string](), sets.New[string]()
+	for _, sample := range samples {
+		names := sets.KeySet(e.normalize(sample))
+		stable, all = stable.Intersection(names), all.Union(names)
 	}
+	for name := range all.Difference(stable) {
+		kind, _, _ := strings.Cut(name, " ")
+		randomlyNamed.Insert(kind)
+	}
+	e.stable, e.randomlyNamed = stable, randomlyNamed
 
-	e.objects = e.normalize(first)
-	for name, others := range e.normalize(second) {
-		e.random[name] = sets.New[string]()
-		for i := range min(len(others), len(e.objects[name])) {
-			one, other := e.objects[name][i], others[i]
+	e.objects = e.normalize(samples[0])
+	for _, sample := range samples[1:] {
+		e.noteWhatDiffers(e.normalize(sample))
+	}
+	e.findRandomValues(samples)
+	return e
+}
+
+func (e *expectation) noteWhatDiffers(sample map[string][]fields) {
+	for name := range sets.KeySet(sample).Union(sets.KeySet(e.objects)) {
+		if len(sample[name]) != len(e.objects[name]) {
+			e.unsteady.Insert(name)
+			continue
+		}
+		for i, other := range sample[name] {
+			one := e.objects[name][i]
 			for _, at := range differing(one, other) {
-				e.random[name].Insert(at)
-				if one[at] == "" || other[at] == "" {
+				if e.random[name] = e.random[name].Union(sets.New(at)); one[at] == "" || other[at] == "" {
 					e.randomKeys[name] = append(e.randomKeys[name], parentOf(at))
 				}
 			}
 		}
 	}
-	return e
 }
 
 var (
@@ -54,7 +73,7 @@ var (
 	times     = regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?`)
 	addresses = regexp.MustCompile(`\d+(\.\d+){3}`)
 	// counters follow from how many writes there have been.
-	counters = regexp.MustCompile(`(?i)(generation|resourceVersion|nodePort)$`)
+	counters = regexp.MustCompile(`(?i)(generation|resourceVersion|nodePort|kubernetes.io/(revision|selected-node)|podIP|podIPs\[0\].ip)$`)
 )
 
 // normalize takes out UIDs, times, generated names and addresses, wherever they have been copied to.
@@ -92,7 +111,7 @@ func (e expectation) normalize(objects state) map[string][]fields {
 		for at, value := range fieldsOf(&objects[i]) {
 			if strings.HasSuffix(at, ".observedGeneration") {
 				flat[withoutIDs(withoutNames(at))] = map[bool]string{true: "current", false: "stale"}[value == fmt.Sprint(objects[i].GetGeneration())]
-			} else if !counters.MatchString(at) {
+			} else if !counters.MatchString(at) && at != "spec.nodeName" {
 				flat[withoutIDs(withoutNames(at))] = withoutIDs(withoutNames(value))
 			}
 		}
@@ -122,26 +141,27 @@ func replacing(standIns map[string]string) func(string) string {
 }
 
 // differences tells how a state differs from the expected one.
-func (e expectation) differences(objects state) (lines []string) {
+func (e expectation) differences(objects state) (all []difference) {
 	found := e.normalize(objects)
 	for _, name := range sets.List(sets.KeySet(found).Union(sets.KeySet(e.objects))) {
-		got, want := found[name], e.objects[name]
-		switch {
+		switch got, want := found[name], e.objects[name]; {
+		case e.unsteady.Has(name):
+			continue
 		case len(want) == 0:
-			lines = append(lines, name+" is there, and should not be")
+			all = append(all, difference{object: name, text: name + " is there, and should not be"})
 		case len(got) == 0:
-			lines = append(lines, name+" is missing")
+			all = append(all, difference{object: name, text: name + " is missing"})
 		case len(got) != len(want):
-			lines = append(lines, fmt.Sprintf("%s is there %d times, and not %d", name, len(got), len(want)))
+			all = append(all, difference{object: name, text: fmt.Sprintf("%s is there %d times, and not %d", name, len(got), len(want))})
 		default:
-			lines = append(lines, e.unmatched(name, got, want)...)
+			all = append(all, e.unmatched(name, got, want)...)
 		}
 	}
-	return lines
+	return all
 }
 
 // unmatched pairs each object with the expected one that is most like it, and tells what differs then.
-func (e expectation) unmatched(name string, got, want []fields) (lines []string) {
+func (e expectation) unmatched(name string, got, want []fields) (all []difference) {
 	meaningful := func(a, b fields) []string {
 		return slices.DeleteFunc(differing(a, b), func(at string) bool {
 			// A random value must still be there.
@@ -158,11 +178,11 @@ func (e expectation) unmatched(name string, got, want []fields) (lines []string)
 			}
 		}
 		for _, at := range meaningful(object, left[closest]) {
-			lines = append(lines, fmt.Sprintf("%s: %s is %s, and not %s", name, at, object.show(at), left[closest].show(at)))
+			all = append(all, difference{name, at, fmt.Sprintf("%s: %s is %s, and not %s", name, at, object.show(at), left[closest].show(at))})
 		}
 		left = slices.Delete(left, closest, closest+1)
 	}
-	return lines
+	return all
 }
 
 // parentOf returns the list that a path leads into, or else the map that its last key is in. A spec or a status is never that.

@@ -2,6 +2,7 @@ package shake
 
 import (
 	"cmp"
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"path"
@@ -27,6 +28,15 @@ func fieldsOf(object *unstructured.Unstructured) fields {
 	object.SetResourceVersion("")
 	object.SetGeneration(0)
 	flat.add("", object.Object)
+	if object.GetKind() != "Secret" {
+		return flat
+	}
+	// Decoded, a Secret's value can be seen to be a copy of another.
+	for at, value := range flat {
+		if plain, err := base64.StdEncoding.DecodeString(value); strings.HasPrefix(at, "data.") && err == nil {
+			flat[at] = string(plain)
+		}
+	}
 	return flat
 }
 
@@ -91,27 +101,40 @@ func isWithin(at string, parents []string) bool {
 	})
 }
 
+// difference is one line of a finding. Its object and its field name the finding, and either may be empty.
+type difference struct{ object, at, text string }
+
+func (d difference) String() string { return d.text }
+
+// nameUnder names a field without its object, so that one fault in many objects is one finding.
+func (d difference) nameUnder(verdict string) string {
+	kind, name, _ := strings.Cut(d.object, " ")
+	if d.at != "" {
+		name = d.at
+	}
+	return path.Join(verdict, kind, name)
+}
+
 // changes tells of each difference between two states of one cluster.
-func changes(before, after state, ignored []string) (lines []string) {
-	old := map[string]fields{}
+func changes(before, after state, ignored []string) (all []difference) {
 	for i := range before {
-		old[nameOf(&before[i])] = fieldsOf(&before[i])
+		if name := nameOf(&before[i]); after.find(name) == nil {
+			all = append(all, difference{at: before[i].GetKind(), text: name + " was deleted"})
+		}
 	}
 	for i := range after {
-		name, now := nameOf(&after[i]), fieldsOf(&after[i])
-		was, existed := old[name]
-		if delete(old, name); !existed {
-			lines = append(lines, name+" was created")
+		name := nameOf(&after[i])
+		old := before.find(name)
+		if old == nil {
+			all = append(all, difference{at: after[i].GetKind(), text: name + " was created"})
 			continue
 		}
+		was, now := fieldsOf(old), fieldsOf(&after[i])
 		for _, at := range differing(was, now) {
 			if !isWithin(at, ignored) {
-				lines = append(lines, fmt.Sprintf("%s: %s went from %s to %s", name, at, was.show(at), now.show(at)))
+				all = append(all, difference{name, at, fmt.Sprintf("%s: %s went from %s to %s", name, at, was.show(at), now.show(at))})
 			}
 		}
 	}
-	for name := range old {
-		lines = append(lines, name+" was deleted")
-	}
-	return slices.Sorted(slices.Values(lines))
+	return all
 }

@@ -8,18 +8,15 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing/synctest"
 	"time"
 
 	"github.com/go-logr/logr"
-	coordinationv1 "k8s.io/api/coordination/v1"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
+	"github.com/ironpool-dev/ironpool/internal/server/memstore"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 )
 
@@ -37,13 +34,22 @@ const (
 
 // outcome is what a run has shown.
 type outcome struct {
-	// fault is what went wrong, as the end of a sentence. It is empty if nothing did.
-	fault string
-	// hit tells of the write that was disturbed.
+	// fault is nil if nothing went wrong. isEarly says that it did before the disturbance, which is then not to blame.
+	fault   *found
+	isEarly bool
+	// hit tells of the request that was disturbed.
 	hit string
-	// states and requests have an entry for the start, and one for each step. The requests are the controller's.
+	// These have an entry for the start, and one for each step. The requests are the controller's.
 	states   []state
 	requests [][]fakecluster.Request
+	deeds    []deed
+}
+
+// deed is what a step has done.
+type deed struct {
+	changes []memstore.Change
+	// The cluster had the revision before as the step began, and after just after the step's last change.
+	before, after int64
 }
 
 // run is one playing of a scenario.
@@ -51,55 +57,83 @@ type run struct {
 	*explorer
 	disturbance
 	outcome
+	hasLatency bool
+	pulse      pulse
+	// delayed counts the requests whose reply is waiting out its latency.
+	delayed atomic.Int32
 
 	cluster    *fakecluster.Cluster
-	client     dynamic.Interface
+	view       *view
 	controller *controller
+	// hasHit says that the disturbance has begun.
+	hasHit atomic.Bool
 	// calmSince is the time of the last change, or of the last thing that was done.
 	calmSince time.Time
-	// abort ends the run with a cause: a finding, or else an error of the scenario's.
+	// abort ends the run with a cause: a *found, errInconclusive, or else an error of the scenario's.
 	abort context.CancelCauseFunc
 }
 
-// found is a fault of the controller's, as an error.
-type found string
+// found is a fault of the controller's. Its text is the end of a sentence.
+type found struct{ name, text string }
 
-func (f found) Error() string { return string(f) }
+func (f *found) Error() string { return f.text }
+
+// fault returns nil for one that the scenario skips.
+func (r *run) fault(name, format string, args ...any) error {
+	if r.skips(name) {
+		return nil
+	}
+	return &found{name, fmt.Sprintf(format, args...)}
+}
+
+var errInconclusive = errors.New("a step has failed before it had done its work, so there is nothing to compare")
 
 func (r *run) user() string { return cmp.Or(r.scenario.User, "controller") }
 
-func (r *run) play() (_ outcome, err error) {
+func (r *run) isControllers(request fakecluster.Request) bool { return request.User == r.user() }
+
+func (r *run) play() (err error) {
 	if r.isShifted {
 		time.Sleep(25*time.Hour + 61*time.Second)
 	}
 	if r.cluster, err = fakecluster.New(r.scenario.Cluster); err != nil {
-		return outcome{}, err
+		return err
 	}
 	defer r.cluster.Close()
-	if r.client, err = dynamic.NewForConfig(r.cluster.Config()); err != nil {
-		return outcome{}, err
+	r.pulse.stirred = make(chan struct{}, 1)
+	if r.view, err = newView(r.cluster, r.scenario.Cluster, r.pulse.stir); err != nil {
+		return err
 	}
-
 	ctx, abort := context.WithCancelCause(klog.NewContext(context.Background(), logr.Discard()))
-	r.abort = abort
+	r.abort, r.controller = abort, newController(r)
+	bubble := ownBubble()
+	r.pulse.bubble.Store(&bubble)
+	runsByBubble.Store(bubble, r)
+	defer runsByBubble.Delete(bubble)
+	beating, stopBeating := context.WithCancel(context.Background())
+	defer stopBeating()
+	go r.beat(beating)
+
 	var running sync.WaitGroup
 	abort(r.playSteps(ctx, &running))
 	err = context.Cause(ctx)
-	if !endsInTime(running.Wait) {
-		return outcome{}, errors.New("the controller or a stand-in does not return when its context ends")
-	}
-
-	if fault, isFinding := errors.AsType[found](err); isFinding {
-		r.outcome.fault = string(fault)
-	} else if err != context.Canceled { //nolint:errorlint // Only the bare error says that all went well.
-		return outcome{}, err
+	fault, isFault := errors.AsType[*found](err)
+	switch hasEnded := endsInTime(running.Wait); {
+	case isFault:
+		r.outcome.fault, r.isEarly = fault, r.name != none && !r.hasHit.Load()
+	case errors.Is(err, errInconclusive):
+		r.tell("%s is not judged: %v", r.name, err)
+	case err != context.Canceled: //nolint:errorlint // Only the bare error says that all went well.
+		return err
+	case !hasEnded:
+		return errors.New("the controller or a stand-in does not return when its context ends")
 	}
 	for _, request := range r.cluster.Requests() {
-		if request.Fault != nil && request.IsWrite() {
+		if request.Fault != nil && request.Verb != "watch" {
 			r.hit = ":\n  " + request.String()
 		}
 	}
-	return r.outcome, nil
+	return nil
 }
 
 func endsInTime(wait func()) bool {
@@ -117,10 +151,14 @@ func endsInTime(wait func()) bool {
 }
 
 func (r *run) playSteps(ctx context.Context, running *sync.WaitGroup) error {
-	if err := r.prepare(ctx); err != nil {
-		return err
+	if r.isShifted {
+		r.view.shiftCounters()
 	}
-	r.controller = newController(r)
+	if r.scenario.Setup != nil {
+		if err := r.scenario.Setup(ctx, r.cluster.Config()); err != nil {
+			return fmt.Errorf("the setup: %w", err)
+		}
+	}
 	start := func(context.Context, *rest.Config) error {
 		for i, standIn := range r.scenario.Beside {
 			running.Go(func() {
@@ -134,81 +172,86 @@ func (r *run) playSteps(ctx context.Context, running *sync.WaitGroup) error {
 	}
 	for number, step := range append([]Step{start}, r.scenario.Steps...) {
 		if err := r.playStep(ctx, number, step); err != nil {
-			return err
+			return r.orDenial(err)
 		}
 	}
-	return nil
-}
-
-func (r *run) prepare(ctx context.Context) (err error) {
-	if r.isShifted {
-		if err := r.shiftCounters(ctx); err != nil {
-			return err
-		}
+	if r.name != none {
+		return nil
 	}
-	if r.hasSlowWatches {
-		r.cluster.Inject(fakecluster.Fault{Lag: time.Second, Match: func(request fakecluster.Request) bool { return request.User == r.user() }})
-	}
-	if r.scenario.Setup != nil {
-		if err := r.scenario.Setup(ctx, r.cluster.Config()); err != nil {
-			return fmt.Errorf("the setup: %w", err)
-		}
-	}
-	if r.catalog == nil {
-		r.catalog, err = r.makeCatalog(ctx)
-	}
-	return err
-}
-
-// shiftCounters uses up resource versions, addresses and node ports: more than a few stray writes could make up for.
-func (r *run) shiftCounters(ctx context.Context) error {
-	client, err := kubernetes.NewForConfig(r.cluster.Config())
-	if err != nil {
-		return err
-	}
-	named := metav1.ObjectMeta{GenerateName: "shake-"}
-	service := &corev1.Service{ObjectMeta: named, Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 80}}}}
-	for range 50 {
-		if _, err := client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Create(ctx, &coordinationv1.Lease{ObjectMeta: named}, metav1.CreateOptions{}); err != nil {
-			return err
-		}
-		// It uses up an address even if a webhook of the scenario's then refuses it.
-		_, _ = client.CoreV1().Services(corev1.NamespaceNodeLease).Create(ctx, service, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
-	}
-	return nil
+	return r.judgeAlone()
 }
 
 func (r *run) playStep(ctx context.Context, number int, step Step) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
 	r.controller.beginStep(number)
 	first := len(r.cluster.Requests())
-	if r.disturbance.fault != nil {
-		if fault := r.disturbance.fault(r, number); fault != nil {
-			defer r.cluster.Inject(*fault)()
-			synctest.Wait()
-		}
+	if r.before != nil {
+		defer r.before(r, number)()
+		synctest.Wait()
 	}
-	if err := step(ctx, r.cluster.Config()); err != nil {
-		if r.name == none {
-			return fmt.Errorf("step %d: %w", number, err)
-		}
-		return found(fmt.Sprintf("step %d failed: %v", number, err))
+	if r.isDown(number) {
+		r.hasHit.Store(true)
+		r.controller.stop()
 	}
-
-	if err := r.judge(ctx, number); err != nil {
+	if err := r.act(ctx, number, step); err != nil {
 		return err
 	}
-	isOthers := func(request fakecluster.Request) bool { return request.User != r.user() }
-	r.requests = append(r.requests, slices.DeleteFunc(r.cluster.Requests()[first:], isOthers))
-	if r.restarts {
-		return r.restart(ctx, number)
+
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if r.hasSlowWatches {
+		defer r.cluster.Inject(fakecluster.Fault{Lag: time.Second, Match: r.isControllers})()
+	}
+	if r.pokes {
+		r.poke()
+	}
+	if r.isDown(number) {
+		if err := r.settle(ctx, number, briefQuiet); err != nil || r.isDown(number+1) {
+			r.states = append(r.states, nil)
+			return err
+		}
+		r.controller.resume()
+	}
+	now, err := r.judge(ctx, number)
+	if err != nil {
+		return err
+	}
+	r.states = append(r.states, now)
+	r.requests = append(r.requests, slices.DeleteFunc(r.cluster.Requests()[first:], func(request fakecluster.Request) bool { return !r.isControllers(request) }))
+	if r.after != nil {
+		return r.after(ctx, r, number)
 	}
 	return nil
 }
 
-// judge lets the cluster settle after a step, and returns what is wrong with it then.
-func (r *run) judge(ctx context.Context, number int) (err error) {
+// act runs a step. One that fails in a disturbed run may just have waited too briefly for the controller.
+// If it has made its changes, the state that the cluster settles in will tell.
+func (r *run) act(ctx context.Context, number int, step Step) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	var mu sync.Mutex
+	done := deed{before: r.view.store.Revision(), after: r.view.store.Revision()}
+	err := step(memstore.OnChange(ctx, func(change memstore.Change) {
+		mu.Lock()
+		defer mu.Unlock()
+		done.changes, done.after = append(done.changes, change), r.view.store.Revision()
+	}), r.cluster.Config())
+
+	mu.Lock()
+	defer mu.Unlock()
+	r.deeds, r.calmSince = append(r.deeds, done), time.Now()
+	switch {
+	case err == nil:
+		return nil
+	case r.name == none:
+		return fmt.Errorf("step %d: %w", number, err)
+	case len(done.changes) == 0 || len(done.changes) < len(r.samples[0].deeds[number].changes):
+		return fmt.Errorf("%w: %w", errInconclusive, err)
+	}
+	return nil
+}
+
+// judge lets the cluster settle, and returns its state, or what is wrong with it.
+func (r *run) judge(ctx context.Context, number int) (now state, err error) {
 	// A disturbed run ends as soon as it is right.
 	waits := []time.Duration{briefQuiet, quiet, longQuiet}
 	if r.name == none {
@@ -219,35 +262,46 @@ func (r *run) judge(ctx context.Context, number int) (err error) {
 	r.calmSince = time.Now()
 	for _, wait := range waits {
 		if err := r.settle(ctx, number, wait); err != nil {
-			return err
+			return nil, err
 		}
-		if err = r.compare(ctx, number); err == nil {
-			return nil
+		if now, err = r.view.look(ctx); err != nil {
+			return nil, err
+		}
+		if err = r.compare(ctx, number, now); err == nil {
+			return now, nil
 		}
 	}
-	return err
+	return nil, err
 }
 
-func (r *run) compare(ctx context.Context, number int) error {
-	if r.hasSlowWatches {
-		return nil // That run looks only for hot loops. What a lag breaks is reported as the lag's.
+func (r *run) compare(ctx context.Context, number int, now state) error {
+	if err := r.denial(); err != nil || r.hasSlowWatches {
+		return err // That run looks only for hot loops. What a lag breaks is reported as the lag's.
 	}
-	now, err := r.look(ctx)
-	if err != nil {
-		return err
-	}
-	if r.name == none {
-		r.states = append(r.states, now)
-	} else if lines := r.expected[number].differences(now); len(lines) > 0 {
-		return found(fmt.Sprintf("the cluster settled %s in another state than with nothing disturbed:%s", during(number), listed(lines)))
+	if r.name != none {
+		if err := r.faultIn("state", "the cluster settled "+during(number)+" in another state than with nothing disturbed", r.expected[number].differences(now)); err != nil {
+			return err
+		}
+		if err := r.judgeHistory(number, now); err != nil {
+			return err
+		}
 	}
 	if r.scenario.Check == nil || number == 0 {
 		return nil
 	}
 	if err := r.scenario.Check(ctx, r.cluster.Config()); err != nil {
-		return found(fmt.Sprintf("the scenario's check failed after step %d: %v", number, err))
+		return r.fault(fmt.Sprint("check/step-", number), "the scenario's check failed after step %d: %v", number, err)
 	}
 	return nil
+}
+
+// faultIn is named for the first difference that the scenario does not skip.
+func (r *run) faultIn(verdict, lead string, all []difference) error {
+	all = slices.DeleteFunc(all, func(d difference) bool { return r.skips(d.nameUnder(verdict)) })
+	if len(all) == 0 {
+		return nil
+	}
+	return &found{all[0].nameUnder(verdict), lead + ":" + listed(all)}
 }
 
 // settle returns once nobody has changed anything for a while, beside the fields that are ignored.
@@ -255,22 +309,23 @@ func (r *run) settle(ctx context.Context, number int, wait time.Duration) (err e
 	for {
 		var before state
 		if len(r.scenario.Ignore) > 0 {
-			if before, err = r.look(ctx); err != nil {
+			if before, err = r.view.look(ctx); err != nil {
 				return err
 			}
 		}
 		select {
 		case <-ctx.Done():
-			return found(fmt.Sprintf("the cluster never settled %s. The last change was:\n  %s", during(number), r.lastChange()))
+			changed, _ := r.view.lastChange()
+			return &found{"never-settles", fmt.Sprintf("the cluster never settled %s. The last change was to %s", during(number), describe(changed))}
 		case <-time.After(time.Until(r.calmSince.Add(wait))):
 		}
 		synctest.Wait()
-		last := r.lastChange().Time
+		_, last := r.view.lastChange()
 		if !last.After(r.calmSince) {
 			return nil
 		}
 		if before != nil {
-			if after, err := r.look(ctx); err != nil || len(changes(before, after, r.scenario.Ignore)) == 0 {
+			if after, err := r.view.look(ctx); err != nil || len(changes(before, after, r.scenario.Ignore)) == 0 {
 				return err
 			}
 		}
@@ -278,43 +333,14 @@ func (r *run) settle(ctx context.Context, number int, wait time.Duration) (err e
 	}
 }
 
-func (r *run) lastChange() fakecluster.Request {
-	for _, request := range slices.Backward(r.cluster.Requests()) {
-		if request.Changed && !isRoutine(request.Resource.GroupResource()) {
-			return request
-		}
-	}
-	return fakecluster.Request{}
-}
-
-// restart compares whole objects, since within one run even a time or a UID has no reason to change.
-func (r *run) restart(ctx context.Context, number int) error {
-	if err := r.settle(ctx, number, quiet); err != nil {
-		return err
-	}
-	before, err := r.look(ctx)
-	if err != nil {
-		return err
-	}
-	r.controller.crash()
-	r.calmSince = time.Now()
-	if err := r.settle(ctx, number, quiet); err != nil {
-		return err
-	}
-	after, err := r.look(ctx)
-	if err != nil {
-		return err
-	}
-	if lines := changes(before, after, r.scenario.Ignore); len(lines) > 0 {
-		return found(fmt.Sprintf("it changed what had settled %s:%s", during(number), listed(lines)))
-	}
-	return nil
-}
-
-func listed(lines []string) string {
+func listed[Line any](all []Line) string {
 	const most = 6
-	if len(lines) > most {
-		lines = append(lines[:most:most], fmt.Sprintf("and %d more", len(lines)-most))
+	var lines []string
+	for _, line := range all[:min(most, len(all))] {
+		lines = append(lines, fmt.Sprint(line))
+	}
+	if len(all) > most {
+		lines = append(lines, fmt.Sprintf("and %d more", len(all)-most))
 	}
 	return "\n  " + strings.Join(lines, "\n  ")
 }

@@ -99,6 +99,10 @@ func (s *subject) reconcile(ctx context.Context) error {
 		_, err = sites.Update(ctx, site, metav1.UpdateOptions{})
 		return err
 	}
+	// The cache may show a site that is long gone, whose record nothing would then remove.
+	if _, err := sites.Get(ctx, "site", metav1.GetOptions{}); err != nil {
+		return err
+	}
 	s.directory.Store("site", true)
 	pod, err := s.ensureChildren(ctx, site)
 	if err != nil {
@@ -143,9 +147,6 @@ func (s *subject) ensureChildren(ctx context.Context, site *corev1.ConfigMap) (p
 			return "", cmp.Or(err, errors.New("the cache is behind"))
 		}
 	}
-	if s.flaw == "trusts its cache" {
-		defer time.Sleep(time.Millisecond) // With no lag, that is enough for the cache.
-	}
 	owned.Name, owned.GenerateName = "", "site-"
 	created, err := pods.Create(ctx, &corev1.Pod{ObjectMeta: owned, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "c", Image: "i"}}}}, metav1.CreateOptions{})
 	return created.Name, err
@@ -189,12 +190,14 @@ func TestEachFlawIsFoundAndCanBeRunAlone(t *testing.T) {
 		"lets go too early":        {"crash/step-2/update/configmaps/1", "the directory still has the site"},
 		"takes one child for both": {"lose-reply/step-1/create/secrets/1", "Service default/site is missing"},
 		"gives up":                 {"refuse/step-2/update/configmaps/1", "ConfigMap default/site is there, and should not be"},
-		"trusts its cache":         {"lag/pods", "metadata.annotations.pod went from"},
+		"trusts its cache":         {"lag/pods", "times, and not 1"},
 	} {
 		t.Run(string(f), func(t *testing.T) {
 			scenario := scenarioWith(f)
 			findings := shake.Explore(t, scenario)
-			i := slices.IndexFunc(findings, func(finding shake.Finding) bool { return finding.Disturbance == want.disturbance })
+			i := slices.IndexFunc(findings, func(finding shake.Finding) bool {
+				return finding.Disturbance == want.disturbance || slices.Contains(finding.Also, want.disturbance)
+			})
 			require.GreaterOrEqual(t, i, 0, "%v", findings)
 			require.Contains(t, findings[i].Description, want.says)
 			t.Log(findings[i])
@@ -226,7 +229,7 @@ func TestAControllerThatNeverWatchesAgainIsFound(t *testing.T) {
 	}
 	var found []string
 	for _, finding := range shake.Explore(t, scenario) {
-		found = append(found, finding.Disturbance)
+		found = append(append(found, finding.Disturbance), finding.Also...)
 	}
 	require.Equal(t, []string{"cut/configmaps", "expire/configmaps"}, found)
 }
