@@ -16,10 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	metav1ac "k8s.io/client-go/applyconfigurations/meta/v1"
-	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/metrics/server"
@@ -113,17 +111,9 @@ func newScheme() *runtime.Scheme {
 	return scheme
 }
 
-// newManager returns a manager that has the controller.
-func newManager(restConfig *rest.Config) (ctrl.Manager, error) {
-	manager, err := operator.NewManager(restConfig, ctrl.Options{
-		Scheme:     newScheme(),
-		Metrics:    server.Options{BindAddress: "0"},
-		Controller: config.Controller{SkipNameValidation: new(true)}, // so that each test can run one
-	})
-	if err != nil {
-		return nil, err
-	}
-	return manager, ctrl.NewControllerManagedBy(manager).
+// setUp adds the controller to a manager.
+func setUp(manager ctrl.Manager) error {
+	return ctrl.NewControllerManagedBy(manager).
 		For(&Team{}).
 		Owns(&osacv1alpha1.BareMetalInstance{}).
 		Watches(&karpenterv1beta1.OpenshiftNodePool{}, handler.EnqueueRequestsFromMapFunc(teamOf)).
@@ -134,14 +124,19 @@ func main() {
 	certificates := flag.String("webhook-cert-dir", "", "a folder with tls.crt and tls.key; without it the webhook is not served")
 	flag.Parse() // controller-runtime defines -kubeconfig
 	ctrl.SetLogger(logr.FromSlogHandler(slog.Default().Handler()))
-	manager, err := newManager(ctrl.GetConfigOrDie())
+	manager, err := operator.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{
+		Scheme:        newScheme(),
+		Metrics:       server.Options{BindAddress: "0"},
+		WebhookServer: webhook.NewServer(webhook.Options{CertDir: *certificates}),
+	})
 	if err != nil {
 		log.Fatal(err)
 	}
+	if err := setUp(manager); err != nil {
+		log.Fatal(err)
+	}
 	if *certificates != "" {
-		hooks := webhook.NewServer(webhook.Options{CertDir: *certificates})
-		hooks.Register("/", webhooks())
-		utilruntime.Must(manager.Add(hooks))
+		addWebhook(manager)
 	}
 	if err := manager.Start(ctrl.SetupSignalHandler()); err != nil {
 		log.Fatal(err)

@@ -12,12 +12,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster/fakemanager"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/shake"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 )
@@ -29,18 +31,15 @@ func asDeployed() fakecluster.Options {
 	return fakecluster.Options{
 		CRDPaths:          []string{"crd.yaml"},
 		ObjectPaths:       []string{"deploy.yaml"},
-		WebhookHandler:    webhooks(),
 		GarbageCollection: true,
 	}
 }
 
-func run(ctx context.Context, config *rest.Config) error {
-	manager, err := newManager(config)
-	if err != nil {
-		return err
-	}
-	return manager.Start(ctx)
-}
+// run is the operator with its webhook, on a manager that opens no socket.
+var run = fakemanager.Controller(ctrl.Options{Scheme: newScheme()}, func(manager ctrl.Manager) error {
+	addWebhook(manager)
+	return setUp(manager)
+})
 
 func payments() *Team {
 	return &Team{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "payments"}, Spec: TeamSpec{CPUs: 8, HostType: "small"}}
@@ -63,6 +62,7 @@ func TestTeamGetsAPoolAndAHostUntilItIsDeleted(t *testing.T) {
 		c, err := client.New(cluster.Config(), client.Options{Scheme: newScheme()})
 		require.NoError(t, err)
 
+		settle()
 		team := payments()
 		require.NoError(t, c.Create(ctx, team))
 		settle()
@@ -95,17 +95,7 @@ func TestTeamGetsAPoolAndAHostUntilItIsDeleted(t *testing.T) {
 
 // shake runs these steps again under each crash, refused write, lost reply and stale cache.
 func TestNoDisturbanceChangesTheOutcome(t *testing.T) {
-	as := func(act func(context.Context, client.Client) error) shake.Step {
-		return func(ctx context.Context, config *rest.Config) error {
-			c, err := client.New(config, client.Options{Scheme: newScheme()})
-			if err != nil {
-				return err
-			}
-			return act(ctx, c)
-		}
-	}
-	create := as(func(ctx context.Context, c client.Client) error { return c.Create(ctx, payments()) })
-	remove := as(func(ctx context.Context, c client.Client) error { return c.Delete(ctx, payments()) })
+	steps := []shake.Step{shake.Create(payments()), shake.Patch(payments(), "spec: {cpus: 16}"), shake.Delete(payments())}
 	hub := func(ctx context.Context, config *rest.Config) error {
 		hub, err := simulate.NewHub(config, simulate.HubOptions{})
 		if err != nil {
@@ -113,5 +103,5 @@ func TestNoDisturbanceChangesTheOutcome(t *testing.T) {
 		}
 		return hub.Run(ctx)
 	}
-	shake.Test(t, shake.Scenario{Cluster: asDeployed(), Controller: run, User: account, Beside: []shake.Step{hub}, Steps: []shake.Step{create, remove}})
+	shake.Test(t, shake.Scenario{Cluster: asDeployed(), Controller: run, User: account, Beside: []shake.Step{hub}, Steps: steps})
 }

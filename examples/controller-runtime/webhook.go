@@ -3,8 +3,8 @@ package main
 import (
 	"context"
 	"errors"
-	"net/http"
 
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 )
 
@@ -27,9 +27,7 @@ func (validator) ValidateUpdate(_ context.Context, old, team *Team) (admission.W
 	return nil, nil
 }
 
-// webhooks serves the paths that deploy.yaml names.
-func webhooks() http.Handler {
-	mux := http.NewServeMux()
-	mux.Handle("/validate-team", admission.WithValidator(newScheme(), validator{}))
-	return mux
+// addWebhook serves the path that deploy.yaml names.
+func addWebhook(manager ctrl.Manager) {
+	manager.GetWebhookServer().Register("/validate-team", admission.WithValidator(manager.GetScheme(), validator{}))
 }

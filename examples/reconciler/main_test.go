@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"testing"
 	"testing/synctest"
@@ -10,8 +9,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/rest"
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
@@ -74,16 +71,11 @@ func TestOnlyTheStrictFakeRefusesABadLabel(t *testing.T) {
 // shake runs these steps again under each crash, refused write, lost reply and stale cache.
 func TestNoDisturbanceChangesTheOutcome(t *testing.T) {
 	move := func(team string) shake.Step {
-		return func(ctx context.Context, config *rest.Config) error {
-			patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%s}}}`, teamKey, team)
-			pools := versioned.NewForConfigOrDie(config).KarpenterV1beta1().OpenshiftNodePools()
-			_, err := pools.Patch(ctx, "general", types.MergePatchType, patch, metav1.PatchOptions{})
-			return err
-		}
+		return shake.Patch(general(""), fmt.Sprintf("metadata: {annotations: {%s: %s}}", teamKey, team))
 	}
 	shake.Test(t, shake.Scenario{
 		Cluster:    fakecluster.Options{Objects: []runtime.Object{general("payments")}},
 		Controller: run,
-		Steps:      []shake.Step{move(`"search"`), move("null")},
+		Steps:      []shake.Step{move("search"), move("null")},
 	})
 }
