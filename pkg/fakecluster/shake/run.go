@@ -175,7 +175,7 @@ func (r *run) playSteps(ctx context.Context, running *sync.WaitGroup) error {
 			return r.orDenial(err)
 		}
 	}
-	if r.name != none {
+	if r.name != none || r.hasSlowWatches {
 		return nil
 	}
 	return r.judgeAlone()
@@ -242,7 +242,7 @@ func (r *run) act(ctx context.Context, number int, step Step) error {
 	switch {
 	case err == nil:
 		return nil
-	case r.name == none:
+	case r.name == none && !r.hasSlowWatches:
 		return fmt.Errorf("step %d: %w", number, err)
 	case len(done.changes) == 0 || len(done.changes) < len(r.samples[0].deeds[number].changes):
 		return fmt.Errorf("%w: %w", errInconclusive, err)
