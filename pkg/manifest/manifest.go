@@ -15,6 +15,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -100,6 +101,7 @@ func (r Reader) read(limit *yamldoc.Limit, file string, in io.Reader) (documents
 			continue
 		}
 		dropServerFields(document.Object)
+		errs = append(errs, checkQuantities(document, field.NewPath("spec"), document.Object.Object["spec"], false)...)
 		documents, errs = append(documents, document), append(errs, r.checkFields(document)...)
 	}
 	slices.SortStableFunc(errs, func(a, b *Error) int { return a.Line - b.Line })

@@ -200,3 +200,15 @@ func TestADocumentThatKubectlWouldDropIsRefused(t *testing.T) {
 	one := testenv.Must(read(withReturns("# a\n---\n" + clean + "---\n")))(t)
 	require.Equal(t, testenv.Must(read(clean))(t)[0].Object, one[0].Object)
 }
+
+func TestAHugeQuantityIsRefusedUnparsed(t *testing.T) {
+	const pool = "{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: p}, spec: {limits: {cpu: %q}}}"
+	for quantity, isRefused := range map[string]bool{strings.Repeat("9", 1_000_000) + "Gi": true, "1e999999999": true, strings.Repeat("9", 100): false, "1e3": false} {
+		_, err := manifest.Read("pool.yaml", strings.NewReader(fmt.Sprintf(pool, quantity)))
+		if !isRefused {
+			require.NoError(t, err)
+			continue
+		}
+		require.EqualError(t, err, "pool.yaml:1: spec.limits.cpu: the number is over the limit of 100 digits, or of 3 in its exponent")
+	}
+}
