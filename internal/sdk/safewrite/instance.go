@@ -75,16 +75,21 @@ func (w Write) keepHost(ctx context.Context, stored *storedObject, merged threew
 	if err := errors.Join(liveErr, askedErr); err != nil {
 		return nil, err
 	}
-	safe, err := hostrules.ForUpdate(live, asked)
+	safe, err := w.safeForHost(ctx, live, asked)
 	if err != nil {
 		return nil, err
 	}
-	if hostrules.MayDisturbTheHub(live, safe) {
-		if _, err := w.patience().AwaitRecorded(ctx, w.reader(live.Name), live); err != nil {
-			return nil, err
-		}
-	}
 	return carry(merged, asked, safe)
+}
+
+// safeForHost returns what to store in place of an update, once the hub is ready for it.
+func (w Write) safeForHost(ctx context.Context, live, asked *osacv1alpha1.BareMetalInstance) (*osacv1alpha1.BareMetalInstance, error) {
+	safe, err := hostrules.ForUpdate(live, asked)
+	if err != nil || !hostrules.MayDisturbTheHub(live, safe) {
+		return safe, err
+	}
+	_, err = w.patience().AwaitRecorded(ctx, w.reader(live.Name), live)
+	return safe, err
 }
 
 // newInstance applies the rules for a create.

@@ -29,7 +29,16 @@ func (s *storedObject) resourceVersion() string { return resourceVersionOf(s.con
 // read returns the object that a request is to write, or nil if there is none. It needs no right that a stock client
 // does not: a role may lack get, since a cache only lists, and one that only patches may lack both.
 func (w Write) read(ctx context.Context, write Request) (*storedObject, error) {
-	text, err := rawAnswer(w.at(http.MethodGet).Name(write.Name).Do(ctx))
+	return w.readAfter(ctx, write, w.get(ctx, write.Name))
+}
+
+func (w Write) get(ctx context.Context, name string) rest.Result {
+	return w.at(http.MethodGet).Name(name).Do(ctx)
+}
+
+// readAfter is read, given the answer to its first request.
+func (w Write) readAfter(ctx context.Context, write Request, got rest.Result) (*storedObject, error) {
+	text, err := rawAnswer(got)
 	if apierrors.IsForbidden(err) {
 		text, err = w.listByName(ctx, write.Name)
 	}

@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"reflect"
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -80,12 +81,19 @@ func (w Write) Create(ctx context.Context, object runtime.Object) error {
 
 // Update stores the caller's edit of a typed object. Its resourceVersion proves which stored object that is an edit of.
 func (w Write) Update(ctx context.Context, object runtime.Object) error {
+	if reflect.ValueOf(object).IsNil() {
+		return fmt.Errorf("write %s: the object is nil", w.Resource)
+	}
+	request := Request{Method: http.MethodPut, Name: object.(metav1.Object).GetName()}
+	got := w.get(ctx, request.Name)
+	if whole := w.wholeView(got, object); whole != nil {
+		return w.replace(ctx, request, whole, object)
+	}
 	edited, err := w.encode(object)
 	if err != nil {
 		return err
 	}
-	request := Request{Method: http.MethodPut, Name: nameOf(edited)}
-	stored, err := w.read(ctx, request)
+	stored, err := w.readAfter(ctx, request, got)
 	if err != nil {
 		return err
 	}
