@@ -84,6 +84,7 @@ bench: assets ## Measure informers, the strict fake, the node pool controller, a
 	go test $(REAL) -run '^$$' -bench Lookup ./internal/sdk/fastcodec
 	go test $(REAL) -run '^$$' -bench 'Ready|Agreement' -benchtime 1x ./pkg/strictfake
 	go test $(REAL) -run '^$$' -bench BesideEnvtest -benchtime 1x ./pkg/fakecluster
+	go test $(REAL) -run '^$$' -bench CostOf -benchtime 1x ./pkg/fakecluster
 	go test $(REAL) -run '^$$' -bench Cycle ./pkg/strictfake
 	go test $(REAL) -run '^$$' -bench Converge -benchtime 1x ./pkg/controllers/nodepool
 	go test $(REAL) -run '^$$' -bench Plan -benchtime 3x ./cmd/ironpool

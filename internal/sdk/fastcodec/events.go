@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -13,6 +14,8 @@ const (
 	// maxEventBytes is the stock client's limit.
 	maxEventBytes = 16 << 20
 	readSize      = 32 << 10
+	// idleReadSize is all the buffer that a watch holds while it waits for an event.
+	idleReadSize = 512
 )
 
 var (
@@ -26,6 +29,9 @@ type eventReader struct {
 	buffer []byte
 	start  int
 	err    error
+	// buffer is in one of these, unless an event is too large for both.
+	idle [idleReadSize]byte
+	lent *[2 * readSize]byte
 }
 
 // buffered returns what has been read and not yet used, from the start of the next event.
@@ -99,12 +105,24 @@ func (l *lookahead) Read(into []byte) (int, error) {
 	}
 }
 
+// buffers are lent to the watches that are in the middle of an event.
+var buffers = sync.Pool{New: func() any { return new([2 * readSize]byte) }}
+
 func (r *eventReader) fill() {
-	if r.start > 0 {
-		r.buffer, r.start = r.buffer[:copy(r.buffer, r.buffer[r.start:])], 0
+	unread := r.buffer[r.start:]
+	switch {
+	case len(unread) == 0:
+		if r.lent != nil {
+			buffers.Put(r.lent)
+		}
+		r.buffer, r.lent = r.idle[:0], nil
+	case r.lent == nil:
+		r.lent = buffers.Get().(*[2 * readSize]byte)
+		r.buffer = append(r.lent[:0], unread...)
+	default:
+		r.buffer = slices.Grow(r.buffer[:copy(r.buffer, unread)], readSize)
 	}
-	r.buffer = slices.Grow(r.buffer, readSize)
-	var n int
-	n, r.err = r.source.Read(r.buffer[len(r.buffer):min(cap(r.buffer), maxEventBytes)])
-	r.buffer = r.buffer[:len(r.buffer)+n]
+	room := r.buffer[len(r.buffer):min(cap(r.buffer), maxEventBytes)]
+	n, err := r.source.Read(room)
+	r.buffer, r.start, r.err = r.buffer[:len(r.buffer)+n], 0, err
 }

@@ -16,8 +16,7 @@ import (
 type stream struct {
 	*codec
 	io.Closer
-	events  eventReader
-	decoder *fastjson.Decoder
+	events eventReader
 	// kind is what the watch is on. The first event tells, which the stock decoder reads.
 	kind schema.GroupVersionKind
 
@@ -38,7 +37,6 @@ type framer struct {
 
 func (f framer) NewFrameReader(body io.ReadCloser) io.ReadCloser {
 	f.stream.Closer, f.stream.events = body, eventReader{source: body}
-	f.stream.decoder = f.stream.decoders.Get().(*fastjson.Decoder)
 	return f.stream
 }
 
@@ -90,7 +88,10 @@ func (s *stream) decodeFast(data []byte) (_ event, accepted bool) {
 	if err != nil { // before the first event
 		return event{}, false
 	}
-	eventType, accepted := s.decoder.DecodeEvent(data, object)
+	// A decoder has tables of 100 KB, so an idle watch holds none.
+	decoder := s.decoders.Get().(*fastjson.Decoder)
+	defer s.decoders.Put(decoder)
+	eventType, accepted := decoder.DecodeEvent(data, object)
 	return event{eventType, object}, accepted && object.GetObjectKind().GroupVersionKind() == s.kind
 }
 
