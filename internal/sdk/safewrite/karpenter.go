@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -80,6 +81,14 @@ func mendKarpenters(object runtime.Object, content threeway.Object) {
 			budget["reasons"] = []any{}
 		}
 	}
+}
+
+// mayNeedMending says whether an edit touches a field that mendKarpenters is for.
+func mayNeedMending(edited, stored runtime.Object) bool {
+	return slices.ContainsFunc([]string{nodeClaimDuration.goPath, nodePoolDurations[0].goPath, "Spec.Disruption"}, func(path string) bool {
+		now, before := member(reflect.ValueOf(edited), path), member(reflect.ValueOf(stored), path)
+		return now.IsValid() && !reflect.DeepEqual(now.Interface(), before.Interface())
+	})
 }
 
 func isEmptyList(value reflect.Value) bool {

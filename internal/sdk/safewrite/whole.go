@@ -51,7 +51,7 @@ func (w Write) replace(ctx context.Context, request Request, whole, edited runti
 			return w.refuse(request.Name, err)
 		}
 	}
-	if w.resource().Group == karpenterGroup {
+	if w.resource().Group == karpenterGroup && mayNeedMending(sent, whole) {
 		content, err := w.encode(sent)
 		if err != nil {
 			return err
