@@ -106,7 +106,7 @@ func BenchmarkCostOfTheHistory(b *testing.B) {
 	b.ReportMetric((heap()-before)/(1<<20), "MiB")
 }
 
-// BenchmarkCostOfADeployment has the fake as its base. The real side counts etcd, the API server and the controller manager, and no client or kubelet.
+// BenchmarkCostOfADeployment has the fake as its base. Each side counts its server, its controllers, its stand-in for nodes and the client.
 func BenchmarkCostOfADeployment(b *testing.B) {
 	deploying := func(config *rest.Config) func(int) {
 		config.QPS = -1
@@ -131,5 +131,5 @@ func BenchmarkCostOfADeployment(b *testing.B) {
 	onServer := deploying(realWorkloads(b).Config)
 	onServer(0)
 	time.Sleep(5 * time.Second) // The servers finish starting.
-	reportRatio(b, "real", fake, costOf(b, 40, childrensCPU, onServer))
+	reportRatio(b, "real", fake, costOf(b, 40, func(b *testing.B) float64 { return ownCPU(b) + childrensCPU(b) }, onServer))
 }

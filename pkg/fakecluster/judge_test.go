@@ -164,6 +164,7 @@ func playNodes(ctx context.Context, client kubernetes.Interface) error {
 			}
 			return pods.Bind(ctx, &corev1.Binding{ObjectMeta: pod.ObjectMeta, Target: corev1.ObjectReference{Name: node}}, create)
 		case pod.Status.Phase == corev1.PodPending:
+			pod = pod.DeepCopy()
 			outcome := byImage(pod).Outcome
 			pod.Status.Phase = cmp.Or(map[fakecluster.PodOutcome]corev1.PodPhase{fakecluster.PodSucceeded: corev1.PodSucceeded, fakecluster.PodFailed: corev1.PodFailed}[outcome], corev1.PodRunning)
 			if outcome == fakecluster.PodReady {
@@ -180,7 +181,7 @@ func playNodes(ctx context.Context, client kubernetes.Interface) error {
 	for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
 		var errs []error
 		for _, pod := range podCache.List() {
-			errs = append(errs, advance(pod.(*corev1.Pod).DeepCopy()))
+			errs = append(errs, advance(pod.(*corev1.Pod)))
 		}
 		for _, cached := range claimCache.List() {
 			if claim := cached.(*corev1.PersistentVolumeClaim).DeepCopy(); claim.Status.Phase == corev1.ClaimPending {

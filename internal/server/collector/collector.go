@@ -7,9 +7,7 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/authentication/user"
@@ -31,8 +29,6 @@ type collector struct {
 	server   *memserver.Server
 	metadata metadata.Interface
 	core     kubernetes.Interface
-	// mapper is renewed when it lacks a kind.
-	mapper meta.RESTMapper
 }
 
 // Start runs the loops until the server closes.
@@ -52,9 +48,6 @@ func Start(server *memserver.Server, options Options) (err error) {
 		return err
 	}
 	if c.core, err = kubernetes.NewForConfig(config); err != nil {
-		return err
-	}
-	if c.mapper, err = server.Mapper(); err != nil {
 		return err
 	}
 	queue := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedItemBasedRateLimiter[types.UID]())
@@ -106,27 +99,16 @@ func (c *collector) sync(ctx context.Context, uid types.UID) error {
 	return nil
 }
 
-// lookUp asks the mapper, and if that fails a new one.
-func lookUp[T any](c *collector, ask func(meta.RESTMapper) (T, error)) (found T, err error) {
-	if found, err = ask(c.mapper); err == nil {
-		return found, nil
-	}
-	if c.mapper, err = c.server.Mapper(); err != nil {
-		return found, err
-	}
-	return ask(c.mapper)
-}
-
 // write makes a request about an object, in a version that is served now.
 func (c *collector) write(object *memstore.Record, request func(metadata.ResourceInterface) error) error {
-	_, err := lookUp(c, func(mapper meta.RESTMapper) (schema.GroupVersionResource, error) {
-		resource, err := mapper.ResourceFor(object.Resource.WithVersion(""))
-		if err != nil {
-			return resource, err
-		}
-		return resource, request(c.metadata.Resource(resource).Namespace(object.Namespace))
-	})
-	return err
+	resource, err := c.server.StoredVersion(object.Resource)
+	if err != nil {
+		return err
+	}
+	if resource.Empty() {
+		return fmt.Errorf("no version of %s is served", object.Resource)
+	}
+	return request(c.metadata.Resource(resource).Namespace(object.Namespace))
 }
 
 // remove and edit fail with a conflict if the object has changed since it was judged.

@@ -22,9 +22,7 @@ func (c *collector) followOwners(ctx context.Context, object *memstore.Record) e
 	var awaited bool
 	for _, reference := range object.Owners {
 		kind := schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind)
-		mapping, err := lookUp(c, func(mapper meta.RESTMapper) (*meta.RESTMapping, error) {
-			return mapper.RESTMapping(kind.GroupKind(), kind.Version)
-		})
+		mapping, err := c.server.Mapping(kind)
 		if err != nil {
 			return fmt.Errorf("owner of %s %s: %w", object.Resource, object.Name, err)
 		}

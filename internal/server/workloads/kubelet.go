@@ -1,6 +1,7 @@
 package workloads
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -64,8 +65,11 @@ func (r *runner) syncPod(ctx context.Context, pod *corev1.Pod) error {
 	case hasEnded(pod):
 		return nil
 	case pod.Spec.NodeName == "":
-		return r.schedule(ctx, pod)
-	case current.next == nil || !r.hasCome(current.due):
+		if err := r.schedule(ctx, pod); err != nil || pod.Spec.NodeName == "" {
+			return err
+		}
+	}
+	if current.next == nil || !r.hasCome(current.due) {
 		return nil
 	}
 	step := current.next
@@ -75,7 +79,8 @@ func (r *runner) syncPod(ctx context.Context, pod *corev1.Pod) error {
 }
 
 func writePodStatus(ctx context.Context, pod *corev1.Pod) error {
-	return edit(ctx, pods, "status", pod, func(stored *corev1.Pod) {
+	return edit(ctx, pods, "binding", pod, func(stored *corev1.Pod) {
+		stored.Spec.NodeName = cmp.Or(stored.Spec.NodeName, pod.Spec.NodeName)
 		// An eviction or a readiness gate may have added a condition since the pod was read.
 		others := where(stored.Status.Conditions, func(other corev1.PodCondition) bool {
 			return !slices.ContainsFunc(pod.Status.Conditions, func(own corev1.PodCondition) bool { return own.Type == other.Type })
@@ -112,7 +117,7 @@ func (r *runner) start(pod *corev1.Pod, current *run) {
 	running := corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Now()}}
 	pod.Status.Phase = corev1.PodRunning
 	for _, passed := range []corev1.PodConditionType{corev1.PodScheduled, corev1.PodReadyToStartContainers, corev1.PodInitialized} {
-		setPodCondition(pod, passed, true, "")
+		setPodCondition(pod, passed, true, "").Message = ""
 	}
 	setContainers(pod, running, false, current.restarts)
 

@@ -1,7 +1,6 @@
 package workloads
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -36,7 +35,7 @@ func fits(pod *corev1.Pod, node *corev1.Node, weakest corev1.TaintEffect) bool {
 	return err == nil && matches && !isRepelled
 }
 
-// schedule binds a pod, or says in its conditions why it cannot.
+// schedule gives a pod a node, which is stored with its first status. Else it stores in the conditions why it cannot.
 func (r *runner) schedule(ctx context.Context, pod *corev1.Pod) error {
 	if len(pod.Spec.SchedulingGates) > 0 || pod.Spec.SchedulerName != corev1.DefaultSchedulerName {
 		return nil
@@ -57,10 +56,8 @@ func (r *runner) schedule(ctx context.Context, pod *corev1.Pod) error {
 			setPodCondition(stored, corev1.PodScheduled, false, corev1.PodReasonUnschedulable).Message = obstacle
 		})
 	}
-	return edit(ctx, pods, "binding", pod, func(stored *corev1.Pod) {
-		stored.Spec.NodeName = cmp.Or(stored.Spec.NodeName, node)
-		setPodCondition(stored, corev1.PodScheduled, true, "").Message = ""
-	})
+	pod.Spec.NodeName = node
+	return nil
 }
 
 // chooseNode takes the nodes that fit in turn. It counts no resources.
