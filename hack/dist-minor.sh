@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Writes HEAD for an older Kubernetes minor to dist/, as a tree and as a module zip. It has all that needs no Karpenter.
 #
-#   dist-minor.sh MINOR VERSION      such as 0.36 v0.2.0
+#   dist-minor.sh MINOR VERSION      such as 0.36 v0.1.0
 set -euo pipefail
 : "${BIN:?run make dist}"
 minor=$1 version=$2-k8s.${1#0.}
@@ -39,7 +39,7 @@ mkdir -p "$scratch/generators" "$scratch/tree"
 require "$scratch/generators" generators "$generators"
 go -C "$scratch/generators" build -mod=mod -o "$BIN/k8s-$minor/" k8s.io/code-generator/cmd/{applyconfiguration,client,lister,informer}-gen
 
-git archive HEAD LICENSE ./*.go api docs/api.md examples internal pkg | tar -x -C "$scratch/tree"
+git archive HEAD LICENSE ./*.go api docs/reference/api.md examples internal pkg | tar -x -C "$scratch/tree"
 go run ./hack/openapi >"$scratch/openapi.json"
 cd "$scratch/tree"
 grep -v '^#\|^$' "$checkout/internal/minor/left-out.txt" | xargs rm -r

@@ -57,32 +57,32 @@ func TestForeignKindsEqualUpstreams(t *testing.T) {
 	}
 }
 
-// Ours may demand of an instance only what August's does, with a selector in place of the host type.
+// Ours may demand of an instance only what the schema with host types does, with a selector in place of the host type.
 func TestBareMetalInstanceAcceptsWhatEitherHubDoes(t *testing.T) {
-	ours, august, newer := crds.BareMetalInstance(), testplane.AugustHub.CRD(t), testplane.NewerHub.CRD(t)
+	ours, withHostTypes, withSelectors := crds.BareMetalInstance(), testplane.HostTypeHub.CRD(t), testplane.SelectorHub.CRD(t)
 	beyond := func(crd *apiextensionsv1.CustomResourceDefinition, others ...*apiextensionsv1.CustomResourceDefinition) (found []string) {
 		facts := sets.New(testenv.SchemaFacts(crd)...)
 		for _, other := range others {
 			facts.Delete(testenv.SchemaFacts(other)...)
 		}
 		for _, fact := range sets.List(facts) {
-			if words := strings.Fields(fact); !strings.HasPrefix(fact, ".status.jobs") { // June's
+			if words := strings.Fields(fact); !strings.HasPrefix(fact, ".status.jobs") { // Only a hub with no restarts has that.
 				found = append(found, words[0]+" "+words[1])
 			}
 		}
 		return found
 	}
-	require.Equal(t, []string{".spec.hostType required"}, beyond(august, ours))
-	require.Equal(t, []string{".spec rule:", ".spec rule:", ".spec.networkClass type:"}, beyond(ours, august, newer))
-	for _, fact := range beyond(ours, august) {
+	require.Equal(t, []string{".spec.hostType required"}, beyond(withHostTypes, ours))
+	require.Equal(t, []string{".spec rule:", ".spec rule:", ".spec.networkClass type:"}, beyond(ours, withHostTypes, withSelectors))
+	for _, fact := range beyond(ours, withHostTypes) {
 		require.Regexp(t, `^\.(spec rule|spec\.networkClass|status\.(networking|ipDiscovery)Jobs)`, fact)
 	}
-	ours.Spec.Versions[0].Schema, august.Spec.Versions[0].Schema = nil, nil
-	require.Equal(t, august.Spec, ours.Spec)
+	ours.Spec.Versions[0].Schema, withHostTypes.Spec.Versions[0].Schema = nil, nil
+	require.Equal(t, withHostTypes.Spec, ours.Spec)
 }
 
 func TestEveryFieldIsDocumented(t *testing.T) {
-	reference := string(testenv.Must(os.ReadFile("../../docs/api.md"))(t))
+	reference := string(testenv.Must(os.ReadFile("../../docs/reference/api.md"))(t))
 	var check func(path string, schema apiextensionsv1.JSONSchemaProps)
 	check = func(path string, schema apiextensionsv1.JSONSchemaProps) {
 		if schema.Items != nil {
@@ -94,7 +94,7 @@ func TestEveryFieldIsDocumented(t *testing.T) {
 			}
 			// The reference links to Kubernetes' own for a condition.
 			if !strings.HasSuffix(path, "conditions.") {
-				require.True(t, strings.Contains(reference, "| `"+name+"` "), "docs/api.md lacks %s", path+name)
+				require.True(t, strings.Contains(reference, "| `"+name+"` "), "docs/reference/api.md lacks %s", path+name)
 			}
 			check(path+name+".", field)
 		}

@@ -1,6 +1,6 @@
 //go:build realserver
 
-// Package restore follows docs/restoring.md, from one real server into another.
+// Package restore follows docs/fleet/restoring.md, from one real server into another.
 package restore
 
 import (

@@ -98,7 +98,7 @@ func fullObjectsSurvive(t *testing.T, cs versioned.Interface) {
 	ctx := testenv.Context(t)
 	for _, name := range fixture.StoredNames() {
 		if name == "BareMetalInstance-selector" {
-			continue // August's CRD refuses it
+			continue // The CRD with host types refuses it.
 		}
 		text := fixture.StoredJSON(name)
 		stored := testenv.Decode[unstructured.Unstructured](t, string(text))

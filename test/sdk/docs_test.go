@@ -18,7 +18,7 @@ import (
 )
 
 func pages(t *testing.T) []string {
-	return append(testenv.Must(filepath.Glob("../../docs/*.md"))(t), "../../README.md", "../../CHANGELOG.md")
+	return append(testenv.Must(filepath.Glob("../../docs/*/*.md"))(t), "../../README.md", "../../CHANGELOG.md")
 }
 
 // snippetImports are what a snippet that is not a whole file may use, by the name that it uses.
@@ -59,6 +59,7 @@ func TestEveryGoSnippetCompiles(t *testing.T) {
 	for _, page := range pages(t) {
 		for i, match := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllSubmatch(testenv.Must(os.ReadFile(page))(t), -1) {
 			name := fmt.Sprint(strings.TrimSuffix(filepath.Base(page), ".md"), i)
+			name = strings.Trim(filepath.Base(filepath.Dir(page)), ".") + name
 			source := filepath.Join(dir, name+".go")
 			require.NoError(t, os.WriteFile(source, []byte(asFile(string(match[1]))), 0o600))
 			overlay[testenv.Must(filepath.Abs("testdata/"+name+"/snippet.go"))(t)] = source

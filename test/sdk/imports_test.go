@@ -13,7 +13,7 @@ import (
 
 const module = "github.com/ironpool-dev/ironpool/"
 
-// part is one of those that docs/architecture.md shows.
+// part is one of those that docs/contributing/architecture.md shows.
 type part string
 
 const (
