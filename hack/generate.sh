@@ -33,4 +33,8 @@ for folder in internal/sdk/fastjson/ours internal/sdk/fastjson/karpenter interna
 done
 
 echo "generating the API reference"
-"$BIN/crd-ref-docs" --log-level error --source-path api --config hack/api-reference.yaml --renderer markdown --output-path docs/api.md
+"$BIN/crd-ref-docs" --log-level error --source-path api --config hack/api-reference.yaml --renderer markdown --output-path docs/reference/api.md
+
+echo "generating the command's reference"
+go run ./cmd/ironpool reference >"$scratch/command.md"
+cp "$scratch/command.md" docs/reference/command.md

@@ -25,8 +25,6 @@ func (a *app) crdsCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "crds [--install | --diff [PATH...]]",
 		Short: "Print the CRDs, or install them and wait until they are served",
-		Long: "Print the CRDs, or install them and wait until they are served.\n" +
-			"Those that other projects own are created when missing, and never changed.",
 		Example: `  ironpool crds > crds.yaml
   ironpool crds --install
   ironpool crds --diff    # is the cluster newer than this build?`,

@@ -23,10 +23,8 @@ import (
 
 func (a *app) fakeClusterCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "fake-cluster --kubeconfig-out FILE",
-		Short: "Serve a fake cluster on loopback, until interrupted",
-		Long: "Serve a fake cluster on loopback, with TLS and a random token, until interrupted.\n" +
-			"The kubeconfig appears once it serves, and is removed when it stops. Nothing else is kept.",
+		Use:     "fake-cluster --kubeconfig-out FILE",
+		Short:   "Serve a fake cluster on loopback, until interrupted",
 		Example: "  ironpool fake-cluster --kubeconfig-out fake.kubeconfig &\n  kubectl --kubeconfig fake.kubeconfig get openshiftnodepools",
 	}
 	options, flags := fakecluster.Options{NoRequestLog: true}, command.Flags()

@@ -78,8 +78,9 @@ func run(ctx context.Context, args []string, stdin io.Reader, out *console) (exi
 	root.AddCommand(
 		a.validateCommand(), a.planCommand(), a.applyCommand(), a.importCommand(), a.crdsCommand(),
 		a.statusCommand(), a.waitCommand(), a.rolloutCommand(), a.powerCommand(), a.auditCommand(),
-		a.uninstallCommand(), a.fakeClusterCommand(), a.versionCommand(),
+		a.uninstallCommand(), a.fakeClusterCommand(), a.versionCommand(), referenceCommand(),
 	)
+	addHelp(root)
 	root.SetArgs(args)
 	root.SetOut(out.stdout)
 	root.SetErr(out.stderr)

@@ -11,10 +11,8 @@ import (
 
 func (a *app) uninstallCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "uninstall",
-		Short: "Give every NodePool back, with its nodes, once the node pool controller is stopped",
-		Long: "Remove the admission policies, release every NodePool and drop the pools' finalizers. No node is replaced.\n" +
-			"Stop the node pool controller first. Afterwards the pools and their CRD can be deleted.",
+		Use:     "uninstall",
+		Short:   "Give every NodePool back, with its nodes, once the node pool controller is stopped",
 		Example: "  ironpool uninstall --dry-run",
 		Args:    cobra.NoArgs,
 	}
