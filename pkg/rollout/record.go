@@ -22,7 +22,8 @@ import (
 )
 
 // The ways in which a rollout fails. When the context ends, Wait's error wraps the context's and
-// ErrTimeout, and ErrOldNodesRemain too if some do.
+// ErrTimeout, and ErrOldNodesRemain too if some do. ErrLowerVersion compares the oldest new version with the newest old one.
+// The Options say when Wait fails with ErrNoDrift, ErrBlocked, ErrSameVersion and ErrUnreadableVersion.
 var (
 	ErrNoNodes           = errors.New("the pool has no nodes")
 	ErrNoDrift           = errors.New("no node has drifted, so none will be replaced")

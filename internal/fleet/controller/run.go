@@ -1,5 +1,9 @@
 // Package controller is what the controllers in pkg/controllers share: health, leader election,
 // Events, a work queue and a graceful stop.
+//
+// It is built on client-go, and has no controller-runtime manager. A manager that loses its Lease returns at once and expects the
+// process to exit, while its reconcilers still run. Run is a library call that must stop all work before the Lease runs out,
+// and the node pool controller holds two Leases.
 package controller
 
 import (

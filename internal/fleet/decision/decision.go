@@ -2,6 +2,10 @@
 // out, and the plan reports them, so the two cannot disagree.
 //
 // Nothing here writes, waits or reads a clock. Start at Decide, which calls the other steps in order.
+// It reads the pool's record, and checks that the NodePool is the pool's to write. It then finds who decides what boots, and
+// resolves the stream and the derived class. Last it chooses the template: the one that the NodePool has if the controller's
+// additions can wait, else an earlier one if an edit was taken back, else a new one. A missing input blocks the pool,
+// and never counts as a decision.
 // Status then turns a decision into the pool's conditions.
 package decision
 
