@@ -77,7 +77,7 @@ spec:
               hostType:
                 description: |-
                   hostType is the kind of machine to allocate. It cannot be changed.
-                  An older hub requires it. A newer one has no such field, and requires a selector.
+                  A hub with host types requires it. A hub with selectors alone has no such field.
                 type: string
                 x-kubernetes-validations:
                 - message: cannot be changed
@@ -106,7 +106,7 @@ spec:
                 description: |-
                   networkAttachments connect the host's interfaces to subnets. At most 8; of several, exactly
                   one is primary. Once there are some, only their security groups can be changed.
-                  A newer hub takes only one, and no change.
+                  A hub with selectors alone takes only one, and no change.
                 items:
                   description: NetworkAttachment connects one interface of a host
                     to a subnet.
@@ -122,7 +122,7 @@ spec:
                     primary:
                       description: |-
                         primary gives this attachment the default route; a lone attachment has it anyway.
-                        With several attachments it must be sent on each, also when false, but a newer hub
+                        With several attachments it must be sent on each, also when false, but a hub with selectors alone
                         refuses false on a lone one. The Go type sends it accordingly. It cannot be changed.
                       type: boolean
                       x-kubernetes-validations:
@@ -298,7 +298,7 @@ spec:
                 type: object
               ipDiscoveryJobs:
                 description: ipDiscoveryJobs are the latest jobs that look for the
-                  host's address, on a newer hub.
+                  host's address, on a hub with selectors alone.
                 items:
                   description: Job is one run of a template.
                   properties:
@@ -426,7 +426,7 @@ spec:
                 type: array
               networkingJobs:
                 description: networkingJobs are the latest jobs that attach the host
-                  to its network, on a newer hub.
+                  to its network, on a hub with selectors alone.
                 items:
                   description: Job is one run of a template.
                   properties:

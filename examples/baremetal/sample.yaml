@@ -7,7 +7,7 @@ kind: ConfigMap
 metadata: {name: catalog, namespace: ironpool}
 data:
   small: "{templateID: osac.templates.bm_host_provisioning, hostType: fc430}"
-  # For a newer hub, which has no host types, and whose hosts OpenStack manages.
+  # For a hub that has no host types, and whose hosts OpenStack manages.
   large: |
     templateID: osac.templates.bm_host_provisioning
     selector: {hostSelector: {size: large}}

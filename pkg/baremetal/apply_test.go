@@ -96,7 +96,7 @@ func TestApply(t *testing.T) {
 	test := func(t *testing.T, instances hub) {
 		keepsTheOperatorsFields(t, instances)
 		keepsParameterBytes(t, instances)
-		if instances.schema != testplane.JuneHub {
+		if instances.schema != testplane.NoRestartHub {
 			sendsPrimary(t, instances)
 		}
 	}
@@ -108,7 +108,7 @@ func TestApply(t *testing.T) {
 		test(t, instances)
 		losesNoAllocation(t, instances)
 		keepsThemWithoutManagedFields(t, instances)
-		if schema != testplane.JuneHub {
+		if schema != testplane.NoRestartHub {
 			switchesPower(t, instances)
 		}
 	})
@@ -193,7 +193,7 @@ func keepsParameterBytes(t *testing.T, instances hub) {
 
 func sendsPrimary(t *testing.T, instances hub) {
 	lists := []osacv1alpha1.NetworkAttachments{{{SubnetRef: "a"}}, {{SubnetRef: "a", Primary: true}}}
-	if instances.schema != testplane.NewerHub {
+	if instances.schema != testplane.SelectorHub {
 		lists = append(lists, []osacv1alpha1.NetworkAttachment{{SubnetRef: "a", Primary: true}, {SubnetRef: "b"}})
 	}
 	ctx := testenv.Context(t)
@@ -226,8 +226,8 @@ func switchesPower(t *testing.T, instances hub) {
 }
 
 func TestOlderHub(t *testing.T) {
-	plane, ctx := testplane.JuneHub.Plane(t), testenv.Context(t)
-	instances := connect(plane, testplane.JuneHub)
+	plane, ctx := testplane.NoRestartHub.Plane(t), testenv.Context(t)
+	instances := connect(plane, testplane.NoRestartHub)
 	require.NoError(t, plane.Apply(ctx, `{apiVersion: osac.openshift.io/v1alpha1, kind: BareMetalInstance,
 		metadata: {name: old, namespace: default}, spec: {hostType: small, templateID: rhel, externalHostID: host-1, networkClass: flat}}`))
 	require.Equal(t, "host-1", testenv.Must(instances.Apply(ctx, instances.config("old"), forced))(t).Spec.ExternalHostID)
@@ -243,9 +243,9 @@ func TestOlderHub(t *testing.T) {
 	require.ErrorContains(t, err, "spec.networkAttachments")
 }
 
-func TestHostTypeOnANewerHub(t *testing.T) {
-	instances := connect(testplane.NewerHub.Plane(t), testplane.NewerHub)
-	for _, config := range []*osacac.BareMetalInstanceApplyConfiguration{hub{schema: testplane.AugustHub}.config("alone"), instances.config("both")} {
+func TestHostTypeOnASelectorHub(t *testing.T) {
+	instances := connect(testplane.SelectorHub.Plane(t), testplane.SelectorHub)
+	for _, config := range []*osacac.BareMetalInstanceApplyConfiguration{hub{schema: testplane.HostTypeHub}.config("alone"), instances.config("both")} {
 		config.Spec.WithHostType("small")
 		_, err := instances.Apply(testenv.Context(t), config, forced)
 		require.ErrorIs(t, err, baremetal.ErrNoHostType)

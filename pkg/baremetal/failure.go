@@ -72,7 +72,7 @@ func causeOfFailure(instance *osacv1alpha1.BareMetalInstance) error {
 	return cmp.Or(likely, errors.New("the hub reports phase Failed, and no cause"))
 }
 
-// failedCondition looks at the known conditions first, since a newer hub has others that are False when all is well.
+// failedCondition looks at the known conditions first, since a hub with selectors alone has others that are False when all is well.
 func failedCondition(instance *osacv1alpha1.BareMetalInstance) *metav1.Condition {
 	known := []string{osacv1alpha1.ConditionPowerSynced, osacv1alpha1.ConditionProvisionTemplateComplete, osacv1alpha1.ConditionAllocated}
 	conditions := slices.Clone(instance.Status.Conditions)

@@ -108,7 +108,7 @@ func testRestart(o operated) {
 	_, err := baremetal.Restart(o.ctx, o.instances, o.name(), options)
 	require.ErrorIs(o, err, baremetal.ErrNoReboot)
 	testenv.Must(baremetal.PowerOn(o.ctx, o.instances, o.name(), options))(o)
-	if _, err = baremetal.Restart(o.ctx, o.instances, o.name(), options); o.schema.Revision == simulate.June {
+	if _, err = baremetal.Restart(o.ctx, o.instances, o.name(), options); o.schema.Revision == simulate.WithoutRestarts {
 		require.Error(o, err)
 		return
 	}

@@ -291,7 +291,7 @@ func TestFailuresHaveTheirCauses(t *testing.T) {
 		require.Empty(s, stuck.Spec.ExternalHostID)
 		require.ErrorContains(s, baremetal.Failure(stuck), "more than one")
 	})
-	tell(t, simulate.HubOptions{Revision: simulate.Newer}, func(s story) {
+	tell(t, simulate.HubOptions{Revision: simulate.WithSelectors}, func(s story) {
 		s.apply("templateID: t, selector: {hostSelector: {a: b}}, networkAttachments: [{subnetRef: a}]")
 		require.ErrorContains(s, baremetal.Failure(s.later()), "interface")
 	})

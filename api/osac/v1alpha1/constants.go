@@ -20,9 +20,9 @@ const (
 	ReasonCompleted        = "Completed"
 	ReasonIronicAPIFailure = "IronicAPIFailure"
 	ReasonPowerSyncFailed  = "PowerSyncFailed"
-	// ReasonRetrying is a newer hub's word for ReasonTemplateFailed.
+	// ReasonRetrying is what a hub with selectors alone says for ReasonTemplateFailed.
 	ReasonRetrying = "Retrying"
-	// ReasonPowerSyncRequired says that a newer hub will look at the power again. It is no failure.
+	// ReasonPowerSyncRequired says that a hub with selectors alone will look at the power again. It is no failure.
 	ReasonPowerSyncRequired = "PowerSyncRequired"
 )
 

@@ -3,7 +3,7 @@ package v1alpha1
 import "encoding/json"
 
 // MarshalJSON sends `primary: false` on each of several network attachments, as an older hub needs,
-// and leaves it out on a lone one, where a newer hub refuses it.
+// and leaves it out on a lone one, where a hub with selectors alone refuses it.
 func (a NetworkAttachments) MarshalJSON() ([]byte, error) {
 	if len(a) <= 1 {
 		return json.Marshal([]NetworkAttachment(a))

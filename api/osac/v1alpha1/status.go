@@ -25,11 +25,11 @@ type BareMetalInstanceStatus struct {
 	// +optional
 	Jobs []Job `json:"jobs,omitempty"`
 
-	// networkingJobs are the latest jobs that attach the host to its network, on a newer hub.
+	// networkingJobs are the latest jobs that attach the host to its network, on a hub with selectors alone.
 	// +optional
 	NetworkingJobs []Job `json:"networkingJobs,omitempty"`
 
-	// ipDiscoveryJobs are the latest jobs that look for the host's address, on a newer hub.
+	// ipDiscoveryJobs are the latest jobs that look for the host's address, on a hub with selectors alone.
 	// +optional
 	IPDiscoveryJobs []Job `json:"ipDiscoveryJobs,omitempty"`
 

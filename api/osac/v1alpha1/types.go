@@ -48,7 +48,7 @@ type BareMetalInstanceList struct {
 // +kubebuilder:validation:XValidation:rule="(has(self.hostType) && size(self.hostType) > 0) == (has(oldSelf.hostType) && size(oldSelf.hostType) > 0)",message="cannot be added or removed",fieldPath=".hostType"
 type BareMetalInstanceSpec struct {
 	// hostType is the kind of machine to allocate. It cannot be changed.
-	// An older hub requires it. A newer one has no such field, and requires a selector.
+	// A hub with host types requires it. A hub with selectors alone has no such field.
 	// +optional
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="cannot be changed"
 	HostType string `json:"hostType,omitempty"`
@@ -111,7 +111,7 @@ type BareMetalInstanceSpec struct {
 
 	// networkAttachments connect the host's interfaces to subnets. At most 8; of several, exactly
 	// one is primary. Once there are some, only their security groups can be changed.
-	// A newer hub takes only one, and no change.
+	// A hub with selectors alone takes only one, and no change.
 	// +optional
 	// +listType=map
 	// +listMapKey=subnetRef
@@ -151,7 +151,7 @@ type NetworkAttachment struct {
 	Interface string `json:"interface,omitempty"`
 
 	// primary gives this attachment the default route; a lone attachment has it anyway.
-	// With several attachments it must be sent on each, also when false, but a newer hub
+	// With several attachments it must be sent on each, also when false, but a hub with selectors alone
 	// refuses false on a lone one. The Go type sends it accordingly. It cannot be changed.
 	// +optional
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="cannot be changed"

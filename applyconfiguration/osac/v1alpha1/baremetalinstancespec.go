@@ -14,7 +14,7 @@ import (
 // revision of OSAC's schema, so a hub may lack some.
 type BareMetalInstanceSpecApplyConfiguration struct {
 	// hostType is the kind of machine to allocate. It cannot be changed.
-	// An older hub requires it. A newer one has no such field, and requires a selector.
+	// A hub with host types requires it. A hub with selectors alone has no such field.
 	HostType *string `json:"hostType,omitempty"`
 	// externalHostID is the allocated host's ID in the inventory, or empty before allocation.
 	// Only the hub's operator may change it: overwriting it loses the host.
@@ -48,7 +48,7 @@ type BareMetalInstanceSpecApplyConfiguration struct {
 	RestartTrigger *int64 `json:"restartTrigger,omitempty"`
 	// networkAttachments connect the host's interfaces to subnets. At most 8; of several, exactly
 	// one is primary. Once there are some, only their security groups can be changed.
-	// A newer hub takes only one, and no change.
+	// A hub with selectors alone takes only one, and no change.
 	NetworkAttachments []NetworkAttachmentApplyConfiguration `json:"networkAttachments,omitzero"`
 }
 

@@ -24,9 +24,9 @@ type BareMetalInstanceStatusApplyConfiguration struct {
 	ProvisioningJobs []JobApplyConfiguration `json:"provisioningJobs,omitempty"`
 	// jobs stands for provisioningJobs on the oldest hubs.
 	Jobs []JobApplyConfiguration `json:"jobs,omitempty"`
-	// networkingJobs are the latest jobs that attach the host to its network, on a newer hub.
+	// networkingJobs are the latest jobs that attach the host to its network, on a hub with selectors alone.
 	NetworkingJobs []JobApplyConfiguration `json:"networkingJobs,omitempty"`
-	// ipDiscoveryJobs are the latest jobs that look for the host's address, on a newer hub.
+	// ipDiscoveryJobs are the latest jobs that look for the host's address, on a hub with selectors alone.
 	IPDiscoveryJobs []JobApplyConfiguration `json:"ipDiscoveryJobs,omitempty"`
 	// runStrategy is the power state last seen: Always (on) or Halted (off).
 	RunStrategy *osacv1alpha1.RunStrategy `json:"runStrategy,omitempty"`

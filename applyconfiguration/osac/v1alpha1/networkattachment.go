@@ -15,7 +15,7 @@ type NetworkAttachmentApplyConfiguration struct {
 	// choice to the hub. It cannot be changed.
 	Interface *string `json:"interface,omitempty"`
 	// primary gives this attachment the default route; a lone attachment has it anyway.
-	// With several attachments it must be sent on each, also when false, but a newer hub
+	// With several attachments it must be sent on each, also when false, but a hub with selectors alone
 	// refuses false on a lone one. The Go type sends it accordingly. It cannot be changed.
 	Primary *bool `json:"primary,omitempty"`
 }

@@ -146,7 +146,7 @@ func (a applying) keepTrigger() string {
 	return trigger.Note
 }
 
-// setPrimary suits both schemas: an older one reads primary on each of several attachments, and a newer one refuses false.
+// setPrimary suits both schemas: the one with host types reads primary on each of several attachments, and the one with selectors refuses false.
 func setPrimary(attachments []osacac.NetworkAttachmentApplyConfiguration, stored []osacv1alpha1.NetworkAttachment) {
 	for i := range attachments {
 		attachment := &attachments[i]

@@ -23,15 +23,15 @@ type HubSchema struct {
 
 // The schemas. All but OurHub need IRONPOOL_UPSTREAM.
 var (
-	OurHub    = HubSchema{"ours", simulate.August, ""}
-	JuneHub   = HubSchema{"June", simulate.June, "baremetalinstances-2026-06"}
-	AugustHub = HubSchema{"August", simulate.August, "baremetalinstances"}
-	NewerHub  = HubSchema{"newer", simulate.Newer, "baremetalinstances-selector"}
+	OurHub       = HubSchema{"ours", simulate.WithHostTypes, ""}
+	NoRestartHub = HubSchema{"no-restarts", simulate.WithoutRestarts, "baremetalinstances-2026-06"}
+	HostTypeHub  = HubSchema{"host-types", simulate.WithHostTypes, "baremetalinstances"}
+	SelectorHub  = HubSchema{"selectors", simulate.WithSelectors, "baremetalinstances-selector"}
 )
 
 // EachHubSchema runs a parallel subtest for each schema.
 func EachHubSchema(t *testing.T, test func(*testing.T, HubSchema)) {
-	for _, schema := range []HubSchema{OurHub, JuneHub, AugustHub, NewerHub} {
+	for _, schema := range []HubSchema{OurHub, NoRestartHub, HostTypeHub, SelectorHub} {
 		t.Run(schema.Name, func(t *testing.T) {
 			schema.CRD(t) // skips early
 			t.Parallel()
@@ -61,7 +61,7 @@ func (s HubSchema) PlaneBy(t testing.TB, start Starter) *controlplane.Plane {
 
 // WithHost asks for a small host in the way that the schema takes.
 func (s HubSchema) WithHost(spec *osacac.BareMetalInstanceSpecApplyConfiguration) *osacac.BareMetalInstanceSpecApplyConfiguration {
-	if s.Revision == simulate.Newer {
+	if s.Revision == simulate.WithSelectors {
 		return spec.WithSelector(osacac.Selector().WithHostSelector(map[string]string{"size": "small"}))
 	}
 	return spec.WithHostType("small")

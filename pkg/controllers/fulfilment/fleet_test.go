@@ -80,7 +80,7 @@ func runTemplate(_, parameters string) error {
 
 // host asks for a host in the way that east's schema takes.
 func (f fleet) host() string {
-	if f.schema.Revision == simulate.Newer {
+	if f.schema.Revision == simulate.WithSelectors {
 		return "selector: {hostSelector: {size: small}}"
 	}
 	return "hostType: fc430"

@@ -83,7 +83,7 @@ func testLife(f fleet) {
 
 	f.patch("a", `{"runStrategy":"Halted"}`)
 	f.await("a", fulfillmentv1alpha1.StateStopped, "")
-	if f.schema.Revision != simulate.June { // which cannot restart
+	if f.schema.Revision != simulate.WithoutRestarts { // which cannot restart
 		f.patch("a", `{"runStrategy":"Always","restartTrigger":1}`) // the hub would acknowledge the two at once with no reboot
 		testenv.Eventually(f, func() error { return testenv.Want(f.machine("a").Reboots, 1) })
 		f.await("a", fulfillmentv1alpha1.StateRunning, "")

@@ -244,7 +244,7 @@ func testAnOrderFromGitTakesNoSecondHost(f fleet) {
 func testTenantAndTrigger(f fleet) {
 	const running = fulfillmentv1alpha1.StateRunning
 	trigger := 5
-	if f.schema.Revision == simulate.June {
+	if f.schema.Revision == simulate.WithoutRestarts {
 		trigger = 0 // That hub cannot restart a host.
 	}
 	f.start(&testenv.Writes{})
@@ -340,8 +340,8 @@ func testStalledHub(f fleet) {
 
 func TestAnOrderGoesToAHubWhoseSchemaTakesIt(t *testing.T) {
 	t.Parallel()
-	testplane.NewerHub.CRD(t) // skips early
-	newFleet(t, testplane.Start, testplane.AugustHub, testplane.NewerHub).run("mixed", func(f fleet) {
+	testplane.SelectorHub.CRD(t) // skips early
+	newFleet(t, testplane.Start, testplane.HostTypeHub, testplane.SelectorHub).run("mixed", func(f fleet) {
 		f.apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: catalog, namespace: ironpool}, data: {
 			typed: "{templateID: rhel, hostType: fc430}", selected: "{templateID: rhel, selector: {hostSelector: {size: small}}}"}}`)
 		f.start(&testenv.Writes{})

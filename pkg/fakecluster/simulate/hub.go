@@ -27,12 +27,12 @@ type Revision int
 // The revisions. They differ in how they choose a host, and in how they report jobs and failed templates.
 // None changes the cluster's CRD: to have a hub's own schema too, give the cluster that CRD.
 const (
-	// August is osac-project/osac at a446890592.
-	August Revision = iota
-	// Newer is osac-project/osac at 00e781217d, which selects hosts by labels alone.
-	Newer
-	// June has August's behaviour on the older schema, whose jobs are in status.jobs.
-	June
+	// WithHostTypes is osac-project/osac at a446890592.
+	WithHostTypes Revision = iota
+	// WithSelectors is osac-project/osac at 00e781217d, which selects hosts by labels alone.
+	WithSelectors
+	// WithoutRestarts behaves as WithHostTypes does, on a schema that has no restartTrigger and whose jobs are in status.jobs.
+	WithoutRestarts
 )
 
 // Power is what switches a hub's hosts.
@@ -47,7 +47,7 @@ const (
 	Metal3Power
 )
 
-// HubOptions tune a Hub. The zero value is the revision August, with hosts to spare and nothing that fails.
+// HubOptions tune a Hub. The zero value is the revision WithHostTypes, with hosts to spare and nothing that fails.
 // The functions are called one at a time, from the Hub's goroutines.
 type HubOptions struct {
 	Revision Revision

@@ -80,10 +80,10 @@ type host struct {
 }
 
 // afterLostWrite returns the machine after a pass whose write has failed. What the operator began is not taken back,
-// but it does not know of it, and so begins it again. The newer operator repeats the write in place of the pass.
+// but it does not know of it, and so begins it again. The operator WithSelectors repeats the write in place of the pass.
 func (h host) afterLostWrite(attempted host, revision Revision) host {
 	h.switching = h.switching || attempted.switching
-	if revision != Newer {
+	if revision != WithSelectors {
 		h.Provisions, h.Reboots = attempted.Provisions, attempted.Reboots
 	}
 	return h
@@ -122,7 +122,7 @@ func (p *pass) run() {
 		p.Finalizers = append(p.Finalizers, managementFinalizer)
 	case !meta.IsStatusConditionTrue(p.Status.Conditions, allocated):
 		p.report("Progressing", allocated, metav1.ConditionTrue, "Allocated", "")
-	case p.options.Revision == Newer && slices.ContainsFunc(p.Spec.NetworkAttachments, attachment.isIncomplete):
+	case p.options.Revision == WithSelectors && slices.ContainsFunc(p.Spec.NetworkAttachments, attachment.isIncomplete):
 		p.Status.Phase = "Failed"
 	case p.Spec.TemplateID == "noop" || p.provisioned():
 		p.managePower()
@@ -148,13 +148,13 @@ func (p *pass) allocate() {
 		p.Spec.HostClass = "openstack"
 	case hasHost != nil && !hasHost(p.Spec.HostType, p.Spec.Selector.HostSelector):
 		reason := "Failed"
-		if p.options.Revision == Newer {
+		if p.options.Revision == WithSelectors {
 			reason = "NoMatchingHosts"
 		}
 		p.report("Failed", allocated, metav1.ConditionFalse, reason, "no free host matches")
 	default:
 		p.Spec.ExternalHostID = "host-" + string(p.UID)
-		if p.options.Revision == Newer {
+		if p.options.Revision == WithSelectors {
 			p.Spec.ExternalHostName = fmt.Sprintf("node-%.8s", p.UID)
 		}
 	}
@@ -191,7 +191,7 @@ func (p *pass) provisioned() bool {
 }
 
 func (p *pass) jobs() *[]job {
-	if p.options.Revision == June {
+	if p.options.Revision == WithoutRestarts {
 		return &p.Status.Jobs
 	}
 	return &p.Status.ProvisioningJobs
@@ -254,7 +254,7 @@ func (p *pass) finishJob(running *job) {
 	running.State, running.Message = "Failed", err.Error()
 	p.host.retryAt = time.Now().Add(p.options.Backoff * time.Duration(min(1<<min(p.host.failures, 4), 15)))
 	p.host.failures++
-	if p.options.Revision == Newer {
+	if p.options.Revision == WithSelectors {
 		p.report("Progressing", template, metav1.ConditionFalse, "Retrying", "will try again after: "+err.Error())
 	} else {
 		p.report("Failed", template, metav1.ConditionFalse, "TemplateFailed", err.Error())

@@ -8,7 +8,7 @@ import (
 func (p *pass) managePower() {
 	wantsRestart := p.Spec.RestartTrigger != p.Status.RestartTrigger
 	switch works := p.options.PowerWorks == nil || p.options.PowerWorks(p.Name); {
-	case !works && p.options.Revision == Newer:
+	case !works && p.options.Revision == WithSelectors:
 		p.report("Progressing", power, metav1.ConditionFalse, "PowerSyncRequired", "cannot read the power state")
 	case !works:
 		p.report("Failed", power, metav1.ConditionFalse, "IronicAPIFailure", "cannot read the power state")

@@ -31,8 +31,8 @@ func TestHubProvisionsOnAFakeClock(t *testing.T) {
 	})
 }
 
-func TestNewerHubFailsOnAnInstanceThatItsSchemaWouldRefuse(t *testing.T) {
+func TestAHubWithSelectorsFailsOnAnInstanceThatItsSchemaWouldRefuse(t *testing.T) {
 	cluster := fakecluster.Start(t, fakecluster.Options{Objects: []runtime.Object{fixture.Instance("i")}})
-	hub := testenv.Must(simulate.NewHub(cluster.Config(), simulate.HubOptions{Revision: simulate.Newer}))(t)
+	hub := testenv.Must(simulate.NewHub(cluster.Config(), simulate.HubOptions{Revision: simulate.WithSelectors}))(t)
 	require.ErrorContains(t, hub.Run(testenv.Context(t)), `"i", which has no spec.selector`)
 }

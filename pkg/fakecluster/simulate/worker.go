@@ -112,7 +112,7 @@ func (w *worker) read(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, selects, _ := unstructured.NestedFieldNoCopy(stored.Object, "spec", "selector"); !selects && w.options.Revision == Newer {
+	if _, selects, _ := unstructured.NestedFieldNoCopy(stored.Object, "spec", "selector"); !selects && w.options.Revision == WithSelectors {
 		return fmt.Errorf("a hub of this revision refuses BareMetalInstance %q, %w", stored.GetName(), errNoSelector)
 	}
 	return w.remember(stored)
@@ -157,7 +157,7 @@ func (w *worker) asTheOperatorSendsIt(after instance) *unstructured.Unstructured
 			spec[field] = value
 		}
 	}
-	if w.options.Revision != June {
+	if w.options.Revision != WithoutRestarts {
 		spec["restartTrigger"] = after.Spec.RestartTrigger // It sends a 0 too, and so comes to own the field.
 	}
 	for i, attachment := range after.Spec.NetworkAttachments {
