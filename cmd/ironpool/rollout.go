@@ -71,7 +71,7 @@ func (a *app) rollout(ctx context.Context, pool string, options rollout.Options,
 	}
 	report, err := rollout.Wait(ctx, clients, snapshot, options)
 	if output != "" {
-		return cmp.Or(err, a.print(output, report))
+		return errors.Join(err, a.print(output, report))
 	}
 	for _, node := range report.Before {
 		a.result("before  %s  %s", node.Name, node.OSImage)

@@ -1,5 +1,9 @@
 // Package plan says what applying some manifests would do to nodes and hosts. It only gets and lists.
 // Make does all that the command's plan does, and Wait all that its wait -f does.
+//
+// A plan makes a step for each object of the input and of its base. It finds each object's tool from its managedFields, and tries
+// that tool's own request on a server in memory. Only then does it judge the steps, since a pool's effects may depend on a later
+// ConfigMap. Wait repeats the first half until nothing differs, and an offline plan puts the base in the cluster's place.
 package plan
 
 import (

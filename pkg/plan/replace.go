@@ -1,8 +1,8 @@
 package plan
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -36,7 +36,7 @@ type change struct {
 func (p *planner) compare(ctx context.Context, entry *Entry, c change) (err error) {
 	claims, claimsErr := p.claims()
 	nodes, nodesErr := p.nodes()
-	if err := cmp.Or(claimsErr, nodesErr); err != nil {
+	if err := errors.Join(claimsErr, nodesErr); err != nil {
 		return err
 	}
 	c.claims, c.nodes = drift.Staying(claims[c.next.Name]), nodes[c.next.Name]

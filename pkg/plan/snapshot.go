@@ -1,8 +1,8 @@
 package plan
 
 import (
-	"cmp"
 	"context"
+	"errors"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -23,7 +23,7 @@ func (p *planner) decide(ctx context.Context, pool *karpenterv1beta1.OpenshiftNo
 	found, settingsErr := p.settings()
 	claims, claimsErr := p.claims()
 	nodes, nodesErr := p.nodes()
-	if err := cmp.Or(settingsErr, claimsErr, nodesErr); err != nil {
+	if err := errors.Join(settingsErr, claimsErr, nodesErr); err != nil {
 		return decision.Decision{}, err
 	}
 	return decision.Decide(decision.Snapshot{

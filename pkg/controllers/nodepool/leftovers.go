@@ -1,8 +1,8 @@
 package nodepool
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -22,12 +22,12 @@ import (
 func warnOfAdditions(ctx context.Context, config *rest.Config, warn func(string)) error {
 	ours, ourErr := ironpool.NewForConfig(config)
 	theirs, theirErr := karpenter.NewForConfig(config)
-	if err := cmp.Or(ourErr, theirErr); err != nil {
+	if err := errors.Join(ourErr, theirErr); err != nil {
 		return err
 	}
 	pools, ourErr := ours.KarpenterV1beta1().OpenshiftNodePools().List(ctx, metav1.ListOptions{})
 	nodePools, theirErr := theirs.NodePools().List(ctx, metav1.ListOptions{})
-	if err := cmp.Or(ourErr, theirErr); err != nil {
+	if err := errors.Join(ourErr, theirErr); err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	byName := map[string]*karpv1.NodePool{}

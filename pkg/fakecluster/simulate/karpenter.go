@@ -62,6 +62,10 @@ func KarpenterCRDs() []*apiextensionsv1.CustomResourceDefinition {
 
 // RunKarpenter runs Karpenter's controllers on simulated machines until ctx ends. It also renders each
 // OpenshiftEC2NodeClass, as HyperShift does. It opens no port, and logs to the logger of ctx if there is one.
+//
+// A pool may name an OpenshiftEC2NodeClass, which is rendered as HyperShift does and boots RHEL 9, or RHEL 10 with a version from 5.0 on.
+// An EC2NodeClass of your own needs AMIs by ID. A node drifts by its class's settings, image, security groups and subnet.
+// Each selector by tags finds a subnet or a group of its own, so changing one drifts the nodes.
 func RunKarpenter(ctx context.Context, restConfig *rest.Config, options KarpenterOptions) error {
 	ctx = withKarpenterOptions(logr.NewContext(ctx, logr.FromContextOrDiscard(ctx)), options)
 	mgr, err := newManager(ctx, restConfig, options)
