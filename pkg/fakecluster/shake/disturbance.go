@@ -131,8 +131,9 @@ func ofRequest(step int, sort requestSort, nth int) []disturbance {
 	if sort.verb == "get" || sort.verb == "list" {
 		return []disturbance{disturb("fail-read", "A read failed", refusal, nil)}
 	}
+	crash := fakecluster.Fault{LoseReply: true, Err: apierrors.NewTimeoutError("the controller crashed before the reply", 0)}
 	all := []disturbance{
-		disturb("crash", "The controller crashed just after a write was stored", fakecluster.Fault{LoseReply: true}, func(r *run, _ fakecluster.Request) { r.controller.crash() }),
+		disturb("crash", "The controller crashed just after a write was stored", crash, func(r *run, _ fakecluster.Request) { r.controller.crash() }),
 		disturb("refuse", "The server refused a write", refusal, nil),
 		disturb("lose-reply", "A write was stored and its reply was lost", fakecluster.Fault{LoseReply: true}, nil),
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	goruntime "runtime"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -45,7 +46,7 @@ func (e *explorer) explore() ([]Finding, error) {
 			return nil, fmt.Errorf("it has no disturbance %q", only)
 		}
 	}
-	suspects, _, err := e.sift(all)
+	suspects, _, err := e.sift("disturbed", all)
 	if len(suspects) == 0 || err != nil {
 		return nil, err
 	}
@@ -54,7 +55,7 @@ func (e *explorer) explore() ([]Finding, error) {
 	if findings, err := e.learn(slices.Repeat(plain[:1], moreSamples)); len(findings) > 0 || err != nil {
 		return findings, err
 	}
-	suspects, results, err := e.sift(suspects)
+	suspects, results, err := e.sift("confirming", suspects)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +64,7 @@ func (e *explorer) explore() ([]Finding, error) {
 
 // learn makes undisturbed runs. A fault in one of them is the only finding, since nothing can be compared with such a run.
 func (e *explorer) learn(runs []disturbance) ([]Finding, error) {
-	results, err := e.playAll(runs)
+	results, err := e.playAll("undisturbed", runs)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +77,7 @@ func (e *explorer) learn(runs []disturbance) ([]Finding, error) {
 		}
 		var again []outcome
 		if result.fault.name != stalled { // Each of those takes long, and is left behind.
-			again, err = e.playAll(slices.Repeat(runs[i:i+1], replays))
+			again, err = e.playAll("confirming", slices.Repeat(runs[i:i+1], replays))
 		}
 		lead := "With nothing disturbed, "
 		if slices.ContainsFunc(again, func(other outcome) bool { return other.fault == nil }) {
@@ -96,8 +97,8 @@ func (e *explorer) learn(runs []disturbance) ([]Finding, error) {
 }
 
 // sift returns the disturbances that lead to a fault, with their outcomes.
-func (e *explorer) sift(all []disturbance) (suspects []disturbance, faulty []outcome, err error) {
-	results, err := e.playAll(all)
+func (e *explorer) sift(phase string, all []disturbance) (suspects []disturbance, faulty []outcome, err error) {
+	results, err := e.playAll(phase, all)
 	for i, result := range results {
 		if result.fault != nil {
 			suspects, faulty = append(suspects, all[i]), append(faulty, result)
@@ -118,7 +119,7 @@ func (e *explorer) report(suspects []disturbance, results []outcome) (findings [
 			findings[known].Also = append(findings[known].Also, d.name)
 			continue
 		}
-		again, err := e.playAll(slices.Repeat([]disturbance{d}, replays))
+		again, err := e.playAll("confirming", slices.Repeat([]disturbance{d}, replays))
 		if err != nil {
 			return nil, err
 		}
@@ -135,8 +136,10 @@ func (e *explorer) report(suspects []disturbance, results []outcome) (findings [
 
 func (e *explorer) skips(name string) bool { return slices.Contains(e.scenario.Skip, name) }
 
-func (e *explorer) playAll(runs []disturbance) ([]outcome, error) {
+// playAll tells its progress under the name of a phase.
+func (e *explorer) playAll(phase string, runs []disturbance) ([]outcome, error) {
 	results := make([]outcome, len(runs))
+	var played atomic.Int32
 	group, failed := errgroup.WithContext(context.Background())
 	if group.SetLimit(goruntime.GOMAXPROCS(0)); e.scenario.Setup != nil {
 		group.SetLimit(1)
@@ -145,7 +148,7 @@ func (e *explorer) playAll(runs []disturbance) ([]outcome, error) {
 		group.Go(func() (err error) {
 			if failed.Err() == nil {
 				results[i], err = e.play(d)
-				e.tell("%d of %d: %s", i+1, len(runs), d.name)
+				e.tell("%s, %d of %d%s", phase, played.Add(1), len(runs), strings.TrimSuffix(": "+d.name, ": "+none))
 			}
 			return err
 		})
