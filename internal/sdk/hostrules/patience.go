@@ -9,7 +9,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/retry"
 	"k8s.io/klog/v2"
 
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
@@ -70,8 +69,15 @@ func Unrecorded(instance *osacv1alpha1.BareMetalInstance) string {
 type Reader func(context.Context) (*osacv1alpha1.BareMetalInstance, error)
 
 // RetryStale repeats a read and write that another writer came between.
+// It does not use client-go's retry.OnError, which in 0.36 returns nil for an error that wraps a context's.
 func RetryStale(readAndWrite func() error) error {
-	return retry.OnError(wait.Backoff{Steps: 30, Duration: 2 * time.Millisecond, Factor: 1.15, Jitter: 1}, func(err error) bool {
-		return apierrors.IsConflict(err) && !apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict)
-	}, readAndWrite)
+	backoff := wait.Backoff{Steps: 30, Duration: 2 * time.Millisecond, Factor: 1.15, Jitter: 1}
+	for {
+		err := readAndWrite()
+		isStale := apierrors.IsConflict(err) && !apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict)
+		if !isStale || backoff.Steps <= 1 {
+			return err
+		}
+		time.Sleep(backoff.Step())
+	}
 }
