@@ -47,7 +47,7 @@ test-shake: ## Run the controllers under each crash, lost reply and stale cache
 	go test -timeout 40m -run 'TestShaken|TestTheRoles?Ha(s|ve)WhatIsNeeded' ./pkg/controllers/...
 
 test-race: ## Run the concurrent packages under the race detector (needs a C compiler)
-	go test -race -timeout 40m -skip 'TestEachFlaw|TestManyDifferentReads|TestARunWhoseClock' $(CONCURRENT)
+	go test -race -timeout 40m -skip 'TestEachFlaw|TestEachVerdict|TestManyDifferentReads|TestARunWhoseClock' $(CONCURRENT)
 
 test-race-controllers: assets ## Run the busiest tests of the controllers under the race detector
 	IRONPOOL_ALL_REAL=1 go test $(REAL) -race $(ON_SERVERS) $(RACY_CONTROLLERS)

@@ -206,13 +206,13 @@ func subresourceScript() []line {
 }
 
 func TestRulesThatLookAtASecondObject(t *testing.T) {
-	onBoth(t, fakecluster.Options{}, func(t *testing.T, config *rest.Config) {
+	onBoth(t, func(t *testing.T, config *rest.Config) {
 		play(t, config, slices.Concat(namespaceScript(), ownerScript(), classScript(), certificateScript(t)))
 	})
 }
 
 func TestSubresourcesHaveRules(t *testing.T) {
-	onBoth(t, fakecluster.Options{}, func(t *testing.T, admin *rest.Config) {
+	onBoth(t, func(t *testing.T, admin *rest.Config) {
 		play(t, admin, subresourceScript())
 		ctx, client := t.Context(), kubernetes.NewForConfigOrDie(admin)
 

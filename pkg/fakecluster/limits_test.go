@@ -24,7 +24,7 @@ import (
 func TestAJSONPatchCannotCopyWithoutBound(t *testing.T) {
 	operations := []string{fmt.Sprintf(`{op: add, path: /x, value: [%s]}`, strings.Repeat("a", 1000))}
 	operations = append(operations, slices.Repeat([]string{`{op: copy, from: /x, path: /x/-}`}, 18)...)
-	onBoth(t, fakecluster.Options{}, func(t *testing.T, config *rest.Config) {
+	onBoth(t, func(t *testing.T, config *rest.Config) {
 		play(t, config, []line{
 			{"", "POST", configMaps, yamlConfigMap("a", ""), "201"},
 			{"", "JSON", configMaps + "/a", "[" + strings.Join(operations, ", ") + "]", "422"},
@@ -170,7 +170,7 @@ func TestADeletedClaimIsProtectedUntilAControllerRuns(t *testing.T) {
 
 func TestNodePortsAreAllocatedOnce(t *testing.T) {
 	const services = "/api/v1/namespaces/default/services"
-	onBoth(t, fakecluster.Options{}, func(t *testing.T, config *rest.Config) {
+	onBoth(t, func(t *testing.T, config *rest.Config) {
 		play(t, config, []line{
 			{"", "POST", services, "{metadata: {name: a}, spec: {type: NodePort, ports: [{port: 80, nodePort: 30007}]}}", "201"},
 			{"", "POST", services, "{metadata: {name: b}, spec: {type: NodePort, ports: [{port: 80, nodePort: 30007}]}}", "422.*already allocated"},

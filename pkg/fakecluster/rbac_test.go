@@ -66,7 +66,7 @@ var rbacScript = []line{
 }
 
 func TestRolesAndTokens(t *testing.T) {
-	onBoth(t, fakecluster.Options{}, func(t *testing.T, admin *rest.Config) {
+	onBoth(t, func(t *testing.T, admin *rest.Config) {
 		play(t, admin, rbacScript)
 
 		accounts := kubernetes.NewForConfigOrDie(admin).CoreV1().ServiceAccounts("default")

@@ -49,9 +49,9 @@ func play(t *testing.T, admin *rest.Config, script []line) {
 }
 
 // onBoth runs a test on the fake cluster, and with the tag realserver on a real server too.
-func onBoth(t *testing.T, options fakecluster.Options, test func(*testing.T, *rest.Config)) {
+func onBoth(t *testing.T, test func(*testing.T, *rest.Config)) {
 	t.Parallel()
-	t.Run("fake", func(t *testing.T) { test(t, fakecluster.Start(t, options).Config()) })
+	t.Run("fake", func(t *testing.T) { test(t, fakecluster.Start(t, fakecluster.Options{}).Config()) })
 	if testplane.HasReal {
 		t.Run("real", func(t *testing.T) { test(t, testplane.StartReal(t).Config) })
 	}

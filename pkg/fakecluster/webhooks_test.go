@@ -128,7 +128,7 @@ func TestWebhooksAtAURL(t *testing.T) {
 	server := httptest.NewTLSServer(testWebhooks())
 	t.Cleanup(server.Close)
 	authority := base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
-	onBoth(t, fakecluster.Options{}, func(t *testing.T, config *rest.Config) {
+	onBoth(t, func(t *testing.T, config *rest.Config) {
 		play(t, config, webhookScript(func(path string) string { return fmt.Sprintf("{url: %q, caBundle: %s}", server.URL+path, authority) }))
 	})
 }

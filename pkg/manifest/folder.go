@@ -39,11 +39,12 @@ func (r Reader) expand(path string) (files []string, isFolder bool, err error) {
 	}
 	patches, err := patchesOf(w.files)
 	return slices.DeleteFunc(w.files, func(file string) bool {
-		if isKustomization(file) {
+		switch {
+		case isKustomization(file):
 			r.skip(file, "it is a kustomization")
-		} else if patches.Has(file) && r.onPatch != nil {
+		case patches.Has(file) && r.onPatch != nil:
 			r.onPatch(file)
-		} else if patches.Has(file) {
+		case patches.Has(file):
 			r.skip(file, "it is a kustomization's patch, which takes effect only when that is built")
 		}
 		return isKustomization(file) || patches.Has(file)

@@ -49,5 +49,5 @@ func StillStuck[T interface {
 		stuck(old) && stuck(current)
 }
 
-// AnnotationRestoreStatus, set to "true", makes Velero restore an object's status, which by default it drops.
+// AnnotationRestoreStatus makes Velero restore an object's status if it is "true". By default Velero drops that.
 const AnnotationRestoreStatus = "velero.io/restore-status"

@@ -118,7 +118,7 @@ func (r *eventReader) fill() {
 		r.buffer, r.lent = r.idle[:0], nil
 	case r.lent == nil:
 		r.lent = buffers.Get().(*[2 * readSize]byte)
-		r.buffer = append(r.lent[:0], unread...)
+		r.buffer = r.lent[:copy(r.lent[:], unread)]
 	default:
 		r.buffer = slices.Grow(r.buffer[:copy(r.buffer, unread)], readSize)
 	}

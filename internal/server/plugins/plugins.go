@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"github.com/ironpool-dev/ironpool/internal/server/access"
 	"slices"
 	"time"
 
@@ -20,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
 
+	"github.com/ironpool-dev/ironpool/internal/server/access"
 	"github.com/ironpool-dev/ironpool/internal/server/memstore"
 )
 

@@ -30,8 +30,8 @@ func (h *hub) fulfil(ctx context.Context, o *order, found *metav1.PartialObjectM
 		return orders.Outcome{}, err
 	}
 	invalid := orders.Outcome{State: fulfillmentv1alpha1.StateInvalid, Cause: decided.Invalid, Hold: decided.Hold}
-	instance := snapshot.Instance
-	if instance == nil && decided.Invalid != nil {
+	instance, isValid := snapshot.Instance, decided.Invalid == nil
+	if instance == nil && !isValid {
 		return invalid, nil
 	}
 	// A write must wait until the hub has recorded the last one. No worker waits for that: the instance's watch wakes the order.
@@ -40,7 +40,7 @@ func (h *hub) fulfil(ctx context.Context, o *order, found *metav1.PartialObjectM
 			return orders.Outcome{}, err
 		}
 	}
-	if decided.Invalid != nil {
+	if !isValid {
 		return invalid, nil
 	}
 	outcome := orders.Outcome{State: orders.StateOf(instance, o.Spec.RunStrategy, decided), Cause: baremetal.Failure(instance), Hold: decided.Hold}

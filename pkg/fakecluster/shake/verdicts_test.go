@@ -61,7 +61,7 @@ func (b *textbook) Reconcile(ctx context.Context, site *corev1.ConfigMap) (ctrl.
 		_ = b.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "Not A Name"}})
 	case "hides a failed read":
 		if err := b.live.Get(ctx, client.ObjectKeyFromObject(site), site); err != nil {
-			return ctrl.Result{}, nil //nolint:nilerr // That is the flaw.
+			return ctrl.Result{}, nil
 		}
 	case "holds a lock":
 		b.lock.Lock()
@@ -192,7 +192,7 @@ func TestARunWhoseClockStopsEndsWithAReport(t *testing.T) {
 	findings := shake.Explore(t, shake.Scenario{Controller: func(context.Context, *rest.Config) error {
 		var never sync.Mutex
 		never.Lock()
-		never.Lock() //nolint:staticcheck,gocritic // That is the flaw.
+		never.Lock() //nolint:gocritic // That is the flaw.
 		return nil
 	}})
 	require.Len(t, findings, 1)
