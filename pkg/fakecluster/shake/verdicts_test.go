@@ -192,7 +192,7 @@ func TestARunWhoseClockStopsEndsWithAReport(t *testing.T) {
 	findings := shake.Explore(t, shake.Scenario{Controller: func(context.Context, *rest.Config) error {
 		var never sync.Mutex
 		never.Lock()
-		never.Lock() //nolint:gocritic // That is the flaw.
+		never.Lock() // That is the flaw.
 		return nil
 	}})
 	require.Len(t, findings, 1)
