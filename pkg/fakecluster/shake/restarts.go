@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/ironpool-dev/ironpool/internal/server/memstore"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
 )
@@ -59,6 +61,10 @@ func staleRestarts(steps int) (all []disturbance) {
 					return nil
 				}
 				defer r.cluster.Inject(fakecluster.Fault{Lag: lag, Match: r.isControllers})()
+				// The user's kinds catch up first. If all did at one instant, what the controller saw next would be a matter of luck.
+				defer r.cluster.Inject(fakecluster.Fault{Lag: lag + time.Second, Match: func(request fakecluster.Request) bool {
+					return r.isControllers(request) && !r.isWrittenByAStep(request.Resource.GroupResource())
+				}})()
 				r.hasHit.Store(true)
 				r.controller.beginStep(step)
 				r.controller.crashOnto(revision(r.deeds))
@@ -74,4 +80,10 @@ func staleRestarts(steps int) (all []disturbance) {
 			onto(step, "unsettled", fmt.Sprint("just after the change of step ", step-1), func(deeds []deed) int64 { return deeds[step-1].after }))
 	}
 	return all
+}
+
+func (r *run) isWrittenByAStep(resource schema.GroupResource) bool {
+	return slices.ContainsFunc(r.deeds, func(done deed) bool {
+		return slices.ContainsFunc(done.changes, func(change memstore.Change) bool { return change.Identity().Resource == resource })
+	})
 }
