@@ -79,6 +79,16 @@ func (h *hub) carryOut(ctx, hubCtx context.Context, o *order) error {
 	if found != nil && found.DeletionTimestamp != nil {
 		return h.front.report(ctx, o, fulfillmentv1alpha1.StateDeleting, nil)
 	}
+	if found == nil {
+		// A cache that is behind may show an order that is gone, and nothing would ever free a host that was taken for it.
+		live, err := h.front.client.Get(ctx, o.Name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) || (err == nil && (live.UID != o.UID || live.DeletionTimestamp != nil)) {
+			return nil
+		}
+		if err != nil {
+			return fmt.Errorf("read the order before it takes a host: %w", err)
+		}
+	}
 	outcome, err := h.fulfil(hubCtx, o, found)
 	if err != nil {
 		return hubFault{err}
