@@ -15,8 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/registry/generic/registry"
 	"k8s.io/apiserver/pkg/registry/rest"
-	"k8s.io/apiserver/pkg/storage"
 	"k8s.io/utils/ptr"
+
+	"github.com/ironpool-dev/ironpool/internal/server/podstatus"
 )
 
 // evictions deletes a pod if its PodDisruptionBudget allows that.
@@ -48,19 +49,19 @@ func (e evictions) Create(
 		return nil, err
 	}
 	pod := stored.(*corev1.Pod)
-	if asked := deletion.Preconditions; asked != nil {
-		if err := (&storage.Preconditions{UID: asked.UID, ResourceVersion: asked.ResourceVersion}).Check(name, pod); err != nil {
-			return nil, apierrors.NewConflict(corev1.Resource("pods"), name, err)
-		}
+	if err := checkPreconditions(pod, ptr.Deref(deletion.Preconditions, metav1.Preconditions{})); err != nil {
+		return nil, err
 	}
-	if !hasEnded(pod) && pod.Status.Phase != corev1.PodPending && pod.DeletionTimestamp == nil {
+	if !podstatus.HasEnded(pod) && pod.Status.Phase != corev1.PodPending && pod.DeletionTimestamp == nil {
 		if err := spendBudget(ctx, pod, deletion.DryRun); err != nil {
 			return nil, err
 		}
 	}
 	// The condition comes first, so that a watcher sees it even of a pod that goes at once.
 	marked, err := edit(ctx, e.status, name, deletion.DryRun, func(pod *corev1.Pod) error {
-		setPodCondition(pod, corev1.PodCondition{Type: corev1.DisruptionTarget, Reason: "EvictionByEvictionAPI", Message: "Eviction API: evicting"})
+		podstatus.SetCondition(pod, corev1.PodCondition{
+			Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: "EvictionByEvictionAPI", Message: "Eviction API: evicting",
+		})
 		return nil
 	})
 	if err != nil {
@@ -98,15 +99,11 @@ func spendBudget(ctx context.Context, pod *corev1.Pod, dryRun []string) error {
 		return &apierrors.StatusError{ErrStatus: metav1.Status{Status: metav1.StatusFailure, Code: http.StatusInternalServerError,
 			Message: "This pod has more than one PodDisruptionBudget, which the eviction subresource does not support."}}
 	}
-	ready := slices.ContainsFunc(
-		pod.Status.Conditions,
-		func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue },
-	)
 	_, err = edit(ctx, budgets, covering[0].Name, dryRun, func(budget *policyv1.PodDisruptionBudget) error {
 		status := &budget.Status
 		always := ptr.Deref(budget.Spec.UnhealthyPodEvictionPolicy, "") == policyv1.AlwaysAllow
-		if !ready && (always || (status.DesiredHealthy > 0 && status.CurrentHealthy >= status.DesiredHealthy)) {
-			return nil // it was not counted as healthy
+		if !podstatus.IsReady(pod) && (always || (status.DesiredHealthy > 0 && status.CurrentHealthy >= status.DesiredHealthy)) {
+			return nil // It was not counted as healthy.
 		}
 		if status.ObservedGeneration < budget.Generation {
 			return againstBudget(10, "The disruption budget %s is still being processed by the server.", budget.Name)

@@ -1,11 +1,9 @@
 package builtin
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"reflect"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -13,8 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/registry/rest"
+	"k8s.io/apiserver/pkg/storage"
 	"k8s.io/utils/ptr"
 
+	"github.com/ironpool-dev/ironpool/internal/server/podstatus"
 	"github.com/ironpool-dev/ironpool/internal/server/rules"
 )
 
@@ -28,27 +28,17 @@ func preparePod(pod *corev1.Pod) {
 	}
 }
 
-func hasEnded(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-}
-
 // gracefulPods keeps a deleted pod that may be running until its kubelet deletes it with no grace.
 type gracefulPods struct{ strategy }
 
 func (gracefulPods) CheckGracefulDelete(_ context.Context, object runtime.Object, options *metav1.DeleteOptions) bool {
 	pod := object.(*corev1.Pod)
 	seconds := ptr.Deref(options.GracePeriodSeconds, ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, 0))
-	if pod.Spec.NodeName == "" || hasEnded(pod) {
+	if pod.Spec.NodeName == "" || podstatus.HasEnded(pod) {
 		seconds = 0
 	}
 	options.GracePeriodSeconds = &seconds
 	return true
-}
-
-func setPodCondition(pod *corev1.Pod, condition corev1.PodCondition) {
-	condition.Status, condition.LastTransitionTime = corev1.ConditionTrue, metav1.Now()
-	others := slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == condition.Type })
-	pod.Status.Conditions = append(others, condition) //nolint:gocritic // others is that list
 }
 
 func succeeded() *metav1.Status { return &metav1.Status{Status: metav1.StatusSuccess} }
@@ -62,6 +52,23 @@ func admitNamed(ctx context.Context, name string, posted runtime.Object, admit r
 		return nil
 	}
 	return admit(ctx, posted)
+}
+
+func checkPreconditions(pod *corev1.Pod, asked metav1.Preconditions) error {
+	if err := (&storage.Preconditions{UID: asked.UID, ResourceVersion: asked.ResourceVersion}).Check(pod.Name, pod); err != nil {
+		return apierrors.NewConflict(corev1.Resource("pods"), pod.Name, err)
+	}
+	return nil
+}
+
+func preconditionsOf(binding *corev1.Binding) (asked metav1.Preconditions) {
+	if binding.UID != "" {
+		asked.UID = &binding.UID
+	}
+	if binding.ResourceVersion != "" {
+		asked.ResourceVersion = &binding.ResourceVersion
+	}
+	return asked
 }
 
 // bindings assigns a pod to a node.
@@ -89,10 +96,11 @@ func (b bindings) Create(
 		return nil, apierrors.NewInvalid(schema.GroupKind{Kind: "Binding"}, name, faults)
 	}
 	_, err := edit(ctx, b.pods, name, options.DryRun, func(pod *corev1.Pod) error {
+		if err := checkPreconditions(pod, preconditionsOf(binding)); err != nil {
+			return err
+		}
 		var refusal error
 		switch {
-		case cmp.Or(binding.UID, pod.UID) != pod.UID || cmp.Or(binding.ResourceVersion, pod.ResourceVersion) != pod.ResourceVersion:
-			refusal = fmt.Errorf("Precondition failed: the pod has the UID %s and the resourceVersion %s", pod.UID, pod.ResourceVersion) //nolint:staticcheck // The server's words.
 		case pod.DeletionTimestamp != nil:
 			refusal = fmt.Errorf("pod %s is being deleted, cannot be assigned to a host", name)
 		case pod.Spec.NodeName != "":
@@ -104,7 +112,7 @@ func (b bindings) Create(
 			for key, value := range binding.Annotations {
 				metav1.SetMetaDataAnnotation(&pod.ObjectMeta, key, value)
 			}
-			setPodCondition(pod, corev1.PodCondition{Type: corev1.PodScheduled})
+			podstatus.SetCondition(pod, corev1.PodCondition{Type: corev1.PodScheduled, Status: corev1.ConditionTrue})
 			return nil
 		}
 		return apierrors.NewConflict(schema.GroupResource{Resource: "pods/binding"}, name, refusal)

@@ -3,6 +3,7 @@ package memstore
 import (
 	"strconv"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
@@ -29,6 +30,14 @@ func Read[T any, P Stored[T]](record *Record) P {
 // Find returns the built-in object of a name, or nil.
 func Find[T any, P Stored[T]](store *Store, resource schema.GroupResource, namespace, name string) P {
 	return Read[T, P](store.Get(Key(resource, namespace, name)))
+}
+
+// Get is Find with the server's error for an object that is missing.
+func Get[T any, P Stored[T]](store *Store, resource schema.GroupResource, namespace, name string) (P, error) {
+	if object := Find[T, P](store, resource, namespace, name); object != nil {
+		return object, nil
+	}
+	return nil, apierrors.NewNotFound(resource, name)
 }
 
 // ReadAll returns the built-in objects of a namespace, or all of them if that is "".

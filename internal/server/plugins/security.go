@@ -37,10 +37,7 @@ var security = sync.OnceValues(func() (*podsecurity.Admission, error) {
 type ofRequest struct{}
 
 func (ofRequest) GetNamespace(ctx context.Context, name string) (*corev1.Namespace, error) {
-	if namespace := memstore.Find[corev1.Namespace](memstore.From(ctx), namespaces, "", name); namespace != nil {
-		return namespace, nil
-	}
-	return nil, apierrors.NewNotFound(namespaces, name)
+	return memstore.Get[corev1.Namespace](memstore.From(ctx), namespaces, "", name)
 }
 
 func (ofRequest) ListPods(ctx context.Context, namespace string) ([]*corev1.Pod, error) {

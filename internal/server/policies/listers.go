@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -25,10 +24,7 @@ func (n namespaces) List(selector labels.Selector) ([]*corev1.Namespace, error) 
 }
 
 func (n namespaces) Get(name string) (*corev1.Namespace, error) {
-	if namespace := memstore.Find[corev1.Namespace](n.store, corev1.Resource("namespaces"), "", name); namespace != nil {
-		return namespace, nil
-	}
-	return nil, apierrors.NewNotFound(corev1.Resource("namespaces"), name)
+	return memstore.Get[corev1.Namespace](n.store, corev1.Resource("namespaces"), "", name)
 }
 
 // parameters is what the dispatcher takes for an informer and its lister. It asks the server each time.

@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/ironpool-dev/ironpool/internal/server/memstore"
+	"github.com/ironpool-dev/ironpool/internal/server/podstatus"
 )
 
 func (r *runner) syncDaemonSet(ctx context.Context, set *appsv1.DaemonSet) error {
@@ -47,7 +48,7 @@ func (r *runner) syncDaemonSet(ctx context.Context, set *appsv1.DaemonSet) error
 		wanted++
 		if len(here) == 0 {
 			failures = append(failures, r.createPod(ctx, pinned(model, node.Name)))
-		} else if !hasEnded(here[0]) {
+		} else if !podstatus.HasEnded(here[0]) {
 			placed, byNode[node.Name] = append(placed, here[0]), here[1:]
 		}
 	}
@@ -58,7 +59,7 @@ func (r *runner) syncDaemonSet(ctx context.Context, set *appsv1.DaemonSet) error
 	isAvailable := r.available(set.Spec.MinReadySeconds)
 	status := appsv1.DaemonSetStatus{
 		ObservedGeneration: set.Generation, DesiredNumberScheduled: wanted, CurrentNumberScheduled: int32(len(placed)),
-		NumberReady: count(placed, isReady), NumberAvailable: count(placed, isAvailable), UpdatedNumberScheduled: count(placed, hasRevision(hash)),
+		NumberReady: count(placed, podstatus.IsReady), NumberAvailable: count(placed, isAvailable), UpdatedNumberScheduled: count(placed, hasRevision(hash)),
 	}
 	status.NumberUnavailable = wanted - status.NumberAvailable
 	if rolling := set.Spec.UpdateStrategy.RollingUpdate; set.Spec.UpdateStrategy.Type == appsv1.RollingUpdateDaemonSetStrategyType {

@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
+
+	"github.com/ironpool-dev/ironpool/internal/server/podstatus"
 )
 
 // backoff is how long a Job makes no pod, after some have failed in a row.
@@ -119,7 +121,7 @@ func (t *tally) count(all []*corev1.Pod) {
 		t.status.Succeeded, t.status.CompletedIndexes = int32(len(t.completed)), formatIndexes(t.completed)
 	}
 	active := where(all, isActive)
-	t.status.Active, t.status.Ready, t.status.Terminating = int32(len(active)), new(count(active, isReady)), new(count(all, isStopping))
+	t.status.Active, t.status.Ready, t.status.Terminating = int32(len(active)), new(count(active, podstatus.IsReady)), new(count(all, isStopping))
 	t.status.UncountedTerminatedPods = &batchv1.UncountedTerminatedPods{}
 }
 

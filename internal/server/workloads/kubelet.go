@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/ironpool-dev/ironpool/internal/server/memstore"
+	"github.com/ironpool-dev/ironpool/internal/server/podstatus"
 )
 
 // Outcome is what a pod's containers do. fakecluster.PodOutcome documents it.
@@ -62,7 +63,7 @@ func (r *runner) syncPod(ctx context.Context, pod *corev1.Pod) error {
 	switch {
 	case isTerminating(pod):
 		return r.stop(ctx, pod, current)
-	case hasEnded(pod):
+	case podstatus.HasEnded(pod):
 		return nil
 	case pod.Spec.NodeName == "":
 		if err := r.schedule(ctx, pod); err != nil || pod.Spec.NodeName == "" {
@@ -81,7 +82,7 @@ func (r *runner) syncPod(ctx context.Context, pod *corev1.Pod) error {
 func writePodStatus(ctx context.Context, pod *corev1.Pod) error {
 	return edit(ctx, pods, "binding", pod, func(stored *corev1.Pod) {
 		stored.Spec.NodeName = cmp.Or(stored.Spec.NodeName, pod.Spec.NodeName)
-		// An eviction or a readiness gate may have added a condition since the pod was read.
+		// An eviction or a test may have added a condition since the pod was read.
 		others := where(stored.Status.Conditions, func(other corev1.PodCondition) bool {
 			return !slices.ContainsFunc(pod.Status.Conditions, func(own corev1.PodCondition) bool { return own.Type == other.Type })
 		})
@@ -117,7 +118,7 @@ func (r *runner) start(pod *corev1.Pod, current *run) {
 	running := corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Now()}}
 	pod.Status.Phase = corev1.PodRunning
 	for _, passed := range []corev1.PodConditionType{corev1.PodScheduled, corev1.PodReadyToStartContainers, corev1.PodInitialized} {
-		setPodCondition(pod, passed, true, "").Message = ""
+		podstatus.SetCondition(pod, corev1.PodCondition{Type: passed, Status: corev1.ConditionTrue})
 	}
 	setContainers(pod, running, false, current.restarts)
 
@@ -164,10 +165,10 @@ func (r *runner) stop(ctx context.Context, pod *corev1.Pod, current *run) error 
 	if current.stopsAt.IsZero() {
 		current.stopsAt = time.Now().Add(min(grace, current.StopsAfter))
 	}
-	if !hasEnded(pod) && !r.hasCome(current.stopsAt) {
+	if !podstatus.HasEnded(pod) && !r.hasCome(current.stopsAt) {
 		return nil
 	}
-	if !hasEnded(pod) {
+	if !podstatus.HasEnded(pod) {
 		// A server ends well when it is told to, and a task that is cut short has failed.
 		end(pod, pod.Spec.RestartPolicy == corev1.RestartPolicyAlways, current.restarts)
 		return writePodStatus(ctx, pod)
@@ -201,19 +202,7 @@ func setContainers(pod *corev1.Pod, state corev1.ContainerState, areReady bool, 
 	if areReady {
 		reason = ""
 	}
-	setPodCondition(pod, corev1.ContainersReady, areReady, reason)
-	setPodCondition(pod, corev1.PodReady, areReady, reason)
-}
-
-func setPodCondition(pod *corev1.Pod, kind corev1.PodConditionType, isTrue bool, reason string) *corev1.PodCondition {
-	i := slices.IndexFunc(pod.Status.Conditions, func(each corev1.PodCondition) bool { return each.Type == kind })
-	if i < 0 {
-		i, pod.Status.Conditions = len(pod.Status.Conditions), append(pod.Status.Conditions, corev1.PodCondition{Type: kind})
+	for _, kind := range []corev1.PodConditionType{corev1.ContainersReady, corev1.PodReady} {
+		podstatus.SetCondition(pod, corev1.PodCondition{Type: kind, Status: conditionStatus(areReady), Reason: reason})
 	}
-	condition := &pod.Status.Conditions[i]
-	if condition.Status != conditionStatus(isTrue) {
-		condition.LastTransitionTime = metav1.Now()
-	}
-	condition.Status, condition.Reason = conditionStatus(isTrue), reason
-	return condition
 }

@@ -21,6 +21,7 @@ import (
 
 	"github.com/ironpool-dev/ironpool/internal/server/builtin"
 	"github.com/ironpool-dev/ironpool/internal/server/memstore"
+	"github.com/ironpool-dev/ironpool/internal/server/podstatus"
 )
 
 type object interface {
@@ -142,32 +143,16 @@ func where[T any](all []T, isWanted func(T) bool) []T {
 
 func count[T any](all []T, counts func(T) bool) int32 { return int32(len(where(all, counts))) }
 
-func hasEnded(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-}
-
 func isTerminating(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }
 
-func isStopping(pod *corev1.Pod) bool { return isTerminating(pod) && !hasEnded(pod) }
+func isStopping(pod *corev1.Pod) bool { return isTerminating(pod) && !podstatus.HasEnded(pod) }
 
-func isActive(pod *corev1.Pod) bool { return !hasEnded(pod) && !isTerminating(pod) }
-
-// readySince is nil for a pod that is not ready.
-func readySince(pod *corev1.Pod) *metav1.Time {
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue {
-			return &condition.LastTransitionTime
-		}
-	}
-	return nil
-}
-
-func isReady(pod *corev1.Pod) bool { return readySince(pod) != nil }
+func isActive(pod *corev1.Pod) bool { return !podstatus.HasEnded(pod) && !isTerminating(pod) }
 
 // available returns a test for the pods that have been ready for long enough.
 func (r *runner) available(minReadySeconds int32) func(*corev1.Pod) bool {
 	return func(pod *corev1.Pod) bool {
-		since := readySince(pod)
+		since := podstatus.ReadySince(pod)
 		return since != nil && r.hasCome(since.Add(seconds(minReadySeconds)))
 	}
 }
@@ -175,7 +160,7 @@ func (r *runner) available(minReadySeconds int32) func(*corev1.Pod) bool {
 // leastMissed sorts first the pods that are best deleted: those that have come least far, and then the newest.
 func leastMissed(all []*corev1.Pod) []*corev1.Pod {
 	progress := func(pod *corev1.Pod) int32 {
-		return count([]bool{pod.Spec.NodeName != "", pod.Status.Phase == corev1.PodRunning, isReady(pod)}, func(isSo bool) bool { return isSo })
+		return count([]bool{pod.Spec.NodeName != "", pod.Status.Phase == corev1.PodRunning, podstatus.IsReady(pod)}, func(isSo bool) bool { return isSo })
 	}
 	slices.SortStableFunc(all, func(a, b *corev1.Pod) int {
 		return cmp.Or(cmp.Compare(progress(a), progress(b)), b.CreationTimestamp.Compare(a.CreationTimestamp.Time))

@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/ironpool-dev/ironpool/internal/server/podstatus"
 )
 
 func (r *runner) syncReplicaSet(ctx context.Context, set *appsv1.ReplicaSet) error {
@@ -37,7 +39,7 @@ func (r *runner) syncReplicaSet(ctx context.Context, set *appsv1.ReplicaSet) err
 		ObservedGeneration:   set.Generation,
 		Replicas:             int32(len(active)),
 		FullyLabeledReplicas: count(active, func(pod *corev1.Pod) bool { return hasAllLabels.Matches(labels.Set(pod.Labels)) }),
-		ReadyReplicas:        count(active, isReady),
+		ReadyReplicas:        count(active, podstatus.IsReady),
 		AvailableReplicas:    count(active, r.available(set.Spec.MinReadySeconds)),
 		TerminatingReplicas:  new(count(all, isStopping)),
 	}

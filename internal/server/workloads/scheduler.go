@@ -12,6 +12,7 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/ironpool-dev/ironpool/internal/server/memstore"
+	"github.com/ironpool-dev/ironpool/internal/server/podstatus"
 )
 
 const (
@@ -53,7 +54,9 @@ func (r *runner) schedule(ctx context.Context, pod *corev1.Pod) error {
 	if obstacle != "" {
 		r.unplaced.Insert(r.current)
 		return edit(ctx, pods, "status", pod, func(stored *corev1.Pod) {
-			setPodCondition(stored, corev1.PodScheduled, false, corev1.PodReasonUnschedulable).Message = obstacle
+			podstatus.SetCondition(stored, corev1.PodCondition{
+				Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable, Message: obstacle,
+			})
 		})
 	}
 	pod.Spec.NodeName = node

@@ -18,6 +18,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/ironpool-dev/ironpool/internal/server/memstore"
+	"github.com/ironpool-dev/ironpool/internal/server/podstatus"
 )
 
 // members is a StatefulSet with its pods.
@@ -84,7 +85,7 @@ func (r *runner) stepMembers(ctx context.Context, m members) error {
 		pod := m.byOrdinal[ordinal]
 		if pod == nil {
 			err = r.createMember(ctx, m, ordinal)
-		} else if hasEnded(pod) {
+		} else if podstatus.HasEnded(pod) {
 			err = r.deletePods(ctx, pod)
 		}
 		if err != nil || (isOrdered && !isHealthy(pod)) {
@@ -190,7 +191,7 @@ func (r *runner) reportMembers(ctx context.Context, m members) error {
 	staying := slices.DeleteFunc(slices.Clone(all), isTerminating)
 	status := appsv1.StatefulSetStatus{
 		ObservedGeneration: m.Generation, CollisionCount: new(int32(0)), Conditions: m.Status.Conditions,
-		Replicas: int32(len(all)), ReadyReplicas: count(all, isReady), AvailableReplicas: count(all, r.available(m.Spec.MinReadySeconds)),
+		Replicas: int32(len(all)), ReadyReplicas: count(all, podstatus.IsReady), AvailableReplicas: count(all, r.available(m.Spec.MinReadySeconds)),
 		CurrentRevision: m.current.Name, CurrentReplicas: count(staying, hasRevision(m.current.Name)),
 		UpdateRevision: m.update.Name, UpdatedReplicas: count(staying, hasRevision(m.update.Name)),
 	}
