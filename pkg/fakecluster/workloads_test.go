@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster"
@@ -66,6 +68,16 @@ func TestAPodTakesItsTimeAndItsClaimOutlastsIt(t *testing.T) {
 		line{"", "GET", claimsPath + "/data", "", "404"},
 		line{"", "GET", "/api/v1/persistentvolumes", "", `200.*"items":\[\]`},
 	)
+}
+
+func TestAPodThatIsSeededAsRunningGetsANodeAndKeepsItsStatus(t *testing.T) {
+	seed := object(t, "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: main, image: good}]}, status: {phase: Running, podIP: 10.0.0.1}}")
+	inBubble(t, fakecluster.Options{Workloads: true, Objects: []runtime.Object{seed}}, func(t *testing.T, cluster *fakecluster.Cluster) {
+		settle()
+		pod := testenv.Must(core(cluster).CoreV1().Pods("default").Get(t.Context(), "p", metav1.GetOptions{}))(t)
+		require.Equal(t, "fake-node", pod.Spec.NodeName)
+		require.Equal(t, "10.0.0.1", pod.Status.PodIP)
+	})
 }
 
 func TestWhatTimeDoesToWorkloads(t *testing.T) {

@@ -69,6 +69,10 @@ func (r *runner) syncPod(ctx context.Context, pod *corev1.Pod) error {
 		if err := r.schedule(ctx, pod); err != nil || pod.Spec.NodeName == "" {
 			return err
 		}
+		if current.next == nil {
+			// No first status is to come, which the node would be stored with.
+			return edit(ctx, pods, "binding", pod, func(stored *corev1.Pod) { stored.Spec.NodeName = cmp.Or(stored.Spec.NodeName, pod.Spec.NodeName) })
+		}
 	}
 	if current.next == nil || !r.hasCome(current.due) {
 		return nil
@@ -100,7 +104,7 @@ func (r *runner) hasLivingJob(pod *corev1.Pod) bool {
 	return job != nil && job.UID == controller.UID && !job.Deleting
 }
 
-// newRun leaves alone a pod that was seeded as running.
+// newRun leaves alone the status of a pod that was seeded as running.
 func (r *runner) newRun(pod *corev1.Pod) *run {
 	made := &run{pod: pod.UID}
 	if pod.Status.Phase == corev1.PodPending {
