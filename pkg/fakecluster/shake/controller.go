@@ -242,5 +242,5 @@ func (c *controller) neverSettles(why string) {
 	c.mu.Lock()
 	step := c.step
 	c.mu.Unlock()
-	c.run.abort(&found{"hot-loop", fmt.Sprintf("the controller never settled %s, and is in a hot loop: %s", during(step), why)})
+	c.run.abort(&found{hotLoop, fmt.Sprintf("the controller never settled %s, and is in a hot loop: %s", during(step), why)})
 }

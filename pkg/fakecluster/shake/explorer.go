@@ -18,8 +18,13 @@ const (
 	// moreSamples is how many more undisturbed runs are made before a difference is believed.
 	// A choice between two things that is made at random stays hidden in one exploration of 4,000.
 	moreSamples = 11
+)
 
-	stalled = "stall"
+// These name the findings of a run that never comes to rest.
+const (
+	hotLoop      = "hot-loop"
+	neverSettles = "never-settles"
+	stalled      = "stall"
 )
 
 // explorer makes a scenario's runs. While some are being made, nothing in it changes but instant.
@@ -35,10 +40,11 @@ type explorer struct {
 
 func (e *explorer) explore() ([]Finding, error) {
 	plain := []disturbance{{name: none}, {name: none, isShifted: true}}
-	for _, runs := range [][]disturbance{plain, {{name: none, hasSlowWatches: true}}} {
-		if findings, err := e.learn(runs); len(findings) > 0 || err != nil {
-			return findings, err
-		}
+	if findings, err := e.learn(plain); len(findings) > 0 || err != nil {
+		return findings, err
+	}
+	if _, findings, err := e.playUndisturbed([]disturbance{{name: none, hasSlowWatches: true}}); len(findings) > 0 || err != nil {
+		return findings, err
 	}
 	all := disturbancesFor(e.samples[0])
 	if only := e.scenario.Only; only != "" {
@@ -62,30 +68,13 @@ func (e *explorer) explore() ([]Finding, error) {
 	return e.report(suspects, results)
 }
 
-// learn makes undisturbed runs. A fault in one of them is the only finding, since nothing can be compared with such a run.
+// learn adds some undisturbed runs to the samples.
 func (e *explorer) learn(runs []disturbance) ([]Finding, error) {
-	results, err := e.playAll("undisturbed", runs)
-	if err != nil {
-		return nil, err
+	results, findings, err := e.playUndisturbed(runs)
+	if len(findings) > 0 || err != nil {
+		return findings, err
 	}
-	for i, result := range results {
-		if result.fault == nil {
-			if !runs[i].hasSlowWatches {
-				e.samples = append(e.samples, result)
-			}
-			continue
-		}
-		var again []outcome
-		if result.fault.name != stalled { // Each of those takes long, and is left behind.
-			again, err = e.playAll("confirming", slices.Repeat(runs[i:i+1], replays))
-		}
-		lead := "With nothing disturbed, "
-		if slices.ContainsFunc(again, func(other outcome) bool { return other.fault == nil }) {
-			lead = "There is a race, or something is random. In some runs with nothing disturbed, "
-		}
-		return []Finding{{Name: result.fault.name, Disturbance: none, Description: lead + result.fault.text}}, err
-	}
-	e.expected = nil
+	e.samples, e.expected = append(e.samples, results...), nil
 	for step := range e.samples[0].states {
 		var states []state
 		for _, sample := range e.samples {
@@ -94,6 +83,25 @@ func (e *explorer) learn(runs []disturbance) ([]Finding, error) {
 		e.expected = append(e.expected, expect(states, e.scenario.Ignore))
 	}
 	return nil, nil
+}
+
+// playUndisturbed gives the first fault as the only finding, since nothing can be compared with such a run.
+func (e *explorer) playUndisturbed(runs []disturbance) ([]outcome, []Finding, error) {
+	results, err := e.playAll("undisturbed", runs)
+	i := slices.IndexFunc(results, func(result outcome) bool { return result.fault != nil })
+	if err != nil || i < 0 {
+		return results, nil, err
+	}
+	fault := results[i].fault
+	var again []outcome
+	if fault.name != stalled { // Each of those takes long, and is left behind.
+		again, err = e.playAll("confirming", slices.Repeat(runs[i:i+1], replays))
+	}
+	lead := "With nothing disturbed, "
+	if slices.ContainsFunc(again, func(other outcome) bool { return other.fault == nil }) {
+		lead = "There is a race, or something is random. In some runs with nothing disturbed, "
+	}
+	return nil, []Finding{{Name: fault.name, Disturbance: none, Description: lead + fault.text}}, err
 }
 
 // sift returns the disturbances that lead to a fault, with their outcomes.

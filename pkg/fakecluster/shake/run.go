@@ -316,7 +316,7 @@ func (r *run) settle(ctx context.Context, number int, wait time.Duration) (err e
 		select {
 		case <-ctx.Done():
 			changed, _ := r.view.lastChange()
-			return &found{"never-settles", fmt.Sprintf("the cluster never settled %s. The last change was to %s", during(number), describe(changed))}
+			return &found{neverSettles, fmt.Sprintf("the cluster never settled %s. The last change was to %s", during(number), describe(changed))}
 		case <-time.After(time.Until(r.calmSince.Add(wait))):
 		}
 		synctest.Wait()

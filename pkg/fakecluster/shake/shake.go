@@ -8,6 +8,7 @@ package shake
 import (
 	"context"
 	"fmt"
+	"slices"
 	"testing"
 
 	"k8s.io/client-go/rest"
@@ -64,7 +65,11 @@ func (f Finding) String() string {
 	if len(f.Also) > 0 {
 		also = "\nThe same came of:" + listed(f.Also)
 	}
-	return fmt.Sprintf("%s%s\nTo run this alone, set Only: %q. To pass over it, add to Skip: %q", f.Description, also, f.Disturbance, f.Name)
+	way := fmt.Sprintf("To pass over it, add to Skip: %q", f.Name)
+	if f.Disturbance == none && slices.Contains([]string{hotLoop, neverSettles, stalled}, f.Name) {
+		way = "It cannot be skipped, since the other runs need one that settles. A field that may rightly keep changing belongs in Ignore"
+	}
+	return fmt.Sprintf("%s%s\nTo run this alone, set Only: %q. %s", f.Description, also, f.Disturbance, way)
 }
 
 // Test fails t with each finding.

@@ -207,6 +207,16 @@ func TestAFindingCanBeSkippedByEitherName(t *testing.T) {
 	}
 }
 
+func TestSkipIsOfferedOnlyWhereItWorks(t *testing.T) {
+	for f, isOffered := range map[flaw]bool{"stamps the time": false, "counts its passes": false, "notes its start": true} {
+		scenario := scenarioWith(f)
+		scenario.Only = "restart"
+		findings := shake.Explore(t, scenario)
+		require.Len(t, findings, 1)
+		require.Equal(t, isOffered, strings.Contains(findings[0].String(), "add to Skip"), findings[0])
+	}
+}
+
 func TestADeniedRightIsNamed(t *testing.T) {
 	scenario := lifeOfASite("indexes jobs")
 	scenario.User = "operator"
