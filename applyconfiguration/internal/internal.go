@@ -91,6 +91,9 @@ var schemaYAML = typed.YAMLObject(`types:
                 - name: provisionTrigger
                   type:
                     scalar: numeric
+                - name: restartTrigger
+                  type:
+                    scalar: numeric
           - name: conditions
             type:
               list:

@@ -180,6 +180,11 @@ spec:
                       that has been used up.
                     format: int64
                     type: integer
+                  restartTrigger:
+                    description: restartTrigger is the highest spec.restartTrigger
+                      that has been used up.
+                    format: int64
+                    type: integer
                 type: object
               conditions:
                 description: conditions are Ready and Held.

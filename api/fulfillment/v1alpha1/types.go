@@ -154,6 +154,9 @@ type Binding struct {
 	// provisionTrigger is the highest spec.provisionTrigger that has been used up.
 	// +optional
 	ProvisionTrigger int64 `json:"provisionTrigger,omitempty"`
+	// restartTrigger is the highest spec.restartTrigger that has been used up.
+	// +optional
+	RestartTrigger int64 `json:"restartTrigger,omitempty"`
 }
 
 // The conditions of an order.

@@ -20,6 +20,8 @@ type BindingApplyConfiguration struct {
 	Cluster *string `json:"cluster,omitempty"`
 	// provisionTrigger is the highest spec.provisionTrigger that has been used up.
 	ProvisionTrigger *int64 `json:"provisionTrigger,omitempty"`
+	// restartTrigger is the highest spec.restartTrigger that has been used up.
+	RestartTrigger *int64 `json:"restartTrigger,omitempty"`
 }
 
 // BindingApplyConfiguration constructs a declarative configuration of the Binding type for use with
@@ -57,6 +59,14 @@ func (b *BindingApplyConfiguration) WithCluster(value string) *BindingApplyConfi
 // If called multiple times, the ProvisionTrigger field is set to the value of the last call.
 func (b *BindingApplyConfiguration) WithProvisionTrigger(value int64) *BindingApplyConfiguration {
 	b.ProvisionTrigger = &value
+	return b
+}
+
+// WithRestartTrigger sets the RestartTrigger field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the RestartTrigger field is set to the value of the last call.
+func (b *BindingApplyConfiguration) WithRestartTrigger(value int64) *BindingApplyConfiguration {
+	b.RestartTrigger = &value
 	return b
 }
 

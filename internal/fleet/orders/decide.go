@@ -12,6 +12,7 @@ import (
 
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/sdk/hostrules"
 	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 )
 
@@ -65,8 +66,9 @@ type Snapshot struct {
 // Decision is what an order's instance is to have. Its power always follows the order.
 type Decision struct {
 	Provisioning
-	Tenant         string
-	RestartTrigger int64
+	Tenant string
+	// RestartTrigger is 0 where the instance is to keep its own. UsedRestartTrigger is for the order's binding.
+	RestartTrigger, UsedRestartTrigger int64
 	// UserData, unless it is nil, is to be in the Secret of the provisioning.
 	UserData []byte
 	// Invalid and Hold say why the provisioning is not what the order asks for. With Invalid and no instance, none is to be made.
@@ -82,12 +84,10 @@ func (h *Hold) Error() string { return h.Message }
 // Decide returns what should be written for an order. What the user must mend is in the decision.
 func Decide(s Snapshot) (Decision, error) {
 	spec, now := s.Order.Spec, ProvisioningOf(s.Instance)
-	decided := Decision{Provisioning: now, Tenant: spec.Tenant, RestartTrigger: spec.RestartTrigger}
+	decided := Decision{Provisioning: now, Tenant: spec.Tenant}
+	decided.RestartTrigger, decided.UsedRestartTrigger = s.restartTriggers()
 	if s.Instance != nil {
 		decided.Tenant = cmp.Or(s.Instance.Annotations[osacv1alpha1.AnnotationTenant], spec.Tenant)
-	}
-	if s.hasGoneBack() {
-		decided.RestartTrigger = 0 // The restart that it lacks may have happened since.
 	}
 	request, invalid := Validate(spec, s.Placement.Backend, s.UserData)
 	if invalid != nil {
@@ -116,6 +116,22 @@ func Decide(s Snapshot) (Decision, error) {
 		decided.Provisioning, decided.UserData = wanted, request.UserData
 	}
 	return decided, nil
+}
+
+// restartTriggers returns the trigger to ask the hub for, and the highest that is used up.
+// The order remembers the latter, since a hub from a backup has forgotten the restarts that came after it.
+func (s Snapshot) restartTriggers() (asked, used int64) {
+	asked, used = s.Order.Spec.RestartTrigger, s.Binding.RestartTrigger
+	if s.Instance == nil {
+		return asked, used
+	}
+	if isDone := s.Instance.Status.RestartTrigger == s.Instance.Spec.RestartTrigger; isDone {
+		used = max(used, min(asked, hostrules.LastAsked(s.Instance)))
+	}
+	if asked <= used && hostrules.IsRestartUnsent(s.Instance, asked) {
+		return 0, used
+	}
+	return asked, used
 }
 
 // Edit is how an order differs from its host.
@@ -177,7 +193,7 @@ func (s Snapshot) secretFor(data []byte, inUse string) string {
 	}
 }
 
-// hasGoneBack says whether the order has used up a trigger that its instance knows nothing of.
+// hasGoneBack says whether the order has used up a provisionTrigger that its instance knows nothing of.
 func (s Snapshot) hasGoneBack() bool {
 	return s.Instance != nil && ProvisioningOf(s.Instance).Trigger < s.Binding.ProvisionTrigger
 }

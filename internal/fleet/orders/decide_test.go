@@ -65,3 +65,25 @@ func TestDecide(t *testing.T) {
 		assert.Equal(t, "blue", decided.Tenant, name)
 	}
 }
+
+func TestARestartIsAskedForOnce(t *testing.T) {
+	for name, c := range map[string]struct{ order, remembered, sent, done, wantAsked, wantUsed int64 }{
+		"a raise":                      {order: 2, remembered: 1, sent: 1, done: 1, wantAsked: 2, wantUsed: 1},
+		"sent and not done":            {order: 2, remembered: 1, sent: 2, done: 1, wantAsked: 2, wantUsed: 1},
+		"done":                         {order: 2, remembered: 1, sent: 2, done: 2, wantAsked: 2, wantUsed: 2},
+		"a hub from a backup":          {order: 2, remembered: 2, sent: 1, done: 1, wantAsked: 0, wantUsed: 2},
+		"a raise on that hub":          {order: 3, remembered: 2, sent: 1, done: 1, wantAsked: 3, wantUsed: 2},
+		"an order from a backup":       {order: 1, remembered: 1, sent: 2, done: 2, wantAsked: 1, wantUsed: 1},
+		"an order of an older release": {order: 2, sent: 2, done: 2, wantAsked: 2, wantUsed: 2},
+	} {
+		decided := testenv.Must(orders.Decide(orders.Snapshot{
+			Order:   &fulfillmentv1alpha1.Order{Spec: fulfillmentv1alpha1.OrderSpec{Tenant: "blue", RestartTrigger: c.order}},
+			Binding: fulfillmentv1alpha1.Binding{RestartTrigger: c.remembered},
+			Instance: &osacv1alpha1.BareMetalInstance{
+				Spec: osacv1alpha1.BareMetalInstanceSpec{RestartTrigger: c.sent}, Status: osacv1alpha1.BareMetalInstanceStatus{RestartTrigger: c.done},
+			},
+		}))(t)
+		assert.Equal(t, c.wantAsked, decided.RestartTrigger, name)
+		assert.Equal(t, c.wantUsed, decided.UsedRestartTrigger, name)
+	}
+}

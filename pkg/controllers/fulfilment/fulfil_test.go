@@ -32,6 +32,9 @@ func TestFulfilment(t *testing.T) {
 		f.run("backup and restore", testRestore, "east", "west")
 		f.run("held edits", testHeldEdits, "east")
 		f.run("a restored hub", testRestoredHub, "east")
+		if schema.Revision != simulate.WithoutRestarts {
+			f.run("a hub from before a restart", testHubFromBeforeARestart, "east")
+		}
 		f.run("a made-up binding", testMadeUpBinding, "east")
 		f.run("OpenStack", testOpenStack, "east")
 		f.run("a failed template", testFailedTemplate, "east")

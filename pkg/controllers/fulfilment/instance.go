@@ -29,6 +29,7 @@ func (h *hub) fulfil(ctx context.Context, o *order, found *metav1.PartialObjectM
 	if err != nil {
 		return orders.Outcome{}, err
 	}
+	o.bound.RestartTrigger = decided.UsedRestartTrigger
 	invalid := orders.Outcome{State: fulfillmentv1alpha1.StateInvalid, Cause: decided.Invalid, Hold: decided.Hold}
 	instance, isValid := snapshot.Instance, decided.Invalid == nil
 	if instance == nil && !isValid {

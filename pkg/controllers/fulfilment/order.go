@@ -77,7 +77,7 @@ func (s orderStore) report(ctx context.Context, o *order, state fulfillmentv1alp
 // reportOutcome sets the order's status for its present spec. A new message becomes an Event too.
 func (s orderStore) reportOutcome(ctx context.Context, o *order, outcome orders.Outcome) error {
 	status := outcome.Status(o.Order)
-	isBehind := !o.unproven && (o.Status.UserDataDigest != o.userDataDigest || o.bound.ProvisionTrigger != o.Status.Binding.ProvisionTrigger)
+	isBehind := !o.unproven && (o.Status.UserDataDigest != o.userDataDigest || o.Status.Binding != o.bound.Binding)
 	if !isBehind && equality.Semantic.DeepEqual(status, o.Status) {
 		return nil
 	}

@@ -57,6 +57,34 @@ func testRestoredHub(f fleet) {
 	f.cleanUp()
 }
 
+func testHubFromBeforeARestart(f fleet) {
+	const running = fulfillmentv1alpha1.StateRunning
+	hasTrigger := func(trigger int64) func() error {
+		return func() error { return testenv.Want(f.instance("a").Status.RestartTrigger, trigger) }
+	}
+	stop := f.start(&testenv.Writes{})
+	f.place("a", valid)
+	f.await("a", running, "")
+	f.patch("a", `{"restartTrigger":1}`)
+	testenv.Eventually(f, hasTrigger(1))
+	f.await("a", running, "")
+	stop()
+
+	// The stand-in restarts the host as its trigger goes back, which a restored hub would not.
+	testenv.Must(f.client("east").Patch(f.ctx, f.instance("a").Name, types.MergePatchType, []byte(`{"spec":{"restartTrigger":0}}`), metav1.PatchOptions{}))(f)
+	testenv.Eventually(f, hasTrigger(0))
+	reboots := f.machine("a").Reboots
+	f.start(&testenv.Writes{})
+	f.patch("a", `{"provisionTrigger":1}`) // This changes nothing, and shows when the controller has seen the order.
+	testenv.Eventually(f, func() error { return testenv.Want(f.order("a").Status.Binding.ProvisionTrigger, 1) })
+	require.Zero(f, f.instance("a").Spec.RestartTrigger)
+
+	f.patch("a", `{"restartTrigger":2}`)
+	testenv.Eventually(f, hasTrigger(2))
+	require.Equal(f, reboots+1, f.machine("a").Reboots)
+	f.cleanUp()
+}
+
 func testMadeUpBinding(f fleet) {
 	stop := f.start(&testenv.Writes{})
 	f.place("victim", valid)

@@ -1469,6 +1469,10 @@ func decode_fulfillmentv1alpha1_Binding(d *fastjson.Decoder, v *fulfillmentv1alp
 			if d.Field(&seen, 3) {
 				v.ProvisionTrigger = int64(d.Int(64))
 			}
+		case "restartTrigger":
+			if d.Field(&seen, 4) {
+				v.RestartTrigger = int64(d.Int(64))
+			}
 		default:
 			d.Unknown(key)
 		}
