@@ -187,6 +187,7 @@ func TestAnEditOfACRDsFileReachesTheNextCluster(t *testing.T) {
 		require.NoError(t, os.WriteFile(filepath.Join(folder, "crd.yaml"), []byte(strings.ReplaceAll(text, "cpus", field)), 0o600))
 		play(t, fakecluster.Start(t, fakecluster.Options{CRDPaths: []string{folder}}).Config(), []line{
 			{"", "POST", "/apis/example.test/v1/machines", "{apiVersion: example.test/v1, kind: Machine, metadata: {name: m}, spec: {cpus: 1, gpus: 1}}", `201.*"spec":{"` + field + `":1}`},
+			{"", "GET", "/openapi/v3/apis/example.test/v1", "", `200.*"` + field + `":{`},
 		})
 	}
 }

@@ -42,6 +42,8 @@ const (
 // so every cluster with an equal CRD shares it.
 type compiled struct {
 	crd *apiextensionsv1.CustomResourceDefinition
+	// digest is the same for equal CRDs.
+	digest [sha256.Size]byte
 	// Around any admission the server parses managedFields again, so requests that need none go to a handler that has none.
 	admitting, direct customHandler
 }
@@ -70,24 +72,24 @@ func compile(stored *apiextensionsv1.CustomResourceDefinition, route *webhooks.R
 		crd.Status.Conditions = append(crd.Status.Conditions,
 			apiextensionsv1.CustomResourceDefinitionCondition{Type: apiextensionsv1.Terminating, Status: apiextensionsv1.ConditionTrue})
 	}
-	if callsWebhook(crd) {
-		// The route is one cluster's, so no other can share this.
-		return newCompiled(crd, route.Wrap)
-	}
 	content, err := json.Marshal(crd)
 	if err != nil {
 		return nil, err
 	}
-	key := sha256.Sum256(content)
-	if known, found := compiledByContent.Get(key); found {
+	digest := sha256.Sum256(content)
+	if callsWebhook(crd) {
+		// The route is one cluster's, so no other can share this.
+		return newCompiled(crd, digest, route.Wrap)
+	}
+	if known, found := compiledByContent.Get(digest); found {
 		return known.(*compiled), nil
 	}
 
-	c, err := newCompiled(crd, nil)
+	c, err := newCompiled(crd, digest, nil)
 	if err != nil {
 		return nil, err
 	}
-	compiledByContent.Add(key, c)
+	compiledByContent.Add(digest, c)
 	return c, nil
 }
 
@@ -95,10 +97,10 @@ func callsWebhook(crd *apiextensionsv1.CustomResourceDefinition) bool {
 	return crd.Spec.Conversion != nil && crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter
 }
 
-func newCompiled(crd *apiextensionsv1.CustomResourceDefinition, route webhookutil.AuthenticationInfoResolverWrapper) (*compiled, error) {
+func newCompiled(crd *apiextensionsv1.CustomResourceDefinition, digest [sha256.Size]byte, route webhookutil.AuthenticationInfoResolverWrapper) (*compiled, error) {
 	admitting, admittingErr := newCustomHandler(crd, admitter{}, route)
 	direct, directErr := newCustomHandler(crd, nil, route)
-	return &compiled{crd: crd, admitting: admitting, direct: direct}, errors.Join(admittingErr, directErr)
+	return &compiled{crd: crd, digest: digest, admitting: admitting, direct: direct}, errors.Join(admittingErr, directErr)
 }
 
 func newCustomHandler(

@@ -144,14 +144,14 @@ func (d *definitions) decode(record *memstore.Record) (decoded definition, err e
 }
 
 // established returns the CRDs that are served, by name.
-func (d *definitions) established() (all []*apiextensionsv1.CustomResourceDefinition, err error) {
+func (d *definitions) established() (all []*compiled, err error) {
 	for _, record := range d.server.store.All(builtin.Definitions) {
 		c, err := d.get(record.Name)
 		if err != nil {
 			return nil, err
 		}
 		if c != nil {
-			all = append(all, c.crd)
+			all = append(all, c)
 		}
 	}
 	return all, nil

@@ -39,8 +39,8 @@ func (s *Server) served() (lists []*metav1.APIResourceList, err error) {
 		lists = add(lists, resource.Kind.GroupVersion(), resource.Discovery())
 	}
 	established, err := s.definitions.established()
-	for _, crd := range established {
-		lists = addCustom(lists, crd)
+	for _, c := range established {
+		lists = addCustom(lists, c.crd)
 	}
 	return lists, err
 }
@@ -138,9 +138,9 @@ func (s *Server) Mapping(kind schema.GroupVersionKind) (*meta.RESTMapping, error
 	if err != nil {
 		return nil, err
 	}
-	for _, crd := range established {
-		if crd.Spec.Group == kind.Group && crd.Spec.Names.Kind == kind.Kind && apihelpers.HasServedCRDVersion(crd, kind.Version) {
-			return mapping(crd.Spec.Names.Plural, crd.Spec.Scope == apiextensionsv1.NamespaceScoped), nil
+	for _, c := range established {
+		if c.crd.Spec.Group == kind.Group && c.crd.Spec.Names.Kind == kind.Kind && apihelpers.HasServedCRDVersion(c.crd, kind.Version) {
+			return mapping(c.crd.Spec.Names.Plural, c.crd.Spec.Scope == apiextensionsv1.NamespaceScoped), nil
 		}
 	}
 	return nil, &meta.NoKindMatchError{GroupKind: kind.GroupKind(), SearchedVersions: []string{kind.Version}}
@@ -235,10 +235,10 @@ func serverVersion() version.Info {
 // CustomKinds returns each group and version in which a CRD serves a kind of this name.
 func (s *Server) CustomKinds(name string) (kinds []schema.GroupVersionKind, err error) {
 	established, err := s.definitions.established()
-	for _, crd := range established {
-		for _, served := range crd.Spec.Versions {
-			if served.Served && crd.Spec.Names.Kind == name {
-				kinds = append(kinds, schema.GroupVersionKind{Group: crd.Spec.Group, Version: served.Name, Kind: name})
+	for _, c := range established {
+		for _, served := range c.crd.Spec.Versions {
+			if served.Served && c.crd.Spec.Names.Kind == name {
+				kinds = append(kinds, schema.GroupVersionKind{Group: c.crd.Spec.Group, Version: served.Name, Kind: name})
 			}
 		}
 	}

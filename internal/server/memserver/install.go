@@ -86,13 +86,13 @@ func (s *Server) accept(offer *webhooks.Offer) error {
 	}
 	patch := []byte(`{"spec":{"conversion":{"strategy":"Webhook","webhook":{"conversionReviewVersions":["v1"],
 		"clientConfig":{"service":{"namespace":"system","name":"webhook-service","path":"/convert"}}}}}}`)
-	for _, crd := range established {
-		kind := schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}
-		if callsWebhook(crd) || !slices.Contains(offer.Converts, kind) {
+	for _, c := range established {
+		kind := schema.GroupKind{Group: c.crd.Spec.Group, Kind: c.crd.Spec.Names.Kind}
+		if callsWebhook(c.crd) || !slices.Contains(offer.Converts, kind) {
 			continue
 		}
-		if _, err := client.ApiextensionsV1().CustomResourceDefinitions().Patch(s.open, crd.Name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
-			return fmt.Errorf("give the CRD %s a conversion webhook: %w", crd.Name, err)
+		if _, err := client.ApiextensionsV1().CustomResourceDefinitions().Patch(s.open, c.crd.Name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+			return fmt.Errorf("give the CRD %s a conversion webhook: %w", c.crd.Name, err)
 		}
 	}
 	return nil

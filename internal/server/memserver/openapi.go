@@ -1,16 +1,22 @@
 package memserver
 
 import (
+	"bytes"
+	"encoding/json"
 	"net/http"
+	"time"
 
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apiextensions-apiserver/pkg/controller/openapi/builder"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
 	openapihandler "k8s.io/kube-openapi/pkg/handler"
 	"k8s.io/kube-openapi/pkg/handler3"
 	"k8s.io/kube-openapi/pkg/spec3"
 	"k8s.io/kube-openapi/pkg/validation/spec"
+	"k8s.io/utils/lru"
 
 	"github.com/ironpool-dev/ironpool/internal/server/builtin"
 )
@@ -37,11 +43,13 @@ func (s *Server) serveOpenAPI(w http.ResponseWriter, r *http.Request, at string)
 		if url != at {
 			continue
 		}
-		if document, err := s.openAPI(groupVersion); err != nil {
+		document, err := s.openAPI(groupVersion)
+		if err != nil {
 			Fail(w, r, err)
-		} else {
-			responsewriters.WriteRawJSON(http.StatusOK, document, w)
+			return
 		}
+		w.Header().Set("Content-Type", runtime.ContentTypeJSON)
+		http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(document))
 		return
 	}
 	if at == "/openapi/v3" {
@@ -55,20 +63,47 @@ func openAPIInfo() *spec.Info {
 	return &spec.Info{InfoProps: spec.InfoProps{Title: "Kubernetes", Version: serverVersion().GitVersion}}
 }
 
-func (s *Server) openAPI(groupVersion schema.GroupVersion) (*spec3.OpenAPI, error) {
+// keptDocuments is how many OpenAPI documents stay built. One takes as long to build as hundreds of other requests.
+const keptDocuments = 32
+
+var documentsByContent = lru.New(keptDocuments)
+
+// openAPI returns the document of one version of a group, as JSON. Every cluster with equal CRDs there shares it.
+func (s *Server) openAPI(groupVersion schema.GroupVersion) ([]byte, error) {
 	established, err := s.definitions.established()
 	if err != nil {
 		return nil, err
 	}
-	documents := []*spec3.OpenAPI{builtin.OpenAPI(groupVersion, openAPIInfo())}
-	for _, crd := range established {
-		if crd.Spec.Group == groupVersion.Group && apihelpers.HasServedCRDVersion(crd, groupVersion.Version) {
-			document, err := builder.BuildOpenAPIV3(crd, groupVersion.Version, builder.Options{IncludeSelectableFields: true})
-			if err != nil {
-				return nil, err
-			}
-			documents = append(documents, document)
+	var crds []*apiextensionsv1.CustomResourceDefinition
+	key := groupVersion.String()
+	for _, c := range established {
+		if c.crd.Spec.Group == groupVersion.Group && apihelpers.HasServedCRDVersion(c.crd, groupVersion.Version) {
+			crds, key = append(crds, c.crd), key+string(c.digest[:])
 		}
 	}
-	return builder.MergeSpecsV3(documents...)
+	if known, found := documentsByContent.Get(key); found {
+		return known.([]byte), nil
+	}
+	document, err := buildOpenAPI(groupVersion, crds)
+	if err != nil {
+		return nil, err
+	}
+	documentsByContent.Add(key, document)
+	return document, nil
+}
+
+func buildOpenAPI(groupVersion schema.GroupVersion, crds []*apiextensionsv1.CustomResourceDefinition) ([]byte, error) {
+	documents := []*spec3.OpenAPI{builtin.OpenAPI(groupVersion, openAPIInfo())}
+	for _, crd := range crds {
+		document, err := builder.BuildOpenAPIV3(crd, groupVersion.Version, builder.Options{IncludeSelectableFields: true})
+		if err != nil {
+			return nil, err
+		}
+		documents = append(documents, document)
+	}
+	merged, err := builder.MergeSpecsV3(documents...)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(merged)
 }
