@@ -107,13 +107,18 @@ func (s *Store) Get(key string) *Record {
 func (s *Store) All(resource schema.GroupResource) []*Record { return s.In(resource, "") }
 
 // In is All for one namespace.
-func (s *Store) In(resource schema.GroupResource, namespace string) (found []*Record) {
+func (s *Store) In(resource schema.GroupResource, namespace string) []*Record {
+	return s.Where(resource, namespace, func(*Record) bool { return true })
+}
+
+// Where is In for the records that are wanted. isWanted is called with the store locked, so it may not use the store.
+func (s *Store) Where(resource schema.GroupResource, namespace string, isWanted func(*Record) bool) (found []*Record) {
 	prefix := Key(resource, namespace, "") + "/"
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.records.AscendGreaterOrEqual(&Record{key: prefix}, func(record *Record) bool {
 		covered := strings.HasPrefix(record.key, prefix)
-		if covered {
+		if covered && isWanted(record) {
 			found = append(found, record)
 		}
 		return covered

@@ -78,20 +78,23 @@ func owned[T any, P interface {
 	if err != nil {
 		return nil, err
 	}
-	for _, record := range memstore.From(ctx).In(resource, o.GetNamespace()) {
-		controller := controllerOf(record)
-		if (controller != nil && controller.UID != o.GetUID()) || (controller == nil && (o.isDeleting() || record.Deleting)) {
-			continue
+	uid, adopts := o.GetUID(), !o.isDeleting()
+	mayOwn := func(record *memstore.Record) bool {
+		if controller := controllerOf(record); controller != nil {
+			return controller.UID == uid
 		}
+		return adopts && !record.Deleting
+	}
+	for _, record := range memstore.From(ctx).Where(resource, o.GetNamespace(), mayOwn) {
 		each := memstore.Read[T, P](record)
 		matches := selector.Matches(labels.Set(each.GetLabels()))
 		if matches {
 			found = append(found, each)
 		}
-		if matches == (controller != nil) {
+		if matches == (controllerOf(record) != nil) {
 			continue
 		}
-		owners := slices.DeleteFunc(each.GetOwnerReferences(), func(reference metav1.OwnerReference) bool { return reference.UID == o.GetUID() })
+		owners := slices.DeleteFunc(each.GetOwnerReferences(), func(reference metav1.OwnerReference) bool { return reference.UID == uid })
 		if matches {
 			owners = append(owners, o.references()...)
 		}

@@ -23,6 +23,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/klog/v2"
+	"k8s.io/utils/ptr"
 
 	"github.com/ironpool-dev/ironpool/internal/server/memserver"
 	"github.com/ironpool-dev/ironpool/internal/server/memstore"
@@ -140,11 +141,17 @@ func (r *runner) notice(change memstore.Change) {
 	}
 }
 
+// controllerOf allocates nothing, since each sync of a workload asks it of every pod of the namespace.
 func controllerOf(record *memstore.Record) *metav1.OwnerReference {
 	if record == nil {
 		return nil
 	}
-	return metav1.GetControllerOfNoCopy(&metav1.ObjectMeta{OwnerReferences: record.Owners})
+	for i, owner := range record.Owners {
+		if ptr.Deref(owner.Controller, false) {
+			return &record.Owners[i]
+		}
+	}
+	return nil
 }
 
 func (r *runner) work(ctx context.Context) {
