@@ -40,6 +40,8 @@ type Store struct {
 	pastBytes int
 	watchers  map[*watcher]struct{}
 	followers []func(Change)
+	// probe is what a lookup compares the records with. A new one each time would be most of the lookup's cost.
+	probe Record
 }
 
 // Change has no Old record for a create, and no Current one for a delete.
@@ -116,7 +118,8 @@ func (s *Store) Where(resource schema.GroupResource, namespace string, isWanted 
 	prefix := Key(resource, namespace, "") + "/"
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.records.AscendGreaterOrEqual(&Record{key: prefix}, func(record *Record) bool {
+	s.probe.key = prefix
+	s.records.AscendGreaterOrEqual(&s.probe, func(record *Record) bool {
 		covered := strings.HasPrefix(record.key, prefix)
 		if covered && isWanted(record) {
 			found = append(found, record)
@@ -167,7 +170,8 @@ func (s *Store) Atomically(ctx context.Context, dryRun bool, write func(context.
 }
 
 func (s *Store) get(key string) *Record {
-	found, _ := s.records.Get(&Record{key: key})
+	s.probe.key = key
+	found, _ := s.records.Get(&s.probe)
 	return found
 }
 
