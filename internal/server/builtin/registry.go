@@ -150,23 +150,14 @@ func edit[T runtime.Object](ctx context.Context, p part, name string, dryRun []s
 
 // Edit changes a stored object on the cluster's own behalf, in the store that ctx names. The kind's own rules hold,
 // but there is no admission, and managedFields stay as they are. That makes it several times cheaper than a request.
-func Edit[T runtime.Object](ctx context.Context, resource schema.GroupVersionResource, subresource, namespace, name string, change func(T) error) error {
-	storage, err := storeOf(resource, subresource)
+func Edit[T runtime.Object](ctx context.Context, resource schema.GroupVersionResource, namespace, name string, change func(T) error) error {
+	storage, err := storeOf(resource, "")
 	if err != nil {
 		return err
 	}
-	var target part
-	switch through := storage.(type) {
-	case part:
-		target = through
-	case bindings:
-		target = through.pods
-	default:
-		target = part{storage.(*registry.Store)}
-	}
 	ctx = request.WithRequestInfo(request.WithNamespace(ctx, namespace), &request.RequestInfo{
-		IsResourceRequest: true, Verb: "update", APIGroup: resource.Group, APIVersion: resource.Version, Resource: resource.Resource, Subresource: subresource,
+		IsResourceRequest: true, Verb: "update", APIGroup: resource.Group, APIVersion: resource.Version, Resource: resource.Resource,
 	})
-	_, err = edit(ctx, target, name, nil, change)
+	_, err = edit(ctx, part{storage.(*registry.Store)}, name, nil, change)
 	return err
 }

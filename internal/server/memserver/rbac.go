@@ -46,7 +46,7 @@ func (s *Server) aggregate() error {
 	defer s.aggregating.Unlock()
 	ctx := memstore.WithStore(context.Background(), s.store)
 	for _, role := range access.Aggregate(memstore.ReadAll[rbacv1.ClusterRole](s.store, access.ClusterRoles, "")) {
-		err := builtin.Edit(ctx, access.ClusterRoles.WithVersion("v1"), "", "", role.Name, func(stored *rbacv1.ClusterRole) error {
+		err := builtin.Edit(ctx, access.ClusterRoles.WithVersion("v1"), "", role.Name, func(stored *rbacv1.ClusterRole) error {
 			stored.Rules = role.Rules
 			return nil
 		})

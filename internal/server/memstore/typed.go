@@ -1,6 +1,8 @@
 package memstore
 
 import (
+	"bytes"
+	"context"
 	"strconv"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -13,6 +15,7 @@ import (
 type Stored[T any] interface {
 	*T
 	metav1.Object
+	Marshal() ([]byte, error)
 	Unmarshal(data []byte) error
 }
 
@@ -38,6 +41,30 @@ func Get[T any, P Stored[T]](store *Store, resource schema.GroupResource, namesp
 		return object, nil
 	}
 	return nil, apierrors.NewNotFound(resource, name)
+}
+
+// Rewrite changes a built-in object in the store that ctx names, past every rule of the server's. It is for the
+// statuses that the cluster itself writes, for which those rules would do nothing but check. change runs again if another write comes first.
+func Rewrite[T any, P Stored[T]](ctx context.Context, resource schema.GroupResource, namespace, name string, change func(P) error) error {
+	store, key := From(ctx), Key(resource, namespace, name)
+	for {
+		old := store.Get(key)
+		if old == nil {
+			return apierrors.NewNotFound(resource, name)
+		}
+		object := Read[T, P](old)
+		if err := change(object); err != nil {
+			return err
+		}
+		object.SetResourceVersion("")
+		data, err := object.Marshal()
+		if err != nil || bytes.Equal(data, old.Data) {
+			return err
+		}
+		if _, isStored := store.write(ctx, key, old, NewRecord(resource, object, data)); isStored {
+			return nil
+		}
+	}
 }
 
 // ReadAll returns the built-in objects of a namespace, or all of them if that is "".

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apiserver/pkg/admission"
 	resourcehelper "k8s.io/component-helpers/resource"
 
-	"github.com/ironpool-dev/ironpool/internal/server/builtin"
 	"github.com/ironpool-dev/ironpool/internal/server/memstore"
 )
 
@@ -39,7 +38,7 @@ func ChargeQuotas(ctx context.Context, attributes admission.Attributes) error {
 		return nil
 	}
 	for _, name := range charged {
-		if err := builtin.Edit(ctx, Quotas.WithVersion("v1"), "status", w.GetNamespace(), name, w.charge); err != nil {
+		if err := memstore.Rewrite(ctx, Quotas, w.GetNamespace(), name, w.charge); err != nil {
 			return err
 		}
 	}

@@ -217,7 +217,7 @@ func (r *runner) storeSets(ctx context.Context, d *rollout, stored []*appsv1.Rep
 		case i < 0:
 			_, err = client.Create(ctx, set, metav1.CreateOptions{})
 		case sizeOf(set) != sizeOf(stored[i]) || set.Spec.MinReadySeconds != stored[i].Spec.MinReadySeconds || !maps.Equal(set.Annotations, stored[i].Annotations):
-			err = edit(ctx, replicaSets, "", set, func(live *appsv1.ReplicaSet) { live.Spec, live.Annotations = set.Spec, set.Annotations })
+			err = edit(ctx, replicaSets, set, func(live *appsv1.ReplicaSet) { live.Spec, live.Annotations = set.Spec, set.Annotations })
 		}
 		if err != nil {
 			return err

@@ -93,7 +93,7 @@ func isTracked(pod *corev1.Pod) bool {
 
 func untrack(ctx context.Context, all ...*corev1.Pod) error {
 	for _, pod := range where(all, isTracked) {
-		err := edit(ctx, pods, "", pod, func(stored *corev1.Pod) {
+		err := edit(ctx, pods, pod, func(stored *corev1.Pod) {
 			stored.Finalizers = where(stored.Finalizers, func(name string) bool { return name != batchv1.JobTrackingFinalizer })
 		})
 		if err != nil && !apierrors.IsNotFound(err) {

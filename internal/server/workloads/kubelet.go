@@ -71,7 +71,7 @@ func (r *runner) syncPod(ctx context.Context, pod *corev1.Pod) error {
 		}
 		if current.next == nil {
 			// No first status is to come, which the node would be stored with.
-			return edit(ctx, pods, "binding", pod, func(stored *corev1.Pod) { stored.Spec.NodeName = cmp.Or(stored.Spec.NodeName, pod.Spec.NodeName) })
+			return editStatus(ctx, pods, pod, func(stored *corev1.Pod) { stored.Spec.NodeName = cmp.Or(stored.Spec.NodeName, pod.Spec.NodeName) })
 		}
 	}
 	if current.next == nil || !r.hasCome(current.due) {
@@ -84,14 +84,14 @@ func (r *runner) syncPod(ctx context.Context, pod *corev1.Pod) error {
 }
 
 func writePodStatus(ctx context.Context, pod *corev1.Pod) error {
-	return edit(ctx, pods, "binding", pod, func(stored *corev1.Pod) {
+	return editStatus(ctx, pods, pod, func(stored *corev1.Pod) {
 		stored.Spec.NodeName = cmp.Or(stored.Spec.NodeName, pod.Spec.NodeName)
 		// An eviction or a test may have added a condition since the pod was read.
 		others := where(stored.Status.Conditions, func(other corev1.PodCondition) bool {
 			return !slices.ContainsFunc(pod.Status.Conditions, func(own corev1.PodCondition) bool { return own.Type == other.Type })
 		})
-		stored.Status = *pod.Status.DeepCopy()
-		stored.Status.Conditions = append(stored.Status.Conditions, others...)
+		stored.Status = pod.Status
+		stored.Status.Conditions = slices.Concat(pod.Status.Conditions, others)
 	})
 }
 

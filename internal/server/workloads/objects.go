@@ -29,23 +29,33 @@ type object interface {
 	runtime.Object
 }
 
-// edit changes the stored form of an object, unless another has taken its name.
-func edit[P object](ctx context.Context, resource schema.GroupResource, subresource string, read P, change func(P)) error {
-	return builtin.Edit(ctx, resource.WithVersion("v1"), subresource, read.GetNamespace(), read.GetName(), func(stored P) error {
+// edit changes the spec or the metadata of an object as it is stored.
+func edit[P object](ctx context.Context, resource schema.GroupResource, read P, change func(P)) error {
+	return builtin.Edit(ctx, resource.WithVersion("v1"), read.GetNamespace(), read.GetName(), unlessReplaced(resource, read, change))
+}
+
+// editStatus is edit for a status, and for the node or the revision that is stored with one.
+func editStatus[T any, P memstore.Stored[T]](ctx context.Context, resource schema.GroupResource, read P, change func(P)) error {
+	return memstore.Rewrite(ctx, resource, read.GetNamespace(), read.GetName(), unlessReplaced(resource, read, change))
+}
+
+// unlessReplaced keeps a change from another object that has taken the name of the one that was read.
+func unlessReplaced[P metav1.Object](resource schema.GroupResource, read P, change func(P)) func(P) error {
+	return func(stored P) error {
 		if stored.GetUID() != read.GetUID() {
 			return apierrors.NewNotFound(resource, read.GetName())
 		}
 		change(stored)
 		return nil
-	})
+	}
 }
 
 // writeStatus stores a status that differs from the object's. statusOf points to that field.
-func writeStatus[P object, Status any](ctx context.Context, resource schema.GroupResource, read P, status Status, statusOf func(P) *Status) error {
+func writeStatus[T, Status any, P memstore.Stored[T]](ctx context.Context, resource schema.GroupResource, read P, status Status, statusOf func(P) *Status) error {
 	if equality.Semantic.DeepEqual(statusOf(read), &status) {
 		return nil
 	}
-	return edit(ctx, resource, "status", read, func(stored P) { *statusOf(stored) = status })
+	return editStatus(ctx, resource, read, func(stored P) { *statusOf(stored) = status })
 }
 
 func only(target metav1.Object) metav1.DeleteOptions {
@@ -99,7 +109,7 @@ func owned[T any, P interface {
 			owners = append(owners, o.references()...)
 		}
 		each.SetOwnerReferences(owners)
-		if err := edit(ctx, resource, "", each, func(stored P) { stored.SetOwnerReferences(owners) }); err != nil {
+		if err := edit(ctx, resource, each, func(stored P) { stored.SetOwnerReferences(owners) }); err != nil {
 			return nil, err
 		}
 	}

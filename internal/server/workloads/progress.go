@@ -50,7 +50,7 @@ func (r *runner) reportRollout(ctx context.Context, d *rollout) error {
 	if revision == d.Annotations[annotationRevision] && equality.Semantic.DeepEqual(&status, &d.Status) {
 		return nil
 	}
-	return edit(ctx, deployments, "status", d.Deployment, func(stored *appsv1.Deployment) {
+	return editStatus(ctx, deployments, d.Deployment, func(stored *appsv1.Deployment) {
 		if stored.Status = status; revision != "" {
 			metav1.SetMetaDataAnnotation(&stored.ObjectMeta, annotationRevision, revision)
 		}

@@ -45,7 +45,7 @@ func (r *runner) record(ctx context.Context, o owner, template *corev1.PodTempla
 	}
 	if i := slices.IndexFunc(all, func(each *appsv1.ControllerRevision) bool { return each.Name == name }); i >= 0 {
 		again := all[i]
-		return append(slices.Delete(all, i, i+1), again), edit(ctx, revisions, "", again, func(stored *appsv1.ControllerRevision) { stored.Revision = number })
+		return append(slices.Delete(all, i, i+1), again), edit(ctx, revisions, again, func(stored *appsv1.ControllerRevision) { stored.Revision = number })
 	}
 
 	var data revisionData

@@ -53,7 +53,7 @@ func (r *runner) schedule(ctx context.Context, pod *corev1.Pod) error {
 	}
 	if obstacle != "" {
 		r.unplaced.Insert(r.current)
-		return edit(ctx, pods, "status", pod, func(stored *corev1.Pod) {
+		return editStatus(ctx, pods, pod, func(stored *corev1.Pod) {
 			podstatus.SetCondition(stored, corev1.PodCondition{
 				Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable, Message: obstacle,
 			})
@@ -85,7 +85,7 @@ func (r *runner) awaitClaim(ctx context.Context, namespace, name, node string) (
 	case claim.Status.Phase == corev1.ClaimBound:
 		return "", nil
 	case claim.Annotations[annotationSelectedNode] == "":
-		err = edit(ctx, claims, "", claim, func(stored *corev1.PersistentVolumeClaim) {
+		err = edit(ctx, claims, claim, func(stored *corev1.PersistentVolumeClaim) {
 			metav1.SetMetaDataAnnotation(&stored.ObjectMeta, annotationSelectedNode, node)
 		})
 	}

@@ -178,7 +178,7 @@ func (r *runner) ownClaims(ctx context.Context, m members) error {
 				continue
 			}
 			claim := memstore.Read[corev1.PersistentVolumeClaim](record)
-			if err := edit(ctx, claims, "", claim, func(stored *corev1.PersistentVolumeClaim) { stored.OwnerReferences = owners }); err != nil {
+			if err := edit(ctx, claims, claim, func(stored *corev1.PersistentVolumeClaim) { stored.OwnerReferences = owners }); err != nil {
 				return err
 			}
 		}

@@ -32,13 +32,13 @@ func (r *runner) syncClaim(ctx context.Context, claim *corev1.PersistentVolumeCl
 		}
 		holder := &corev1.ObjectReference{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID}
 		if err := errors.Join(
-			edit(ctx, volumes, "", volume, func(stored *corev1.PersistentVolume) { stored.Spec.Capacity, stored.Spec.ClaimRef = capacity, holder }),
+			edit(ctx, volumes, volume, func(stored *corev1.PersistentVolume) { stored.Spec.Capacity, stored.Spec.ClaimRef = capacity, holder }),
 			setPhase(ctx, volume, corev1.VolumeBound),
 		); err != nil {
 			return err
 		}
 	}
-	return edit(ctx, claims, "status", claim, func(stored *corev1.PersistentVolumeClaim) {
+	return editStatus(ctx, claims, claim, func(stored *corev1.PersistentVolumeClaim) {
 		stored.Status.Phase, stored.Status.Capacity, stored.Status.AccessModes = corev1.ClaimBound, capacity, claim.Spec.AccessModes
 	})
 }
@@ -63,7 +63,7 @@ func (r *runner) provision(ctx context.Context, claim *corev1.PersistentVolumeCl
 	if err != nil && !apierrors.IsAlreadyExists(err) {
 		return err
 	}
-	return edit(ctx, claims, "", claim, func(stored *corev1.PersistentVolumeClaim) { stored.Spec.VolumeName = name })
+	return edit(ctx, claims, claim, func(stored *corev1.PersistentVolumeClaim) { stored.Spec.VolumeName = name })
 }
 
 // syncVolume reclaims a volume whose claim is gone.
@@ -82,5 +82,5 @@ func (r *runner) syncVolume(ctx context.Context, volume *corev1.PersistentVolume
 }
 
 func setPhase(ctx context.Context, volume *corev1.PersistentVolume, phase corev1.PersistentVolumePhase) error {
-	return edit(ctx, volumes, "status", volume, func(stored *corev1.PersistentVolume) { stored.Status.Phase = phase })
+	return editStatus(ctx, volumes, volume, func(stored *corev1.PersistentVolume) { stored.Status.Phase = phase })
 }

@@ -2,7 +2,7 @@
 // StatefulSets, DaemonSets and Jobs, the scheduler, the kubelets and a storage driver.
 //
 // One worker runs them all and reads the store, so none needs an informer or expectations. Objects are created and
-// deleted by requests, which admission sees. Statuses are written by builtin.Edit.
+// deleted by requests, which admission sees. Statuses go straight to the store.
 package workloads
 
 import (
