@@ -4,9 +4,11 @@ package fakecluster_test
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -127,9 +129,21 @@ func BenchmarkCostOfADeployment(b *testing.B) {
 	}
 	onFake := deploying(fakecluster.Start(b, fakecluster.Options{Workloads: true}).Config())
 	onFake(0)
-	fake := costOf(b, 40, ownCPU, onFake)
 	onServer := deploying(realWorkloads(b).Config)
 	onServer(0)
 	time.Sleep(5 * time.Second) // The servers finish starting.
-	reportRatio(b, "real", fake, costOf(b, 40, func(b *testing.B) float64 { return ownCPU(b) + childrensCPU(b) }, onServer))
+	// The sides take turns, so that a busy moment slows both.
+	const turns, deployments = 7, 20
+	var fakes, servers []cost
+	for range turns {
+		fakes = append(fakes, costOf(b, deployments, ownCPU, onFake))
+		servers = append(servers, costOf(b, deployments, func(b *testing.B) float64 { return ownCPU(b) + childrensCPU(b) }, onServer))
+		time.Sleep(time.Second) // The servers finish what is left, which is not counted.
+	}
+	reportRatio(b, "real", medianByCPU(fakes), medianByCPU(servers))
+}
+
+func medianByCPU(costs []cost) cost {
+	slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.cpu, b.cpu) })
+	return costs[len(costs)/2]
 }
