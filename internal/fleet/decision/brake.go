@@ -13,14 +13,15 @@ import (
 
 // brake keeps an undo from costing the nodes that it spares. Karpenter takes a moment to find that they have
 // not drifted after all. If the same edit lifts a budget or a limit, it could replace them in that moment.
-// So until their marks are gone, the NodePool is written with a budget of 0.
+// So until their marks have been gone for a while, the NodePool is written with a budget of 0.
 func (s situation) brake(decided *Decision) error {
 	if s.NodePool == nil {
 		return nil
 	}
 	next, live := decided.Next.Spec, s.NodePool.Spec
 	samePace := reflect.DeepEqual(next.Disruption.Budgets, live.Disruption.Budgets) && equality.Semantic.DeepEqual(next.Limits, live.Limits)
-	if samePace || !s.fleet.hasWronglyMarked(decided.Next) {
+	decided.HasWrongMarks = s.fleet.hasWronglyMarked(decided.Next)
+	if samePace || (!decided.HasWrongMarks && !s.HadWrongMarks) {
 		return nil
 	}
 	decided.braked = true

@@ -37,6 +37,8 @@ type Snapshot struct {
 	// Namespace is the controller's. It holds the ConfigMaps that pools name.
 	Namespace string
 	Inputs    Inputs
+	// HadWrongMarks says that a decision of a moment ago had HasWrongMarks, on which Karpenter may still act.
+	HadWrongMarks bool
 }
 
 // Inputs looks up the objects that a pool refers to. Which ones it needs shows only on the way, and the
@@ -75,6 +77,8 @@ type Decision struct {
 	Why Why
 	// Record is to be stored on the pool before the NodePool is written.
 	Record Record
+	// HasWrongMarks says that Karpenter still has a claim marked as drifted, though it fits Next.
+	HasWrongMarks bool
 
 	// askedStream is the stream that new nodes must run, or "" if any will do.
 	askedStream string

@@ -178,7 +178,10 @@ func TestAnUndoThatLiftsABudgetWaitsForKarpenter(t *testing.T) {
 		w.sync()
 		require.Equal(t, "0", w.NodePool.Spec.Disruption.Budgets[0].Nodes)
 	}
-	w.Claims[0].Status.Conditions = nil
+	w.Claims[0].Status.Conditions, w.HadWrongMarks = nil, true
+	require.False(t, w.sync().HasWrongMarks)
+	require.Equal(t, "0", w.NodePool.Spec.Disruption.Budgets[0].Nodes)
+	w.HadWrongMarks = false
 	w.sync()
 	require.Equal(t, "100%", w.NodePool.Spec.Disruption.Budgets[0].Nodes)
 }

@@ -52,16 +52,17 @@ type reconciler struct {
 	dynamic  dynamic.Interface
 	metadata metadata.Interface
 
-	pools     cache.TypedSharedIndexInformer[*karpenterv1beta1.OpenshiftNodePool]
-	nodePools cache.TypedSharedIndexInformer[*karpv1.NodePool]
-	claims    cache.TypedSharedIndexInformer[*karpv1.NodeClaim]
-	inputs    *inputs
-	tokens    *tokens
-	classes   *classes
-	boot      bootSources
-	region    string
-	suspects  suspects
-	idle      idlePools
+	pools      cache.TypedSharedIndexInformer[*karpenterv1beta1.OpenshiftNodePool]
+	nodePools  cache.TypedSharedIndexInformer[*karpv1.NodePool]
+	claims     cache.TypedSharedIndexInformer[*karpv1.NodeClaim]
+	inputs     *inputs
+	tokens     *tokens
+	classes    *classes
+	boot       bootSources
+	region     string
+	suspects   suspects
+	idle       idlePools
+	wrongMarks wrongMarks
 }
 
 func (o Options) run(ctx context.Context, env controller.Env) error {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,6 +13,7 @@ import (
 
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/fleet/decision"
+	"github.com/ironpool-dev/ironpool/internal/fleet/drift"
 	"github.com/ironpool-dev/ironpool/internal/testing/controlplane"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
 	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
@@ -46,6 +48,23 @@ func TestASlipCostsNoNode(t *testing.T) {
 	removeImages()
 	c.replacesNodes(p, func() { annotate(karpenterv1beta1.AnnotationBootImages, `"cluster"`) })
 	c.awaitImage(p, rhel(10, 1))
+}
+
+// Karpenter collects the marked claims before it reads the budgets, so a budget that returns as a mark goes can cost that node.
+func TestABudgetReturnsOnlyAWhileAfterAnUndo(t *testing.T) {
+	t.Parallel()
+	c, p := onOpenShift(t, simulate.KarpenterOptions{}), "p"
+	c.start(Options{NoAdmissionPolicy: true})
+	c.create(controlplane.StaticPool(p, 1))
+	nodes := c.awaitNodes(p, 1)
+	c.patch(p, `{"spec":{"disruption":{"budgets":[{"nodes":"0"}]},"template":{"spec":{"expireAfter":"100h"}}}}`)
+	testenv.Eventually(t, func() error { return testenv.Want(drift.IsMarked(&c.claims(p)[0]), true) })
+
+	undone := time.Now()
+	c.patch(p, `{"spec":{"disruption":{"budgets":[{"nodes":"100%"}]},"template":{"spec":{"expireAfter":"720h"}}}}`)
+	testenv.Eventually(t, func() error { return testenv.Want(c.nodePool(p).Spec.Disruption.Budgets[0].Nodes, "100%") })
+	require.GreaterOrEqual(t, time.Since(undone), 5*time.Second)
+	require.Equal(t, nodes, c.awaitSettled(p))
 }
 
 func TestARestoreCostsNoNode(t *testing.T) {

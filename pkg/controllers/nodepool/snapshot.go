@@ -28,6 +28,8 @@ func (r *reconciler) snapshot(ctx context.Context, pool *karpenterv1beta1.Opensh
 		Release:   r.inputs.release(),
 		Namespace: r.Namespace,
 		Inputs:    lookups{ctx: ctx, r: r, isNew: live == nil},
+
+		HadWrongMarks: r.wrongMarks.areRecent(pool.Name),
 	}, errors.Join(claimsErr, nodesErr)
 }
 

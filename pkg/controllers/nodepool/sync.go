@@ -23,12 +23,14 @@ import (
 // sync gathers what is known of a pool, decides, writes, and reports in the pool's status.
 func (r *reconciler) sync(ctx context.Context, poolName string) error {
 	pool, fault, err := r.readPool(ctx, poolName)
-	if pool == nil {
+	if pool == nil || pool.DeletionTimestamp != nil {
 		r.idle.forget(poolName)
+		r.wrongMarks.forget(poolName)
+	}
+	if pool == nil {
 		return err // A NodePool with no pool is not ours to touch.
 	}
 	if pool.DeletionTimestamp != nil {
-		r.idle.forget(poolName)
 		return r.finalize(ctx, pool)
 	}
 
@@ -81,6 +83,9 @@ func (r *reconciler) render(ctx context.Context, pool *karpenterv1beta1.Openshif
 
 	if outcome.Decision, err = decision.Decide(snapshot); err != nil || outcome.Blocked != nil {
 		return outcome, err
+	}
+	if after := r.wrongMarks.note(pool.Name, outcome.HasWrongMarks); after > 0 {
+		r.queue.AddAfter(pool.Name, after)
 	}
 
 	if err := r.prepare(ctx, &outcome); err != nil {
