@@ -28,7 +28,9 @@ func TestFulfilment(t *testing.T) {
 		f.run("invalid orders", testInvalidOrders, "east", "west")
 		f.run("refused hubs", testRefusedHubs)
 		f.run("what is on the hub already", testExistingObjects, "east")
-		f.run("killed after every write", testKilled, "east", "west")
+		if isWorthTheTime(schema) {
+			f.run("killed after every write", testKilled, "east", "west")
+		}
 		f.run("backup and restore", testRestore, "east", "west")
 		f.run("held edits", testHeldEdits, "east")
 		f.run("a restored hub", testRestoredHub, "east")
@@ -46,10 +48,18 @@ func TestFulfilment(t *testing.T) {
 	})
 }
 
+// isWorthTheTime is for the long tests in which a hub's schema plays no part. make test-real runs them on each all the same.
+func isWorthTheTime(schema testplane.HubSchema) bool {
+	return schema.Name == testplane.OurHub.Name || testplane.AllReal()
+}
+
 // This has a fleet of its own, since it mostly waits for the controller's timeouts.
 func TestAStalledHub(t *testing.T) {
 	t.Parallel()
 	testplane.EachHubSchema(t, func(t *testing.T, schema testplane.HubSchema) {
+		if !isWorthTheTime(schema) {
+			t.Skip("make test-real runs this")
+		}
 		newFleet(t, testplane.Start, schema, schema).run("60 orders", testStalledHub, "east")
 	})
 }

@@ -1,3 +1,5 @@
+//go:build !realserver
+
 package shake_test
 
 import (
