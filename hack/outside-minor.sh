@@ -12,14 +12,8 @@ export GOPROXY=file://$checkout/dist,$(go env GOPROXY) GONOSUMDB=$module
 
 # The same version is built again from each commit, so it may stay neither in the module cache nor in Go's index of that.
 export GODEBUG=goindex=0
-forget() {
-  local cache
-  cache=$(go env GOMODCACHE)
-  if [[ -d $cache/$module@$1 ]]; then chmod -R u+w "$cache/$module@$1"; fi
-  rm -rf "$cache/$module@$1" "$cache/cache/download/$module/@v/$1".*
-}
-trap 'forget "$1"; rm -rf "$scratch"' EXIT
-forget "$1"
+trap '"$checkout/hack/forget.sh"; rm -rf "$scratch"' EXIT
+hack/forget.sh
 
 cd "$scratch"
 printf 'package operator\n\nimport _ "sigs.k8s.io/controller-runtime"\n' >operator.go

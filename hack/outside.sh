@@ -8,9 +8,8 @@ module=$(go list -m)
 commit=$(git rev-parse HEAD)
 zipped=${VERSION:?run make test-outside}
 proxy=$(go env GOPROXY)
-downloads=$(go env GOMODCACHE)/cache/download
 scratch=$(mktemp -d)
-trap 'GOMODCACHE=$scratch/modules go clean -modcache; rm -rf "$scratch"' EXIT
+trap '"$checkout/hack/forget.sh"; rm -rf "$scratch"' EXIT
 export KUBEBUILDER_ASSETS=${KUBEBUILDER_ASSETS:-$BIN}
 
 quietly() { "$@" 2>&1 | { grep -v '^go: downloading' || true; }; }
@@ -30,8 +29,9 @@ finish() {
 }
 
 try() {
-  # A module cache of its own keeps this unreleased version out of the user's.
-  export GOMODCACHE=$scratch/modules
+  # The same version is built again from each commit, so it may stay neither in the module cache nor in Go's index of that.
+  export GODEBUG=goindex=0
+  "$checkout/hack/forget.sh"
   begin "$1"
   quietly go get "$module@$2"
   quietly go install "$module/cmd/ironpool@$2"
@@ -45,11 +45,11 @@ try() {
   finish
 )
 (
-  export GOPROXY=file://$downloads,$proxy GOPRIVATE=$module
+  export GOPRIVATE=$module
   export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=url.file://$checkout.insteadOf GIT_CONFIG_VALUE_0=https://$module
   try git "$commit"
 )
 (
-  export GOPROXY=file://$checkout/dist,file://$downloads,$proxy GONOSUMDB=$module
+  export GOPROXY=file://$checkout/dist,$proxy GONOSUMDB=$module
   try zip "$zipped"
 )
