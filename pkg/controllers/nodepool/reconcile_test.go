@@ -173,6 +173,8 @@ func TestRefusalAndRepair(t *testing.T) {
 	require.True(t, apierrors.IsNotFound(err), "%v", err)
 	c.patch(p, `{"spec":{"replicas":2}}`) // a verdict on this is from after the NodePool went
 	c.awaitCondition(p, "Ready", "False", karpenterv1beta1.ReasonDeleting, "")
+	// The controller may have given the claim an owner, and this server has no garbage collector to act on that.
+	require.NoError(t, c.kc.NodeClaims().Delete(c.ctx, "last", metav1.DeleteOptions{}))
 	testenv.Must(c.kc.NodeClaims().Patch(c.ctx, "last", types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{}))(t)
 	c.awaitGone(p)
 }
