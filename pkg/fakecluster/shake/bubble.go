@@ -51,6 +51,8 @@ func (s *stall) String() string {
 
 // inBubble plays the run. One that stalls cannot be stopped from outside, and is left behind.
 func (r *run) inBubble() (*stall, error) {
+	r.turn.enter()
+	defer r.turn.leave()
 	ended := make(chan error, 1)
 	go func() {
 		var err error
@@ -73,6 +75,9 @@ func (r *run) inBubble() (*stall, error) {
 		case err := <-ended:
 			return nil, err
 		case <-ticker.C:
+		}
+		if r.turn.isWaiting.Load() {
+			continue
 		}
 		if stuck := r.stallAfter(r.pulse.ticks.Add(1) - r.pulse.lastBeat.Load()); stuck != nil {
 			return stuck, nil
@@ -121,6 +126,7 @@ func ownBubble() string {
 func (r *run) beat(ctx context.Context) {
 	stirredAt, slowSleeps, slowTicks := time.Now(), 0, int64(0)
 	for {
+		r.turn.giveWay()
 		began := r.pulse.ticks.Load()
 		r.pulse.lastBeat.Store(began)
 		select {

@@ -156,8 +156,13 @@ func (c *controller) start(alive context.Context, snapshot int64) {
 			c.run.panicked(cause)
 		}
 	}()
+	c.run.turn.change(shared, alone)
+	starting, hasStarted := context.WithTimeout(alive, longestStart)
+	defer hasStarted()
+	context.AfterFunc(starting, func() { c.run.turn.change(alone, shared) })
+
 	config := rest.CopyConfig(c.config)
-	config.Transport = &process{controller: c, isDead: alive.Err, snapshot: snapshot}
+	config.Transport = &process{controller: c, isDead: alive.Err, hasStarted: hasStarted, snapshot: snapshot}
 	if err := c.run.scenario.Controller(alive, config); alive.Err() == nil && c.run.name == none {
 		c.run.abort(cmp.Or(c.run.denial(), returnedEarly(err)))
 	}

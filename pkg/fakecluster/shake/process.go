@@ -27,6 +27,8 @@ const (
 type process struct {
 	*controller
 	isDead func() error
+	// hasStarted is told of each request, and lets the other runs go on.
+	hasStarted func()
 	// snapshot, unless it is 0, is the revision that each first list is answered from. listed has those that have been.
 	snapshot int64
 	listed   sync.Map
@@ -52,6 +54,7 @@ func (p *process) RoundTrip(request *http.Request) (*http.Response, error) {
 	if !asked.IsResourceRequest || isRoutine(schema.GroupResource{Group: asked.APIGroup, Resource: asked.Resource}) {
 		return transport.RoundTrip(request)
 	}
+	p.hasStarted()
 	p.run.pulse.stir()
 	p.countRequest(request)
 	if asked.Verb == "list" || asked.Verb == "watch" {

@@ -59,6 +59,7 @@ type run struct {
 	outcome
 	hasLatency bool
 	pulse      pulse
+	turn       turn
 	// delayed counts the requests whose reply is waiting out its latency.
 	delayed atomic.Int32
 

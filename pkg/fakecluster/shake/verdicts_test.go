@@ -7,8 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
+	goruntime "runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -251,6 +254,34 @@ func TestARequestUnderALockStopsNothing(t *testing.T) {
 	scenario.Cluster.Objects, scenario.Only = []runtime.Object{newSite("a"), newSite("b"), newSite("c")}, "restart"
 	shake.Test(t, scenario)
 }
+
+// A controller that follows sample-controller writes to client-go's scheme as it starts, and every client reads that.
+func TestNoRunMakesARequestWhileAnotherStarts(t *testing.T) {
+	defer goruntime.GOMAXPROCS(goruntime.GOMAXPROCS(4))
+	var starting, overlaps atomic.Int32
+	scenario := lifeOfASite("")
+	run := scenario.Controller
+	scenario.Controller = func(ctx context.Context, config *rest.Config) error {
+		starting.Add(1)
+		for range 2000 {
+			goruntime.Gosched()
+		}
+		starting.Add(-1)
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+			return roundTripper(func(request *http.Request) (*http.Response, error) {
+				overlaps.Add(starting.Load())
+				return next.RoundTrip(request)
+			})
+		})
+		return run(ctx, config)
+	}
+	shake.Test(t, scenario)
+	require.Zero(t, overlaps.Load())
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
 
 func TestManyDifferentReadsAreNoHotLoopButManyOfOneAre(t *testing.T) {
 	for reads, want := range map[int]int{3001: 0, 1: 1} {
