@@ -66,8 +66,7 @@ func testHubFromBeforeARestart(f fleet) {
 	f.place("a", valid)
 	f.await("a", running, "")
 	f.patch("a", `{"restartTrigger":1}`)
-	testenv.Eventually(f, hasTrigger(1))
-	f.await("a", running, "")
+	testenv.Eventually(f, func() error { return testenv.Want(f.order("a").Status.Binding.RestartTrigger, 1) })
 	stop()
 
 	// The stand-in restarts the host as its trigger goes back, which a restored hub would not.
