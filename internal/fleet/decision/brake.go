@@ -30,6 +30,9 @@ func (s situation) brake(decided *Decision) error {
 
 // hasWronglyMarked says whether Karpenter has marked a claim as differing from its NodePool, though it fits next.
 func (f Fleet) hasWronglyMarked(next *karpv1.NodePool) bool {
+	if !slices.ContainsFunc(f.claims, drift.IsMarked) {
+		return false // Every sync asks this, and most need not hash the template for it.
+	}
 	hash, judge := next.Hash(), drift.Against(next)
 	return slices.ContainsFunc(f.claims, func(claim *karpv1.NodeClaim) bool {
 		isMarked := claim.DeletionTimestamp == nil && drift.IsMarked(claim) && !drift.IsMarkedForItsClass(claim)
