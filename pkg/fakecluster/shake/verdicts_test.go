@@ -267,21 +267,15 @@ func TestNoRunMakesARequestWhileAnotherStarts(t *testing.T) {
 			goruntime.Gosched()
 		}
 		starting.Add(-1)
-		config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-			return roundTripper(func(request *http.Request) (*http.Response, error) {
-				overlaps.Add(starting.Load())
-				return next.RoundTrip(request)
-			})
+		testenv.Intercept(config, func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+			overlaps.Add(starting.Load())
+			return next.RoundTrip(request)
 		})
 		return run(ctx, config)
 	}
 	shake.Test(t, scenario)
 	require.Zero(t, overlaps.Load())
 }
-
-type roundTripper func(*http.Request) (*http.Response, error)
-
-func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
 
 func TestManyDifferentReadsAreNoHotLoopButManyOfOneAre(t *testing.T) {
 	for reads, want := range map[int]int{3001: 0, 1: 1} {
