@@ -11,6 +11,8 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/fleet/drift"
 )
 
+const brakeBudget = "0"
+
 // brake keeps an undo from costing the nodes that it spares. Karpenter takes a moment to find that they have
 // not drifted after all. If the same edit lifts a budget or a limit, it could replace them in that moment.
 // So until their marks have been gone for a while, the NodePool is written with a budget of 0.
@@ -25,7 +27,12 @@ func (s situation) brake(decided *Decision) error {
 		return nil
 	}
 	decided.braked = true
-	return unstructured.SetNestedSlice(decided.NodePool.Object, []any{map[string]any{"nodes": "0"}}, "spec", "disruption", "budgets")
+	return unstructured.SetNestedSlice(decided.NodePool.Object, []any{map[string]any{"nodes": brakeBudget}}, "spec", "disruption", "budgets")
+}
+
+// MayBeBraked says whether a NodePool has the brake's budget. A pool may also ask for that itself.
+func MayBeBraked(nodePool *karpv1.NodePool) bool {
+	return reflect.DeepEqual(nodePool.Spec.Disruption.Budgets, []karpv1.Budget{{Nodes: brakeBudget}})
 }
 
 // hasWronglyMarked says whether Karpenter has marked a claim as differing from its NodePool, though it fits next.

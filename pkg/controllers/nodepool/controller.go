@@ -119,6 +119,7 @@ func (o Options) run(ctx context.Context, env controller.Env) error {
 	if err := controller.Start(ctx, &running, r.pools, r.nodePools, r.claims); err != nil {
 		return err
 	}
+	r.recallWrongMarks()
 	if err := guard(ctx, &running, env.Kube, !o.NoAdmissionPolicy); err != nil {
 		return err
 	}

@@ -57,14 +57,43 @@ func TestABudgetReturnsOnlyAWhileAfterAnUndo(t *testing.T) {
 	c.start(Options{NoAdmissionPolicy: true})
 	c.create(controlplane.StaticPool(p, 1))
 	nodes := c.awaitNodes(p, 1)
-	c.patch(p, `{"spec":{"disruption":{"budgets":[{"nodes":"0"}]},"template":{"spec":{"expireAfter":"100h"}}}}`)
-	testenv.Eventually(t, func() error { return testenv.Want(drift.IsMarked(&c.claims(p)[0]), true) })
 
-	undone := time.Now()
-	c.patch(p, `{"spec":{"disruption":{"budgets":[{"nodes":"100%"}]},"template":{"spec":{"expireAfter":"720h"}}}}`)
-	testenv.Eventually(t, func() error { return testenv.Want(c.nodePool(p).Spec.Disruption.Budgets[0].Nodes, "100%") })
+	undone := c.markAndUndo(p)
+	c.awaitBudget(p, "100%")
 	require.GreaterOrEqual(t, time.Since(undone), 5*time.Second)
 	require.Equal(t, nodes, c.awaitSettled(p))
+}
+
+// A new controller cannot know when the marks went, so it waits the whole while.
+func TestARestartDoesNotHurryABudgetBack(t *testing.T) {
+	t.Parallel()
+	c, p := onOpenShift(t, simulate.KarpenterOptions{}), "p"
+	options := Options{NoAdmissionPolicy: true}
+	stop := c.start(options)
+	c.create(controlplane.StaticPool(p, 1))
+	nodes := c.awaitNodes(p, 1)
+	c.markAndUndo(p)
+	testenv.Eventually(t, func() error { return testenv.Want(drift.IsMarked(&c.claims(p)[0]), false) })
+	stop()
+
+	restarted := time.Now()
+	c.start(options)
+	c.awaitBudget(p, "100%")
+	require.GreaterOrEqual(t, time.Since(restarted), 5*time.Second)
+	require.Equal(t, nodes, c.awaitSettled(p))
+}
+
+// markAndUndo has Karpenter mark the pool's one claim under a budget of 0, and then takes the edit back and lifts the budget at once.
+func (c cluster) markAndUndo(poolName string) (undone time.Time) {
+	c.patch(poolName, `{"spec":{"disruption":{"budgets":[{"nodes":"0"}]},"template":{"spec":{"expireAfter":"100h"}}}}`)
+	testenv.Eventually(c, func() error { return testenv.Want(drift.IsMarked(&c.claims(poolName)[0]), true) })
+	undone = time.Now()
+	c.patch(poolName, `{"spec":{"disruption":{"budgets":[{"nodes":"100%"}]},"template":{"spec":{"expireAfter":"720h"}}}}`)
+	return undone
+}
+
+func (c cluster) awaitBudget(poolName, nodes string) {
+	testenv.Eventually(c, func() error { return testenv.Want(c.nodePool(poolName).Spec.Disruption.Budgets[0].Nodes, nodes) })
 }
 
 func TestARestoreCostsNoNode(t *testing.T) {

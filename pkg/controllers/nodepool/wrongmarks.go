@@ -3,6 +3,10 @@ package nodepool
 import (
 	"sync"
 	"time"
+
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/ironpool-dev/ironpool/internal/fleet/decision"
 )
 
 // markGrace is how long Karpenter may still act on a mark that is gone. In each round of disruption it first
@@ -14,6 +18,16 @@ const markGrace = 5 * time.Second
 type wrongMarks struct{ goneSince sync.Map }
 
 func (w *wrongMarks) forget(poolName string) { w.goneSince.Delete(poolName) }
+
+// recallWrongMarks starts the grace anew for each NodePool that an earlier controller left braked,
+// since nothing that is stored says when the marks went.
+func (r *reconciler) recallWrongMarks() {
+	for _, cached := range r.nodePools.GetStore().List() {
+		if nodePool := cached.(*karpv1.NodePool); decision.MayBeBraked(nodePool) {
+			r.wrongMarks.note(nodePool.Name, true)
+		}
+	}
+}
 
 // areRecent says whether a pool had such marks when it was last looked at, or within the grace.
 func (w *wrongMarks) areRecent(poolName string) bool {
