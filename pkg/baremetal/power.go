@@ -12,6 +12,7 @@ import (
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/sdk/await"
 	"github.com/ironpool-dev/ironpool/internal/sdk/hostrules"
 )
 
@@ -43,7 +44,7 @@ func setRunStrategy(
 	options metav1.PatchOptions,
 ) (*osacv1alpha1.BareMetalInstance, error) {
 	var instance *osacv1alpha1.BareMetalInstance
-	err := hostrules.RetryStale(func() error {
+	err := await.RetryStale(func() error {
 		change, err := powerChange(ctx, reader(instances, name), strategy, patienceFor(instances, options))
 		if err == nil {
 			instance, err = patch(ctx, instances, name, change, options)

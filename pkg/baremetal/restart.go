@@ -9,6 +9,7 @@ import (
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
 	osacclient "github.com/ironpool-dev/ironpool/clientset/versioned/typed/osac/v1alpha1"
+	"github.com/ironpool-dev/ironpool/internal/sdk/await"
 	"github.com/ironpool-dev/ironpool/internal/sdk/hostrules"
 )
 
@@ -22,7 +23,7 @@ func Restart(
 	options metav1.PatchOptions,
 ) (instance *osacv1alpha1.BareMetalInstance, err error) {
 	hub := patienceFor(instances, options)
-	err = hostrules.RetryStale(func() error {
+	err = await.RetryStale(func() error {
 		live, err := instances.Get(ctx, name, metav1.GetOptions{})
 		if err == nil && live.Spec.RunStrategy != osacv1alpha1.RunStrategyHalted {
 			live, err = hub.AwaitRecorded(ctx, reader(instances, name), live)

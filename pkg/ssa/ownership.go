@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/csaupgrade"
 
-	"github.com/ironpool-dev/ironpool/internal/sdk/hostrules"
+	"github.com/ironpool-dev/ironpool/internal/sdk/await"
 )
 
 // MoveOwnership gives the apply manager named to the fields that the managers from got by Create, Update
@@ -19,7 +19,7 @@ import (
 func (c *Client) MoveOwnership(ctx context.Context, object *unstructured.Unstructured, to string, from ...string) error {
 	client, _, err := c.locate(ctx, object)
 	if err == nil {
-		err = hostrules.RetryStale(func() error {
+		err = await.RetryStale(func() error {
 			live, err := client.Get(ctx, object.GetName(), metav1.GetOptions{})
 			if err != nil {
 				return err

@@ -1,4 +1,4 @@
-// Package await waits for objects and APIs, through short outages of the server.
+// Package await waits for objects and APIs, through short outages of the server, and repeats a write that came too late.
 package await
 
 import (

@@ -6,8 +6,6 @@ import (
 	"sync"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/klog/v2"
 
@@ -67,17 +65,3 @@ func Unrecorded(instance *osacv1alpha1.BareMetalInstance) string {
 
 // Reader returns an instance as the server has it now.
 type Reader func(context.Context) (*osacv1alpha1.BareMetalInstance, error)
-
-// RetryStale repeats a read and write that another writer came between.
-// It does not use client-go's retry.OnError, which in 0.36 returns nil for an error that wraps a context's.
-func RetryStale(readAndWrite func() error) error {
-	backoff := wait.Backoff{Steps: 30, Duration: 2 * time.Millisecond, Factor: 1.15, Jitter: 1}
-	for {
-		err := readAndWrite()
-		isStale := apierrors.IsConflict(err) && !apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict)
-		if !isStale || backoff.Steps <= 1 {
-			return err
-		}
-		time.Sleep(backoff.Step())
-	}
-}

@@ -15,6 +15,7 @@ import (
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	osacac "github.com/ironpool-dev/ironpool/applyconfiguration/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
+	"github.com/ironpool-dev/ironpool/internal/sdk/await"
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 	"github.com/ironpool-dev/ironpool/internal/sdk/gotype"
 	"github.com/ironpool-dev/ironpool/internal/sdk/hostrules"
@@ -124,7 +125,7 @@ func (w Write) applyInstance(ctx context.Context, request Request) (err error) {
 	if a.asked.ResourceVersion != nil {
 		return a.try(ctx) // That is the caller's own precondition.
 	}
-	return hostrules.RetryStale(func() error { return a.try(ctx) })
+	return await.RetryStale(func() error { return a.try(ctx) })
 }
 
 func (a instanceApply) try(ctx context.Context) error {

@@ -21,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
+	"github.com/ironpool-dev/ironpool/internal/sdk/await"
 	"github.com/ironpool-dev/ironpool/internal/sdk/hostrules"
 	"github.com/ironpool-dev/ironpool/internal/sdk/threeway"
 )
@@ -139,7 +140,7 @@ func (w Write) PatchTyped(ctx context.Context, name string, example runtime.Obje
 	if resourceVersionOf(asked) != "" {
 		return try() // That is the caller's own precondition.
 	}
-	return hostrules.RetryStale(try)
+	return await.RetryStale(try)
 }
 
 // patchOfEdit returns a merge patch that the server takes only if it still has stored, or the version that the caller's names.
