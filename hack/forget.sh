@@ -1,13 +1,15 @@
 #!/usr/bin/env bash
-# Removes every version of this module from Go's module cache, which would take an unreleased one for final.
+# Removes one version of this module from Go's module cache, which would take an unreleased one for final.
+#
+#   forget.sh VERSION
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+version=${1:?name the version to forget}
 module=$(go list -m)
 cache=$(go env GOMODCACHE)
-shopt -s nullglob
-for version in "$cache/$module"@*; do
-  chmod -R u+w "$version"
-  rm -rf "$version"
-done
-rm -rf "${cache:?}/cache/download/$module"
+if [[ -d $cache/$module@$version ]]; then
+  chmod -R u+w "$cache/$module@$version"
+  rm -rf "${cache:?}/$module@$version"
+fi
+rm -f "$cache/cache/download/$module/@v/$version".{info,lock,mod,zip,ziphash}

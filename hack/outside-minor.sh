@@ -5,6 +5,7 @@ set -euo pipefail
 : "${BIN:?run make test-minor}"
 
 checkout=$PWD
+version=${1:?name the version in dist/}
 module=$(go list -m)
 scratch=$(mktemp -d)
 export KUBEBUILDER_ASSETS=${KUBEBUILDER_ASSETS:-$BIN}
@@ -12,8 +13,8 @@ export GOPROXY=file://$checkout/dist,$(go env GOPROXY) GONOSUMDB=$module
 
 # The same version is built again from each commit, so it may stay neither in the module cache nor in Go's index of that.
 export GODEBUG=goindex=0
-trap '"$checkout/hack/forget.sh"; rm -rf "$scratch"' EXIT
-hack/forget.sh
+trap '"$checkout/hack/forget.sh" "$version"; rm -rf "$scratch"' EXIT
+hack/forget.sh "$version"
 
 cd "$scratch"
 printf 'package operator\n\nimport _ "sigs.k8s.io/controller-runtime"\n' >operator.go
@@ -25,7 +26,7 @@ versions | sort >before
 
 cp "$checkout"/hack/testdata/k8s-minor/* .
 cp -R "$checkout"/examples/{controller-runtime,reconciler} .
-go get "$module@$1"
+go get "$module@$version"
 go mod tidy
 # A module that go.mod does not name gives the build no package. A few of those move once the fakes link gRPC.
 named() { awk '{print $1 " "}' go.mod | grep -v '^ *$'; }

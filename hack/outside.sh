@@ -9,7 +9,7 @@ commit=$(git rev-parse HEAD)
 zipped=${VERSION:?run make test-outside}
 proxy=$(go env GOPROXY)
 scratch=$(mktemp -d)
-trap '"$checkout/hack/forget.sh"; rm -rf "$scratch"' EXIT
+trap '"$checkout/hack/forget.sh" "$zipped"; rm -rf "$scratch"' EXIT
 export KUBEBUILDER_ASSETS=${KUBEBUILDER_ASSETS:-$BIN}
 
 quietly() { "$@" 2>&1 | { grep -v '^go: downloading' || true; }; }
@@ -29,9 +29,6 @@ finish() {
 }
 
 try() {
-  # The same version is built again from each commit, so it may stay neither in the module cache nor in Go's index of that.
-  export GODEBUG=goindex=0
-  "$checkout/hack/forget.sh"
   begin "$1"
   quietly go get "$module@$2"
   quietly go install "$module/cmd/ironpool@$2"
@@ -48,8 +45,12 @@ try() {
   export GOPRIVATE=$module
   export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=url.file://$checkout.insteadOf GIT_CONFIG_VALUE_0=https://$module
   try git "$commit"
+  "$checkout/hack/forget.sh" "$(go list -m -f '{{.Version}}' "$module")"
 )
 (
   export GOPROXY=file://$checkout/dist,$proxy GONOSUMDB=$module
+  # The same version is built again from each commit, so it may stay neither in the module cache nor in Go's index of that.
+  export GODEBUG=goindex=0
+  "$checkout/hack/forget.sh" "$zipped"
   try zip "$zipped"
 )
