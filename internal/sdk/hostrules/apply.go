@@ -48,7 +48,7 @@ func ForApply(live *osacv1alpha1.BareMetalInstance, asked *osacac.BareMetalInsta
 
 	safe.Spec = cmp.Or(safe.Spec, osacac.BareMetalInstanceSpec())
 	a := applying{live: live, spec: safe.Spec, owners: owners}
-	if err := errors.Join(a.keepAllocation(), a.keepParameters()); err != nil {
+	if err := errors.Join(a.keepAllocation(), a.keepChoice(), a.keepParameters()); err != nil {
 		return Apply{}, err
 	}
 	setPrimary(a.spec.NetworkAttachments, live.Spec.NetworkAttachments)

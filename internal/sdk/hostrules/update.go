@@ -58,6 +58,9 @@ func ForUpdate(live, asked *osacv1alpha1.BareMetalInstance) (safe *osacv1alpha1.
 			return nil, err
 		}
 	}
+	if err := keepChoice(spec, &stored); err != nil {
+		return nil, err
+	}
 	if spec.TemplateParameters != stored.TemplateParameters {
 		if spec.TemplateParameters, err = StableParameters(spec.TemplateParameters, stored.TemplateParameters); err != nil {
 			return nil, err

@@ -142,7 +142,7 @@ func (a instanceApply) try(ctx context.Context) error {
 			return err
 		}
 	}
-	request, err := a.requestFor(safe)
+	request, err := a.requestFor(live, safe)
 	if err != nil {
 		return err
 	}
@@ -154,12 +154,15 @@ func (a instanceApply) try(ctx context.Context) error {
 	return err
 }
 
-func (a instanceApply) requestFor(safe hostrules.Apply) (Request, error) {
+func (a instanceApply) requestFor(live *osacv1alpha1.BareMetalInstance, safe hostrules.Apply) (Request, error) {
 	request := a.given
 	content, err := carry(a.whole, a.asked, safe.Config)
-	if err == nil {
-		request.Body, err = json.Marshal(content)
+	if err != nil {
+		return request, err
 	}
+	spec, _ := content["spec"].(threeway.Object)
+	hostrules.KeepEmptyLabels(live, spec)
+	request.Body, err = json.Marshal(content)
 	return request, err
 }
 
@@ -173,7 +176,7 @@ func (a instanceApply) readWhenCalm(ctx context.Context) (*osacv1alpha1.BareMeta
 	if err != nil {
 		return nil, a.refuse(a.given.Name, err)
 	}
-	dryRun, err := a.requestFor(safe)
+	dryRun, err := a.requestFor(live, safe)
 	if err != nil {
 		return nil, err
 	}

@@ -21,14 +21,16 @@ type instance struct {
 		Selector struct {
 			HostSelector map[string]string `json:"hostSelector"`
 		} `json:"selector"`
-		ExternalHostID     string       `json:"externalHostID"`
-		ExternalHostName   string       `json:"externalHostName"`
-		HostClass          string       `json:"hostClass"`
-		TemplateID         string       `json:"templateID"`
-		TemplateParameters string       `json:"templateParameters"`
-		RunStrategy        string       `json:"runStrategy"`
-		RestartTrigger     int64        `json:"restartTrigger"`
-		NetworkAttachments []attachment `json:"networkAttachments"`
+		InventoryLabels    map[string]string `json:"inventorylabels"`
+		PersistentLabels   map[string]string `json:"inventorypersistentlabels"`
+		ExternalHostID     string            `json:"externalHostID"`
+		ExternalHostName   string            `json:"externalHostName"`
+		HostClass          string            `json:"hostClass"`
+		TemplateID         string            `json:"templateID"`
+		TemplateParameters string            `json:"templateParameters"`
+		RunStrategy        string            `json:"runStrategy"`
+		RestartTrigger     int64             `json:"restartTrigger"`
+		NetworkAttachments []attachment      `json:"networkAttachments"`
 	} `json:"spec"`
 	Status struct {
 		Phase                string             `json:"phase,omitempty"`
@@ -162,7 +164,10 @@ func (p *pass) allocate() {
 
 // provisioned takes the provisioning one step further, and says whether there was none left.
 func (p *pass) provisioned() bool {
-	inputs := fmt.Appendf(nil, "%d %q", p.options.Revision, []string{p.Spec.ExternalHostID, p.Spec.TemplateID, p.Spec.TemplateParameters})
+	// The operator hashes these as JSON, in which empty labels differ from none, and an empty selector does not.
+	inputs := fmt.Appendf(nil, "%d %q %q %#v", p.options.Revision,
+		[]string{p.Spec.ExternalHostID, p.Spec.ExternalHostName, p.Spec.HostClass, p.Spec.TemplateID, p.Spec.TemplateParameters},
+		p.Spec.Selector.HostSelector, []map[string]string{p.Spec.InventoryLabels, p.Spec.PersistentLabels})
 	p.Status.DesiredConfigVersion = fmt.Sprintf("%.8x", sha256.Sum256(inputs))
 	jobs := p.jobs()
 	if len(*jobs) == 0 {
