@@ -5,7 +5,10 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
@@ -66,4 +69,49 @@ func TestKarpentersKindsAreSafeThroughBothDoors(t *testing.T) {
 		require.Equal(t, time.Hour, *stored().Spec.Template.Spec.ExpireAfter.Duration)
 		require.Equal(t, labelled.Spec.Disruption.Budgets, stored().Spec.Disruption.Budgets)
 	}
+}
+
+// The JSON of Karpenter's type, from which such a patch is made, lacks an empty list and an edit of a duration.
+func TestAMergePatchOfANodePoolHasTheWholeEdit(t *testing.T) {
+	c := testenv.Must(operator.NewClient(fakecluster.Start(t, fakecluster.Options{CRDs: simulate.KarpenterCRDs()}).Config(), client.Options{}))(t)
+	created := func(name string) *karpv1.NodePool {
+		require.NoError(t, c.Create(t.Context(), testenv.Decode[unstructured.Unstructured](t, `{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: `+name+`},
+			spec: {disruption: {consolidateAfter: 1h, budgets: [{nodes: "0", reasons: []}, {nodes: "5"}]},
+			template: {spec: {expireAfter: 10h, requirements: [], nodeClassRef: {group: g, kind: K, name: c}}}}}`)))
+		read := &karpv1.NodePool{}
+		require.NoError(t, c.Get(t.Context(), client.ObjectKey{Name: name}, read))
+		return read
+	}
+	for name, edit := range map[string]func(*karpv1.NodePoolSpec){
+		"weight":       func(spec *karpv1.NodePoolSpec) { spec.Weight = new(int32(1)) },
+		"other-budget": func(spec *karpv1.NodePoolSpec) { spec.Disruption.Budgets[1].Nodes = "6" },
+		"no-budgets":   func(spec *karpv1.NodePoolSpec) { spec.Disruption.Budgets = []karpv1.Budget{} },
+		"all-reasons":  func(spec *karpv1.NodePoolSpec) { spec.Disruption.Budgets[0].Reasons = nil },
+		"never":        func(spec *karpv1.NodePoolSpec) { spec.Disruption.ConsolidateAfter.Duration = nil },
+		"longer":       func(spec *karpv1.NodePoolSpec) { spec.Template.Spec.ExpireAfter.Duration = new(1000 * time.Hour) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			old := created(name)
+			want, stored := old.DeepCopy(), &karpv1.NodePool{}
+			edit(&want.Spec)
+			require.NoError(t, c.Patch(t.Context(), want.DeepCopy(), client.MergeFrom(old)))
+			require.NoError(t, c.Get(t.Context(), client.ObjectKey{Name: name}, stored))
+			require.Equal(t, want.Spec.Disruption.Budgets, stored.Spec.Disruption.Budgets)
+			require.Equal(t, want.Spec.Disruption.ConsolidateAfter.Duration, stored.Spec.Disruption.ConsolidateAfter.Duration)
+			require.Equal(t, want.Spec.Template.Spec.ExpireAfter.Duration, stored.Spec.Template.Spec.ExpireAfter.Duration)
+		})
+	}
+
+	// Another writer's edit of the budgets is not undone by a patch of a label from an older copy.
+	labelAfter := func(name, budgets string) (*karpv1.NodePool, error) {
+		old := created(name)
+		others := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"disruption":{"budgets":`+budgets+`}}}`))
+		require.NoError(t, c.Patch(t.Context(), old.DeepCopy(), others))
+		labelled := old.DeepCopy()
+		labelled.Labels = map[string]string{"a": "b"}
+		return labelled, c.Patch(t.Context(), labelled, client.MergeFrom(old))
+	}
+	require.Equal(t, []karpv1.Budget{{Nodes: "7"}}, testenv.Must(labelAfter("stale", `[{"nodes":"7"}]`))(t).Spec.Disruption.Budgets)
+	_, err := labelAfter("ambiguous", `[{"nodes":"0"},{"nodes":"5"}]`)
+	require.True(t, apierrors.IsConflict(err), "%v", err)
 }

@@ -68,7 +68,7 @@ func mendKarpenters(object runtime.Object, content threeway.Object) {
 	}
 
 	budgets := member(root, "Spec.Disruption.Budgets")
-	disruption, name := parentOf(content, "spec.disruption.budgets")
+	disruption, name := parentOf(content, budgetsPath)
 	if disruption == nil || budgets.Kind() != reflect.Slice {
 		return
 	}

@@ -67,7 +67,7 @@ func (w Write) Create(ctx context.Context, object runtime.Object) error {
 		return err
 	}
 	delete(content, "status")
-	if w.resource().GroupResource() == nodePools {
+	if w.isNodePool() {
 		if err := checkNewNodePool(object); err != nil {
 			return w.refuse(nameOf(content), err)
 		}
@@ -112,7 +112,7 @@ func (w Write) Update(ctx context.Context, object runtime.Object) error {
 	return w.sendObject(ctx, request, merged)
 }
 
-// PatchTyped sends a merge patch that was made from typed objects like example. Such a patch has the whole of each
+// PatchTyped sends a merge patch that was made from typed objects, of which example is the edited one. Such a patch has the whole of each
 // list that it changes, as the type sees it. So it is applied to the type's view, and the result is carried over as an edit.
 func (w Write) PatchTyped(ctx context.Context, name string, example runtime.Object, patch []byte) error {
 	request := Request{Method: http.MethodPatch, Name: name, PatchType: types.MergePatchType, Body: patch}
@@ -120,7 +120,7 @@ func (w Write) PatchTyped(ctx context.Context, name string, example runtime.Obje
 	if err != nil {
 		return w.refuse(name, err)
 	}
-	if asked["spec"] == nil && asked["status"] == nil && !w.isInstance() {
+	if asked["spec"] == nil && asked["status"] == nil && !w.isInstance() && !w.isNodePool() {
 		return w.send(ctx, request)
 	}
 	try := func() error {
@@ -160,6 +160,11 @@ func (w Write) patchOfEdit(ctx context.Context, stored *storedObject, example ru
 	edited, err := threeway.Decode(editedJSON)
 	if err != nil {
 		return nil, err
+	}
+	if w.isNodePool() {
+		if err := w.mendPatched(edited, patch, example); err != nil {
+			return nil, err
+		}
 	}
 	merged, err := w.merge(ctx, stored, example, seen, edited)
 	if err != nil {
