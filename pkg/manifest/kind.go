@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/ironpool-dev/ironpool/internal/kinds"
 )
 
@@ -29,6 +31,23 @@ func checkKind(document Document) *Error {
 			return document.ErrorAt("kind", fmt.Errorf("write %s", kind.Kind))
 		}
 		if written.Group == kind.Group && isNearMiss(written.Kind, kind.Kind) {
+			return document.ErrorAt("kind", fmt.Errorf("%s has no %s: write %s", kind.Group, written.Kind, kind.Kind))
+		}
+	}
+	return checkKarpentersKind(document)
+}
+
+// checkKarpentersKind does the same for Karpenter's NodePool and the AWS provider's class. Other projects have a NodePool too.
+func checkKarpentersKind(document Document) *Error {
+	written := document.Object.GroupVersionKind()
+	if project, _, _ := strings.Cut(written.Group, "."); !isWithinSlips(project, "karpenter", 2) {
+		return nil
+	}
+	for _, kind := range []schema.GroupKind{{Group: "karpenter.sh", Kind: "NodePool"}, {Group: "karpenter.k8s.aws", Kind: "EC2NodeClass"}} {
+		if written.Group != kind.Group && strings.EqualFold(written.Kind, kind.Kind) {
+			return document.ErrorAt("apiVersion", fmt.Errorf("%s has no %s: write %s/v1", written.Group, kind.Kind, kind.Group))
+		}
+		if written.Group == kind.Group && written.Kind != kind.Kind && isNearMiss(written.Kind, kind.Kind) {
 			return document.ErrorAt("kind", fmt.Errorf("%s has no %s: write %s", kind.Group, written.Kind, kind.Kind))
 		}
 	}
