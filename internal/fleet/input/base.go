@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
 )
@@ -23,6 +26,8 @@ type Base struct {
 	IsInGit bool
 	// paths are those of the input that git had too.
 	paths []string
+	// inGit are the documents of the input as it is that are in git's files, and not for instance in ignored ones.
+	inGit []manifest.Document
 }
 
 // Explains says whether a fault of the input is only that the change has removed a path, or all that was in it.
@@ -46,7 +51,7 @@ func (s Source) ReadBase(ctx context.Context, given []string, now []manifest.Doc
 func (s Source) readBase(ctx context.Context, given []string, now []manifest.Document) (Base, error) {
 	checkout := s.checkout()
 	if len(given) > 0 {
-		return s.readGiven(ctx, checkout, given)
+		return s.readGiven(ctx, checkout, given, now)
 	}
 	if checkout == "" {
 		return Base{}, nil
@@ -55,15 +60,30 @@ func (s Source) readBase(ctx context.Context, given []string, now []manifest.Doc
 	if err != nil {
 		return Base{}, err
 	}
-	base, err := s.readCommit(ctx, checkout, commit)
-	if err != nil || !isOnDefault || !haveSameObjects(base.Documents, now) {
-		return base, err
+	base, err := s.readCommit(ctx, checkout, commit, now)
+	if err != nil {
+		return Base{}, err
+	}
+	if !isOnDefault {
+		s.sayBase(commit, "where this branch left the default branch")
+		return base, nil
+	}
+	if !haveSameObjects(base.Documents, base.inGit) {
+		s.sayBase(commit, "which is HEAD, since the manifests have uncommitted edits")
+		return base, nil
 	}
 	// Nothing is uncommitted, so the change is the last commit.
 	if commit, err = checkout.parent(ctx); err != nil {
 		return Base{}, err
 	}
-	return s.readCommit(ctx, checkout, commit)
+	s.sayBase(commit, "the commit before HEAD")
+	return s.readCommit(ctx, checkout, commit, now)
+}
+
+func (s Source) sayBase(commit, why string) {
+	if commit != "" {
+		s.Notice.Say("the base is %.8s, %s", commit, why)
+	}
 }
 
 func (s Source) paths() []string { return slices.Concat(s.Files, s.Kustomizations) }
@@ -78,11 +98,14 @@ func (s Source) checkout() repository {
 	return ""
 }
 
+// haveSameObjects ignores their order, which depends on how each folder is named to the command.
 func haveSameObjects(a, b []manifest.Document) bool {
+	byName := func(x, y manifest.Document) int { return strings.Compare(Describe(x.Object), Describe(y.Object)) }
+	a, b = slices.SortedStableFunc(slices.Values(a), byName), slices.SortedStableFunc(slices.Values(b), byName)
 	return slices.EqualFunc(a, b, func(x, y manifest.Document) bool { return reflect.DeepEqual(x.Object, y.Object) })
 }
 
-func (s Source) readGiven(ctx context.Context, checkout repository, given []string) (_ Base, err error) {
+func (s Source) readGiven(ctx context.Context, checkout repository, given []string, now []manifest.Document) (_ Base, err error) {
 	commit := ""
 	if len(given) == 1 && checkout != "" && !filepath.IsAbs(given[0]) && !strings.HasPrefix(given[0], ".") {
 		if commit, err = checkout.commit(ctx, given[0]); err != nil {
@@ -94,7 +117,7 @@ func (s Source) readGiven(ctx context.Context, checkout repository, given []stri
 	case commit != "" && missing == nil:
 		return Base{}, fmt.Errorf("%q is both a path and a revision: write ./%[1]s or %[1]s~0", given[0])
 	case commit != "":
-		return s.readCommit(ctx, checkout, commit)
+		return s.readCommit(ctx, checkout, commit, now)
 	case missing != nil && checkout != "":
 		return Base{}, fmt.Errorf("%q is neither a path nor a revision that this clone has: mend the name, or fetch it", given[0])
 	case missing != nil && given[0] != "-":
@@ -116,7 +139,7 @@ func (s Source) readGiven(ctx context.Context, checkout repository, given []stri
 }
 
 // readCommit reads the source's paths as a commit has them. The commit "" has none.
-func (s Source) readCommit(ctx context.Context, checkout repository, commit string) (base Base, err error) {
+func (s Source) readCommit(ctx context.Context, checkout repository, commit string, now []manifest.Document) (base Base, err error) {
 	if commit == "" {
 		return Base{IsInGit: true}, nil
 	}
@@ -125,8 +148,10 @@ func (s Source) readCommit(ctx context.Context, checkout repository, commit stri
 		return Base{}, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
-	root, err := checkout.export(ctx, commit, scratch)
-	if err != nil {
+	root := filepath.Join(realPath(scratch), "tree")
+	lacking, exportErr := checkout.export(ctx, commit, root, filepath.Join(scratch, "index"))
+	gits, filesErr := checkout.files(ctx)
+	if err := errors.Join(exportErr, filesErr, s.checkSubmodules(checkout, lacking)); err != nil {
 		return Base{}, err
 	}
 	inCommit := func(path string) string { return root + strings.TrimPrefix(realPath(path), string(checkout)) }
@@ -140,9 +165,52 @@ func (s Source) readCommit(ctx context.Context, checkout repository, commit stri
 			base.paths, former.Files = append(base.paths, path), append(former.Files, inCommit(path))
 		}
 	}
-	base.IsInGit, base.IsWhole = true, len(base.paths) == len(s.paths()) && len(s.Objects) == 0
+	base.inGit = comingFrom(now, gits.Has)
+	base.IsInGit, base.IsWhole = true, len(base.paths) == len(s.paths()) && len(base.inGit) == len(now)
 	base.Documents, err = former.readFormer(ctx, strings.NewReplacer(root+"/", commit[:8]+":"))
+	// A link may lead out of the commit, to a file as it is now.
+	base.Documents = comingFrom(base.Documents, func(file string) bool { return isWithin(file, root) })
 	return base, err
+}
+
+// checkSubmodules fails if the input has one of some submodules whose former files cannot be had.
+func (s Source) checkSubmodules(checkout repository, lacking []string) error {
+	for _, submodule := range slices.Sorted(slices.Values(lacking)) {
+		if slices.ContainsFunc(s.paths(), func(path string) bool { return path != "-" && isWithin(submodule, realPath(path)) }) {
+			return fmt.Errorf("the submodule %s has changed, and this clone lacks its former commit: fetch its history, or give --base a path",
+				strings.TrimPrefix(submodule, string(checkout)+"/"))
+		}
+	}
+	return nil
+}
+
+func isWithin(path, folder string) bool { return strings.HasPrefix(path+"/", folder+"/") }
+
+// comingFrom returns the documents whose file, or whose kustomization's, is wanted by its real path.
+func comingFrom(documents []manifest.Document, isWanted func(file string) bool) (kept []manifest.Document) {
+	verdicts := map[string]bool{}
+	for _, document := range documents {
+		origin := cmp.Or(BuildOf(document), document.File)
+		if _, isKnown := verdicts[origin]; !isKnown {
+			verdicts[origin] = slices.ContainsFunc(filesOf(origin), isWanted)
+		}
+		if verdicts[origin] {
+			kept = append(kept, document)
+		}
+	}
+	return kept
+}
+
+// filesOf returns the real path of a file, or each that the kustomization of a build may have.
+func filesOf(origin string) (paths []string) {
+	folder, isBuilt := strings.CutPrefix(origin, buildPrefix)
+	if !isBuilt {
+		return []string{realPath(origin)}
+	}
+	for _, name := range konfig.RecognizedKustomizationFileNames() {
+		paths = append(paths, filepath.Join(realPath(folder), name))
+	}
+	return paths
 }
 
 // readFormer fails only on a fault that may hide an object. Any other is what the change may be there to mend.

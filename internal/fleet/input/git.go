@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // repository is a checkout, by the real path of its root.
@@ -104,13 +106,65 @@ func (r repository) parent(ctx context.Context) (string, error) {
 	return "", err
 }
 
-// export writes a commit's files below an empty folder, and returns their root. It takes them all, since a kustomization
-// may reach anywhere. It uses an index of its own, and not git archive, which leaves out what is marked export-ignore.
-func (r repository) export(ctx context.Context, commit, folder string) (root string, err error) {
-	root, index := filepath.Join(folder, "tree"), []string{"GIT_INDEX_FILE=" + filepath.Join(folder, "index")}
-	if _, err := r.git(ctx, index, "read-tree", "--no-sparse-checkout", commit); err != nil {
-		return "", err
+// export writes a commit's files below root, with those of its submodules. It takes them all, since a kustomization may reach
+// anywhere. It uses the file index in place of the checkout's own, and not git archive, which leaves out what is marked export-ignore.
+// It returns the paths of the submodules that have changed since that commit, and whose files of then this clone lacks.
+func (r repository) export(ctx context.Context, commit, root, index string) (lacking []string, err error) {
+	environment := []string{"GIT_INDEX_FILE=" + index}
+	if _, err := r.git(ctx, environment, "read-tree", "--no-sparse-checkout", commit); err != nil {
+		return nil, err
 	}
-	_, err = r.git(ctx, index, "checkout-index", "--all", "--prefix="+root+"/")
-	return root, err
+	_, writeErr := r.git(ctx, environment, "checkout-index", "--all", "--prefix="+root+"/")
+	former, formerErr := r.submodules(ctx, commit)
+	if err := errors.Join(writeErr, formerErr); err != nil || len(former) == 0 {
+		return nil, err
+	}
+	current, err := r.submodules(ctx, "HEAD")
+	if err != nil {
+		return nil, err
+	}
+	for path, pinned := range former {
+		submodule, found := repository(filepath.Join(string(r), path)), ""
+		if repositoryOf(string(submodule)) == submodule {
+			if found, err = submodule.commit(ctx, pinned); err != nil {
+				return nil, err
+			}
+		}
+		if found == "" {
+			if current[path] != pinned {
+				lacking = append(lacking, string(submodule))
+			}
+			continue
+		}
+		below, err := submodule.export(ctx, pinned, filepath.Join(root, path), index)
+		if err != nil {
+			return nil, err
+		}
+		lacking = append(lacking, below...)
+	}
+	return lacking, nil
+}
+
+// submodules returns the commit of each that a commit has, by its path.
+func (r repository) submodules(ctx context.Context, commit string) (map[string]string, error) {
+	entries, err := r.git(ctx, nil, "ls-tree", "-r", "-z", commit)
+	pinned := map[string]string{}
+	for entry := range strings.SplitSeq(entries, "\x00") {
+		if rest, isSubmodule := strings.CutPrefix(entry, "160000 commit "); isSubmodule {
+			id, path, _ := strings.Cut(rest, "\t")
+			pinned[path] = id
+		}
+	}
+	return pinned, err
+}
+
+// files returns the real paths of those that git tracks, or would on 'git add'.
+func (r repository) files(ctx context.Context) (sets.Set[string], error) {
+	tracked, trackedErr := r.git(ctx, nil, "ls-files", "-z", "--cached", "--recurse-submodules")
+	added, addedErr := r.git(ctx, nil, "ls-files", "-z", "--others", "--exclude-standard")
+	paths := sets.New[string]()
+	for path := range strings.SplitSeq(tracked+added, "\x00") {
+		paths.Insert(filepath.Join(string(r), path))
+	}
+	return paths, errors.Join(trackedErr, addedErr)
 }
