@@ -121,6 +121,57 @@ func TestAKustomizationIsBuiltOnBothSides(t *testing.T) {
 	}
 }
 
+func TestFilesThatGitDoesNotHave(t *testing.T) {
+	c := newCheckout(t, map[string]string{"a.yaml": pool("a", ""), "b.yaml": pool("b", ""), ".gitignore": "rendered*"})
+	c.write(map[string]string{"rendered.yaml": pool("rendered", "")})
+	require.Contains(t, c.offline(3), "--allow pool/rendered")
+	c.write(map[string]string{"rendered.yaml": "", "rendered/kustomization.yaml": "resources: [r.yaml]", "rendered/r.yaml": pool("built", "")})
+	require.Contains(t, c.offline(3), "--allow pool/built")
+
+	c.git("checkout", "-q", "main")
+	c.commit(map[string]string{"b.yaml": ""})
+	require.Contains(t, c.offline(3), "removes every node of b,", "an ignored file is no uncommitted edit")
+}
+
+func TestASubmoduleHasABaseToo(t *testing.T) {
+	shared := newCheckout(t, map[string]string{"a.yaml": pool("a", ""), "b.yaml": pool("b", "")})
+	c := newCheckout(t, map[string]string{"own.yaml": pool("own", "")})
+	c.git("checkout", "-q", "main")
+	c.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", shared.root, "fleet/shared")
+	c.commit(nil)
+	c.git("checkout", "-qb", "bump")
+	require.NotContains(t, c.offline(0), "created")
+
+	checkout{t, filepath.Join(c.fleet(), "shared")}.commit(map[string]string{"b.yaml": ""})
+	c.commit(nil)
+	require.Contains(t, c.offline(3), "removes every node of b,")
+	c.git("submodule", "deinit", "--force", "--all")
+	require.Contains(t, c.offline(1), "the submodule fleet/shared has changed")
+	c.offline(0, "--base", "HEAD")
+}
+
+func TestTheOrderOfTheInputIsNoEdit(t *testing.T) {
+	c := newCheckout(t, map[string]string{
+		"x/kustomization.yaml": "resources: [a.yaml]", "x/a.yaml": pool("a", "") + pool("b", ""),
+		"y/kustomization.yaml": "resources: [c.yaml]", "y/c.yaml": pool("c", ""),
+	})
+	c.git("checkout", "-q", "main")
+	c.commit(map[string]string{"x/a.yaml": pool("a", "")})
+	_, stderr := call(t, 3, "", "plan", "--offline", "-f", filepath.Join(c.fleet(), "x"), "-k", filepath.Join(c.fleet(), "y"))
+	require.Contains(t, stderr, "the commit before HEAD")
+}
+
+func TestAClassHasNoNamespaceOffline(t *testing.T) {
+	class := func(userData string) string {
+		return "{apiVersion: karpenter.k8s.aws/v1, kind: EC2NodeClass, metadata: {name: c}, spec: {userData: " + userData + "}}"
+	}
+	c := newCheckout(t, map[string]string{"kustomization.yaml": "resources: [c.yaml]", "c.yaml": class("old") + "\n---\n" + nodePool("name: p", "")})
+	c.write(map[string]string{"kustomization.yaml": "{namespace: karpenter, resources: [c.yaml]}"})
+	c.offline(0)
+	c.write(map[string]string{"c.yaml": class("new") + "\n---\n" + nodePool("name: p", "")})
+	require.Contains(t, c.offline(3), "spec.userData")
+}
+
 func TestWithNoKubeconfigPlanNamesOffline(t *testing.T) {
 	t.Setenv("KUBECONFIG", filepath.Join(t.TempDir(), "none"))
 	_, stderr := call(t, 1, pool("a", ""), "plan", "-f", "-")

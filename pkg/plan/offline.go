@@ -18,7 +18,6 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/fleet/input"
 	"github.com/ironpool-dev/ironpool/internal/fleet/lint"
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
-	"github.com/ironpool-dev/ironpool/internal/sdk/marks"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
 
@@ -31,6 +30,12 @@ type comparison struct {
 func compareWithBase(ctx context.Context, in admitted) ([]*step, error) {
 	if !in.base.IsWhole && !in.base.IsInGit {
 		return nil, errors.New("an offline plan compares the files with their base, and these are not in git: give --base")
+	}
+	for _, document := range in.base.Documents {
+		dropNamespace(document.Object)
+	}
+	for _, object := range slices.Concat(in.objects, in.faulty, in.defaulted) {
+		dropNamespace(object)
 	}
 	formers, err := lint.Check(ctx, in.base.Documents, lint.Options{MayBeStored: true})
 	if err != nil {
@@ -56,12 +61,16 @@ func compareWithBase(ctx context.Context, in admitted) ([]*step, error) {
 	}
 	markRecreated(c.steps)
 	for _, s := range c.steps {
-		if kind := s.key().kind; input.IsClass(kind) || slices.Contains([]schema.GroupKind{nodePoolKind, namespaceKind, definitionKind}, kind) {
-			s.Namespace = "" // With no server to ask, it was given one.
-		}
 		s.fail(c.judge(s))
 	}
 	return c.steps, nil
+}
+
+// dropNamespace is for the kinds that have none. With no server to ask, each object was given one, and kustomize may give it another.
+func dropNamespace(object *unstructured.Unstructured) {
+	if kind := keyOf(object).kind; input.IsClass(kind) || slices.Contains([]schema.GroupKind{nodePoolKind, namespaceKind, definitionKind}, kind) {
+		object.SetNamespace("")
+	}
 }
 
 func byKey(objects []*unstructured.Unstructured) map[objectKey]*unstructured.Unstructured {
@@ -199,7 +208,7 @@ func (s *step) names(key objectKey) bool {
 		return slices.ContainsFunc(config, func(entry any) bool { return reflect.DeepEqual(entry, fields{"name": key.name}) })
 	default:
 		class, _, _ := unstructured.NestedStringMap(spec, "template", "spec", "nodeClassRef")
-		return class["name"] == key.name && marks.KarpentersClass(schema.GroupKind{Group: class["group"], Kind: class["kind"]}) == marks.KarpentersClass(key.kind)
+		return isSameClass(objectKey{kind: schema.GroupKind{Group: class["group"], Kind: class["kind"]}, name: class["name"]}, key)
 	}
 }
 

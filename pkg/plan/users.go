@@ -23,6 +23,8 @@ type user struct {
 	pool     *karpenterv1beta1.OpenshiftNodePool
 	// class is the one that the user's file names.
 	class objectKey
+	// isMoved says that the plan gives it another class.
+	isMoved bool
 }
 
 func (u user) name() string { return "pool/" + u.nodePool.Name }
@@ -71,7 +73,8 @@ func (p *planner) listUsers(context.Context) (users []user, err error) {
 			if err != nil {
 				return nil, err
 			}
-			if u.class = classOf(next); u.pool != nil {
+			u.isMoved, u.class = u.class != classOf(next), classOf(next)
+			if u.pool != nil {
 				u.pool = next
 			}
 		}
@@ -85,22 +88,37 @@ func classOf(pool *karpenterv1beta1.OpenshiftNodePool) objectKey {
 	return objectKey{kind: schema.GroupKind{Group: class.Group, Kind: class.Kind}, name: class.Name}
 }
 
-// usersOfClass takes one of HyperShift's classes and the provider's that is rendered from it for the same.
-func (p *planner) usersOfClass(class objectKey) ([]user, error) {
+// isSameClass takes one of HyperShift's classes and the provider's that is rendered from it for the same.
+func isSameClass(a, b objectKey) bool {
+	return a.name == b.name && marks.KarpentersClass(a.kind) == marks.KarpentersClass(b.kind)
+}
+
+// usersOfClass also returns a pool that names another class, but whose NodePool has not followed, as when the pool is invalid.
+func (p *planner) usersOfClass(class objectKey) (found []user, err error) {
 	users, err := p.users()
-	return slices.DeleteFunc(slices.Clone(users), func(u user) bool {
-		return u.class.name != class.name || marks.KarpentersClass(u.class.kind) != marks.KarpentersClass(class.kind)
-	}), err
+	for _, u := range users {
+		live := u.nodePool.Spec.Template.Spec.NodeClassRef
+		isStillOnIt := isSameClass(objectKey{kind: live.GroupKind(), name: live.Name}, class) ||
+			(u.pool != nil && class.kind == classKind && decision.DerivedStream(u.ec2Class(), class.name) != "")
+		if isSameClass(u.class, class) {
+			found = append(found, u)
+		} else if isStillOnIt && !u.isMoved {
+			u.class = class
+			found = append(found, u)
+		}
+	}
+	return found, err
 }
 
 // usersOfConfigMap returns the pools that name it as their config, or whose derived classes get their images from it.
+// A key with no namespace stands for any.
 func (p *planner) usersOfConfigMap(key objectKey) ([]user, error) {
 	users, err := p.users()
 	named := karpenterv1beta1.ConfigMapReference{Name: key.name}
 	users = slices.DeleteFunc(slices.Clone(users), func(u user) bool {
 		return u.pool == nil || (!slices.Contains(u.pool.Spec.Config, named) && (key.name != decision.BootImagesName || !u.isDerived()))
 	})
-	if err != nil || len(users) == 0 || (key.name == decision.BootImagesName && key.namespace == decision.BootImagesNamespace) {
+	if err != nil || len(users) == 0 || key.namespace == metav1.NamespaceAll || (key.name == decision.BootImagesName && key.namespace == decision.BootImagesNamespace) {
 		return users, err
 	}
 	found, err := p.settings()
