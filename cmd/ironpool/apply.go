@@ -40,7 +40,7 @@ func (a *app) applyCommand() *cobra.Command {
   ironpool apply -f pools/ --wait --timeout 10m`,
 	}
 	f := &applyFlags{changeFlags: a.addChangeFlags(command), output: addFormat(command, "")}
-	f.addGateFlags(command)
+	f.addGateFlags(command, "an object whose hosts may be wiped, such as instance/db")
 	command.Flags().BoolFunc("dry-run", "store nothing, and show the fields that would change", f.setDryRun)
 	command.Flags().BoolVar(&f.wait, "wait", false, "wait until pools are Ready, and instances, host pools and orders are as they ask")
 	command.Flags().StringArrayVar(&f.takeOver, "take-over", nil,

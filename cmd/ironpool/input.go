@@ -44,9 +44,9 @@ func (a *app) addChangeFlags(command *cobra.Command) *changeFlags {
 }
 
 // addGateFlags adds those that plan and apply share.
-func (f *changeFlags) addGateFlags(command *cobra.Command) {
+func (f *changeFlags) addGateFlags(command *cobra.Command, allows string) {
 	command.Flags().BoolVar(&f.options.Force, "force-conflicts", false, "take fields that other managers hold")
-	command.Flags().StringArrayVar(&f.allow, "allow", nil, "an object whose disruption is meant, such as pool/general or instance/db; may be repeated")
+	command.Flags().StringArrayVar(&f.allow, "allow", nil, allows+"; may be repeated")
 }
 
 func (f *changeFlags) addBase(command *cobra.Command) {

@@ -43,7 +43,7 @@ func (a *app) planCommand() *cobra.Command {
   ironpool plan -f fleet/ --offline`,
 	}
 	f := &planFlags{changeFlags: a.addChangeFlags(command)}
-	f.addGateFlags(command)
+	f.addGateFlags(command, "an object whose disruption is meant, such as pool/general or instance/db")
 	f.addBase(command)
 	command.Flags().VarP(&f.output, "output", "o", "print the result as json, yaml or markdown")
 	command.Flags().BoolVar(&f.offline, "offline", false, "compare the files with their base, and ask no cluster")

@@ -18,6 +18,7 @@ import (
 	"github.com/ironpool-dev/ironpool/internal/fleet/input"
 	"github.com/ironpool-dev/ironpool/internal/sdk/await"
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
+	"github.com/ironpool-dev/ironpool/pkg/baremetal"
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
 
@@ -81,6 +82,9 @@ func (p *planner) try(ctx context.Context, s *step) error {
 		result, err := p.applier.ApplyObject(ctx, s.file, options)
 		s.Action, s.Changes, s.applied = result.Action, result.Changes, result.Object
 		s.fail(err)
+		// The apply is sure to meet a conflict or a claim again. After any other failure it may go through, with effects unknown.
+		_, isConflict := errors.AsType[*ssa.ConflictError](err)
+		s.NotJudged = err != nil && s.stored != nil && !isConflict && !errors.Is(err, baremetal.ErrOperatorField)
 		return nil
 	}
 	if err := p.replica.add(ctx, t, s.stored); err != nil {
@@ -118,6 +122,7 @@ func (p *planner) tryUnserved(s *step, cause error) error {
 func (p *planner) tryUnread(s *step, cause error) (err error) {
 	s.unread = cause
 	if input.IsOurs(s.file) || input.IsNodePool(s.file) {
+		s.NotJudged = p.options.ByIronpool // An apply goes on after an error, unless it may cost a host.
 		s.fail(cause)
 		return nil
 	}

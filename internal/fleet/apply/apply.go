@@ -87,7 +87,8 @@ func refuseWipes(entries []plan.Entry) error {
 	var wiping []plan.Entry
 	for _, entry := range entries {
 		kind, _ := kinds.Called(entry.Kind)
-		if hasHosts := kind.Namespaced; hasHosts && entry.Action == ssa.Configured && len(entry.Errors) > 0 {
+		isUnknown := len(entry.Errors) > 0 && (entry.Action == ssa.Configured || entry.NotJudged)
+		if hasHosts := kind.Namespaced; hasHosts && isUnknown && !entry.Allowed {
 			return fmt.Errorf("whether %s keeps its hosts is not known: %s", entry.Object(), strings.Join(entry.Errors, "; "))
 		}
 		if slices.Contains(entry.Effects, plan.ReprovisionsHost) {
