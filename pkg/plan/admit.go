@@ -30,9 +30,12 @@ type admitted struct {
 	base      input.Base
 	// formers has the objects of the base, by name.
 	formers map[string][]*unstructured.Unstructured
+	// assumed has the objects of the input and of the base that have their namespace from neither their file nor the user.
+	assumed sets.Set[objectKey]
 }
 
 func admit(ctx context.Context, config *rest.Config, options Options) (in admitted, err error) {
+	in.assumed = sets.New[objectKey]()
 	source := options.source()
 	documents, faults, err := source.Read(ctx)
 	if err != nil {
@@ -53,7 +56,7 @@ func admit(ctx context.Context, config *rest.Config, options Options) (in admitt
 	}
 	input.DropNulls(documents)
 	for _, document := range documents {
-		faults = append(faults, options.namespace().Locate(document)...)
+		faults = append(faults, in.place(document, options, options.namespace().Locate)...)
 	}
 
 	report, err := check(ctx, config, documents, options)
@@ -81,11 +84,21 @@ func (in *admitted) readBase(ctx context.Context, now []manifest.Document, optio
 	in.formers = map[string][]*unstructured.Unstructured{}
 	for _, document := range in.base.Documents {
 		// An object of another namespace is a fault only of the files as they are now.
-		_ = options.namespace().Place(document)
+		_ = in.place(document, options, options.namespace().Place)
 		name := document.Object.GetName()
 		in.formers[name] = append(in.formers[name], document.Object)
 	}
 	return nil
+}
+
+// place notes whether the namespace that a document is given is only assumed.
+func (in *admitted) place(document manifest.Document, options Options, give func(manifest.Document) manifest.Errors) manifest.Errors {
+	isAssumed := document.Object.GetNamespace() == "" && !options.OnlyNamespace && !options.ByIronpool
+	faults := give(document)
+	if isAssumed && document.Object.GetNamespace() != "" {
+		in.assumed.Insert(keyOf(document.Object))
+	}
+	return faults
 }
 
 // newSteps returns one for each object, the sound ones first.

@@ -53,7 +53,11 @@ func (p *planner) discover(context.Context) ([]*metav1.APIResourceList, error) {
 }
 
 // resourcesOf returns where the cluster serves some kinds, in a fixed order.
-func (p *planner) resourcesOf(isWanted func(schema.GroupKind) bool) (resources []schema.GroupVersionResource, err error) {
+func (p *planner) resourcesOf(isWanted func(schema.GroupKind) bool) ([]schema.GroupVersionResource, error) {
+	return p.resourcesWhere(func(kind schema.GroupKind, _ metav1.APIResource) bool { return isWanted(kind) })
+}
+
+func (p *planner) resourcesWhere(isWanted func(schema.GroupKind, metav1.APIResource) bool) (resources []schema.GroupVersionResource, err error) {
 	lists, err := p.resources()
 	for _, list := range lists {
 		version, err := schema.ParseGroupVersion(list.GroupVersion)
@@ -61,7 +65,7 @@ func (p *planner) resourcesOf(isWanted func(schema.GroupKind) bool) (resources [
 			return nil, err
 		}
 		for _, resource := range list.APIResources {
-			if isWanted(version.WithKind(resource.Kind).GroupKind()) {
+			if isWanted(version.WithKind(resource.Kind).GroupKind(), resource) {
 				resources = append(resources, version.WithResource(resource.Name))
 			}
 		}

@@ -72,9 +72,7 @@ func removeDependency(entry *Entry, dependents, causes []string) {
 
 // deleteNamespace also finds the controllers that run there, by their Leases.
 func (p *planner) deleteNamespace(ctx context.Context, entry *Entry, namespace, cause string) error {
-	resources, resourcesErr := p.resourcesOf(func(kind schema.GroupKind) bool {
-		return kind == instanceKind || kind == hostPoolKind || kind == orderKind
-	})
+	resources, resourcesErr := p.resourcesOf(hasHosts)
 	leases, leasesErr := p.kube.CoordinationV1().Leases(namespace).List(ctx, metav1.ListOptions{})
 	if err := errors.Join(resourcesErr, leasesErr); err != nil {
 		return err
@@ -86,7 +84,42 @@ func (p *planner) deleteNamespace(ctx context.Context, entry *Entry, namespace, 
 		}
 	}
 	entry.NotJudged = namespace == decision.UserDataNamespace || namespace == decision.BootImagesNamespace
-	return p.deleteAll(ctx, entry, resources, namespace, cause)
+	return errors.Join(p.deleteAll(ctx, entry, resources, namespace, cause), p.doubtOtherMachines(ctx, entry, namespace))
+}
+
+func hasHosts(kind schema.GroupKind) bool {
+	return kind == instanceKind || kind == hostPoolKind || kind == orderKind
+}
+
+// doubtOtherMachines does not judge the deletion of a namespace that has, or may have, another project's hosts or machines.
+func (p *planner) doubtOtherMachines(ctx context.Context, entry *Entry, namespace string) error {
+	resources, err := p.resourcesWhere(func(kind schema.GroupKind, resource metav1.APIResource) bool {
+		return input.KindMayReachMachines(kind) && !hasHosts(kind) && resource.Namespaced && slices.Contains(resource.Verbs, "list")
+	})
+	if err != nil {
+		return err
+	}
+	var held, unseen []string
+	for _, resource := range resources {
+		objects, err := p.list(ctx, resource, namespace)
+		switch {
+		case apierrors.IsForbidden(err):
+			unseen = append(unseen, resource.GroupResource().String())
+		case err != nil:
+			return err
+		case len(objects) > 0:
+			held = append(held, resource.GroupResource().String())
+		}
+	}
+	if len(held) > 0 {
+		entry.NotJudged = true
+		entry.note("its %s go with it", strings.Join(held, ", "))
+	}
+	if len(unseen) > 0 {
+		entry.NotJudged = true
+		entry.note("this role may not list its %s, which would go with it", strings.Join(unseen, ", "))
+	}
+	return nil
 }
 
 // deleteAll is for an object that takes all of some resources along.

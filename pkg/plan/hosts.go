@@ -31,10 +31,10 @@ func judgeInstance(s *step, isOffline bool) error {
 	if !isOffline {
 		host = "host " + cmp.Or(stored.Spec.ExternalHostName, stored.Spec.ExternalHostID)
 	}
-	if causes := entry.changed("spec.externalHostID", "spec.hostClass"); len(causes) > 0 && !isOffline {
+	if causes := entry.changed("spec.externalHostID", "spec.externalHostName", "spec.hostClass"); len(causes) > 0 && !isOffline {
 		entry.add(Detail{Effect: ReprovisionsHost, Count: 1, Fields: causes, Summary: "erases the allocation of " + host + ", so it is lost"})
 	}
-	if causes := entry.changed("spec.templateID", "spec.templateParameters"); len(causes) > 0 {
+	if causes := entry.changedInputs(); len(causes) > 0 {
 		entry.add(Detail{Effect: ReprovisionsHost, Count: 1, Fields: causes, Summary: "provisions " + host + " again, which may wipe it"})
 	}
 	halted := want.Spec.RunStrategy == osacv1alpha1.RunStrategyHalted
@@ -48,6 +48,12 @@ func judgeInstance(s *step, isOffline bool) error {
 		entry.add(Detail{Effect: StopsHost, Count: 1, Fields: causes, Summary: "stops " + host})
 	}
 	return nil
+}
+
+// changedInputs returns the changed fields of an instance that the hub's config version covers, beside its allocation.
+// The hub takes an empty selector for none, but not so empty labels.
+func (e *Entry) changedInputs() []string {
+	return e.changed("spec.templateID", "spec.templateParameters", "spec.selector.hostSelector.", "spec.inventorylabels", "spec.inventorypersistentlabels")
 }
 
 // giveBack adds the effect of deleting a number of some instances. The hub chooses which, so it counts the worst case.

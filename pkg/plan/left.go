@@ -53,15 +53,26 @@ func (p *planner) findDeleted(ctx context.Context) (steps []*step, err error) {
 		} else {
 			p.planned[s.key()] = s
 		}
+		if isOnlyAppliedBy(s.stored, p.options.fieldManager()) && !s.isKept {
+			s.note("ironpool apply prunes nothing, so it stays until you delete it")
+		}
 		steps = append(steps, s)
 	}
 	return steps, nil
 }
 
+// isOnlyAppliedBy says that a stored object has a manager's apply, and no mark of a tool that would prune it.
+func isOnlyAppliedBy(stored *unstructured.Unstructured, manager string) bool {
+	entries := stored.GetManagedFields()
+	return len(gitops.TrackersOf(stored)) == 0 &&
+		slices.ContainsFunc(entries, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == manager }) &&
+		!slices.ContainsFunc(entries, func(entry metav1.ManagedFieldsEntry) bool { return gitops.ProductOf(entry.Manager) != "" })
+}
+
 // findAbsent stands in for a base. It returns a step for each pool, class and host that the input lacks, though
 // the input's own release, application or Kustomization tracks it. That tool would prune it, if the input is all of its files.
-func (p *planner) findAbsent(ctx context.Context, given []*step) (steps []*step, err error) {
-	tracked, err := p.listTracked(ctx)
+func (p *planner) findAbsent(given []*step) (steps []*step, err error) {
+	tracked, err := p.tracked()
 	if err != nil {
 		return nil, fmt.Errorf("with no base, what the input lacks is looked for on the cluster: %w", err)
 	}

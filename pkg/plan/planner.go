@@ -80,6 +80,7 @@ type planner struct {
 	nodePools func() (map[string]*karpv1.NodePool, error)
 	claims    func() (map[string][]*karpv1.NodeClaim, error)
 	nodes     func() (map[string][]*corev1.Node, error)
+	tracked   func() (map[gitops.Tracker][]*unstructured.Unstructured, error)
 	pools     func() ([]karpenterv1beta1.OpenshiftNodePool, error)
 }
 
@@ -106,6 +107,7 @@ func newPlanner(ctx context.Context, config *rest.Config, in admitted, options O
 	p.settings = once(ctx, p.findSettings)
 	p.users = once(ctx, p.listUsers)
 	p.nodePools = once(ctx, p.listNodePools)
+	p.tracked = once(ctx, p.listTracked)
 	p.pools = once(ctx, p.listPools)
 	p.claims = once(ctx, p.listClaims)
 	p.nodes = once(ctx, p.listNodes)
@@ -130,9 +132,11 @@ func compareWithCluster(ctx context.Context, config *rest.Config, in admitted, o
 	markRecreated(steps)
 	for _, s := range steps {
 		s.fail(p.judge(ctx, s))
+		s.fail(p.doubtSyncer(s))
 		s.NotJudged = s.NotJudged && !s.isAsInBase
 	}
-	return steps, ctx.Err()
+	elsewhere, err := p.doubtNamespaces(ctx, steps)
+	return append(steps, elsewhere...), errors.Join(err, ctx.Err())
 }
 
 // tryAll returns a step for each object, in their order, and then one for each that the input has lost.
@@ -149,7 +153,7 @@ func (p *planner) tryAll(ctx context.Context) ([]*step, error) {
 	if err != nil || p.in.base.IsWhole || p.options.ByIronpool || p.in.mayHideObjects() {
 		return append(steps, deleted...), err
 	}
-	absent, err := p.findAbsent(ctx, steps)
+	absent, err := p.findAbsent(steps)
 	return slices.Concat(steps, deleted, absent), err
 }
 

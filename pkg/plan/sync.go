@@ -53,17 +53,19 @@ type attempt struct {
 	unknown []string
 }
 
-// isWorseThan passes over the labels and annotations of other projects, by which tools track an object.
-func (a attempt) isWorseThan(other attempt) bool {
-	weight := func(tried attempt) int {
-		if tried.object == nil {
-			return -1 // A sync that is refused harms nothing.
+// weightyFields returns the changed fields, but for the labels and annotations of other projects, by which tools track an object.
+func (a attempt) weightyFields() (names []string) {
+	for _, change := range a.changes {
+		if !strings.HasPrefix(change.Field, "metadata.") || strings.Contains(change.Field, karpenterv1beta1.GroupName) {
+			names = append(names, change.Field)
 		}
-		return len(slices.DeleteFunc(slices.Clone(tried.changes), func(change ssa.Change) bool {
-			return strings.HasPrefix(change.Field, "metadata.") && !strings.Contains(change.Field, karpenterv1beta1.GroupName)
-		}))
 	}
-	return weight(a) > weight(other)
+	return names
+}
+
+// isWorseThan takes a sync that is refused for the most harmless.
+func (a attempt) isWorseThan(other attempt) bool {
+	return a.object != nil && (other.object == nil || len(a.weightyFields()) > len(other.weightyFields()))
 }
 
 func (s syncing) client() dynamic.ResourceInterface { return s.target.on(s.replica.client) }

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/ironpool-dev/ironpool/internal/fleet/gitops"
@@ -155,6 +156,7 @@ func (p *planner) tryTools(ctx context.Context, s *step, t target) error {
 		return err
 	}
 	var worst attempt
+	anyChanges := sets.New[string]()
 	for i, each := range tools {
 		former, err := p.lastManifest(ctx, each, s)
 		if err != nil {
@@ -164,6 +166,7 @@ func (p *planner) tryTools(ctx context.Context, s *step, t target) error {
 		if tried.choice.Verb > s.choice.Verb {
 			s.choice = tried.choice
 		}
+		anyChanges.Insert(tried.weightyFields()...)
 		if i == 0 || tried.isWorseThan(worst) {
 			worst = tried
 		}
@@ -177,6 +180,10 @@ func (p *planner) tryTools(ctx context.Context, s *step, t target) error {
 		s.Action = ssa.Unchanged
 	case s.applied != nil || s.choice.Verb != gitops.Patch || isBystander(s.file):
 		s.Action = ssa.Configured
+	}
+	if others := anyChanges.Delete(worst.weightyFields()...); others.Len() > 0 && !isBystander(s.file) {
+		s.NotJudged = true
+		s.note("more than one tool applies it, and another would change %s", strings.Join(sets.List(others), ", "))
 	}
 	if len(worst.unknown) > 0 && !isBystander(s.file) {
 		s.NotJudged = true

@@ -94,7 +94,7 @@ func (w *waiter) lagOf(s *step) (string, error) {
 	case s.unread != nil:
 		return "", nil //nolint:nilerr // A role for this job reads no Secret, and none of the kinds that no plan can judge.
 	case s.Action == Deleted:
-		return "it has left the files, and is still on the cluster", nil
+		return strings.Join(append([]string{"it has left the files, and is still on the cluster"}, s.Notes...), "; "), nil
 	case s.Action == Absent:
 		return "it is still on the cluster, and " + strings.Join(s.Notes, "; "), nil
 	case s.Action == "":
@@ -104,7 +104,7 @@ func (w *waiter) lagOf(s *step) (string, error) {
 	}
 
 	version, _, _ := unstructured.NestedString(s.stored.Object, "status", "desiredConfigVersion") // Only an instance has one.
-	if version != "" && len(s.changed("spec.templateID", "spec.templateParameters")) > 0 {
+	if version != "" && len(s.changedInputs()) > 0 {
 		w.outdated[s.key()] = version
 	}
 	// A file must say externalHostID: "" to create an instance, and the hub then fills that in.

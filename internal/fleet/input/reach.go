@@ -39,7 +39,7 @@ func IsClass(kind schema.GroupKind) bool {
 // Whether a ConfigMap, a Secret or a namespace could depends on what names it, so this is false for those.
 func MayReachMachines(object *unstructured.Unstructured) bool {
 	kind := object.GroupVersionKind().GroupKind()
-	if IsOurs(object) || IsClass(kind) || kind == (schema.GroupKind{Kind: "Node"}) {
+	if IsOurs(object) {
 		return true
 	}
 	if kind == (schema.GroupKind{Group: apiextensionsv1.GroupName, Kind: "CustomResourceDefinition"}) {
@@ -48,6 +48,14 @@ func MayReachMachines(object *unstructured.Unstructured) bool {
 		if strings.HasSuffix(plural, "nodeclasses") {
 			return true
 		}
+	}
+	return KindMayReachMachines(kind)
+}
+
+// KindMayReachMachines is MayReachMachines for any kind but that of a CRD.
+func KindMayReachMachines(kind schema.GroupKind) bool {
+	if IsClass(kind) || kind == (schema.GroupKind{Kind: "Node"}) {
+		return true
 	}
 	groups := []string{
 		"karpenter.sh", "hypershift.openshift.io", osacv1alpha1.GroupName, fulfillmentv1alpha1.GroupName, "metal3.io", "cluster.x-k8s.io",
