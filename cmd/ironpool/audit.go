@@ -15,7 +15,7 @@ import (
 
 func (a *app) auditCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "audit",
+		Use:   "audit (--image-id ID | --image-name OWNER/PATTERN)...",
 		Short: "Check that every NodePool boots an approved image",
 		Example: `  ironpool audit --image-id ami-0123456789abcdef0
   ironpool audit --image-name 'amazon/bottlerocket-aws-k8s-1.34-fips-x86_64-*'`,
@@ -31,6 +31,9 @@ func (a *app) auditCommand() *cobra.Command {
 				return fmt.Errorf("--image-name %q is not OWNER/PATTERN", value)
 			}
 			policy.ImageNames = append(policy.ImageNames, audit.NamePattern{Pattern: pattern, Owner: owner})
+		}
+		if len(policy.ImageIDs)+len(policy.ImageNames) == 0 {
+			return errors.New("name the approved images with --image-id or --image-name")
 		}
 		return policy.Validate()
 	})
