@@ -107,6 +107,8 @@ func Decide(s Snapshot) (Decision, error) {
 	}
 	switch edit.Verdict() {
 	case HeldForItsTenant:
+		// A trigger that was raised for the other tenant must not provision the host once the first one is back.
+		decided.Trigger = max(edit.Used, edit.Trigger)
 		decided.Hold = &Hold{fulfillmentv1alpha1.ReasonTenantChanged, fmt.Sprintf(
 			"an edit is held: the host has the data of the tenant %q. Put that tenant back, or delete the order, which wipes the host, and order again", decided.Tenant)}
 	case HeldForTheTrigger:

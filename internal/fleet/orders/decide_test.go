@@ -37,7 +37,7 @@ func TestDecide(t *testing.T) {
 		"an edit and a trigger":    {spec: edited + ", provisionTrigger: 3", parameters: `{"a":2,"userDataSecret":"id-user-data"}`, trigger: 3},
 		"new user data":            {spec: asHost, data: "new", hold: editHeld, trigger: 2},
 		"new user data, let go":    {spec: asHost + ", provisionTrigger: 3", data: "new", parameters: `{"a":1,"userDataSecret":"id-user-data-2"}`, trigger: 3},
-		"another tenant":           {spec: "tenant: red, provisionTrigger: 3", hold: fulfillmentv1alpha1.ReasonTenantChanged, trigger: 2},
+		"another tenant":           {spec: "tenant: red, provisionTrigger: 3", hold: fulfillmentv1alpha1.ReasonTenantChanged, trigger: 3},
 		"an invalid edit":          {spec: edited + ", provisionTrigger: 3, sshPublicKey: nonsense", isInvalid: true, trigger: 2},
 		"a stored hold, invalid":   {spec: "tenant: ''", status: "message: 'an edit is held: x'", isInvalid: true, hold: editHeld, trigger: 2},
 		"no instance yet":          {spec: edited, change: func(s *orders.Snapshot) { s.Instance = nil }, parameters: `{"a":2,"userDataSecret":"id-user-data"}`},

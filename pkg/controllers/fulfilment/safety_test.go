@@ -256,7 +256,9 @@ func testTenantAndTrigger(f fleet) {
 	f.await("a", running, `the data of the tenant "blue"`)
 	require.Equal(f, "Ready=False(TenantChanged) Held=True(TenantChanged)", f.conditions("a"))
 	require.Equal(f, "blue", f.instance("a").Annotations[osacv1alpha1.AnnotationTenant])
-	f.patch("a", `{"tenant":"blue","templateParameters":null}`)
+	f.patch("a", `{"tenant":"blue"}`)
+	f.await("a", running, "set spec.provisionTrigger to 2") // The trigger was raised for the other tenant's edit.
+	f.patch("a", `{"templateParameters":null}`)
 	testenv.Eventually(f, func() error { return testenv.Want(f.conditions("a"), "Ready=True(Running) Held=False(NothingHeld)") })
 	require.Equal(f, simulate.Host{On: true, Provisions: 1}, f.machine("a"))
 	f.cleanUp()
