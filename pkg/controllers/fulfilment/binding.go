@@ -79,11 +79,25 @@ func (h *hub) prove(ctx context.Context, o *order, found *metav1.PartialObjectMe
 	if err != nil {
 		return err
 	}
-	if tenant := live.Annotations[osacv1alpha1.AnnotationTenant]; tenant != o.Spec.Tenant {
+	tenant, isOwn := live.Annotations[osacv1alpha1.AnnotationTenant], live.Annotations[annotationOrder] == o.digest()
+	if isOwn && tenant != o.Spec.Tenant {
+		// This is no errUnproven, under which a deletion would leak the order's host.
+		return fmt.Errorf("the instance %s was made for this order, but belongs to the tenant %q: put that tenant back, "+
+			"or remove the annotation %s to leave the host alone", live.Name, tenant, annotationBinding)
+	}
+	if tenant != o.Spec.Tenant {
 		return fmt.Errorf("this order's annotation names the instance %s, which belongs to the tenant %q; %w", live.Name, tenant, errUnproven)
 	}
-	if live.Annotations[annotationOrder] != o.digest() && !isUnmarked(live) {
+	if !isOwn && !isUnmarked(live) {
 		return fmt.Errorf("this order's annotation names the instance %s, which is that of another order; %w", live.Name, errUnproven)
+	}
+	if isOwn && o.Status.Placement.Hub == "" {
+		// The binding for a take-over is made from the catalog, which may have changed since the instance was.
+		placement := &o.bound.Placement
+		placement.TemplateID, placement.HostType, placement.Selector = live.Spec.TemplateID, live.Spec.HostType, nil
+		if selector := live.Spec.Selector; selector != nil && len(selector.HostSelector) > 0 {
+			placement.Selector = selector
+		}
 	}
 	if live.Spec.TemplateID != o.bound.Placement.TemplateID {
 		return fmt.Errorf("this order's annotation names the instance %s, whose templateID is %q; %w", live.Name, live.Spec.TemplateID, errUnproven)

@@ -33,6 +33,8 @@ func TestFulfilment(t *testing.T) {
 		}
 		f.run("backup and restore", testRestore, "east", "west")
 		f.run("held edits", testHeldEdits, "east")
+		f.run("a restored order of another tenant", testRestoredOrderOfAnotherTenant, "east")
+		f.run("a take-over on a full hub, after an edit of the catalog", testTakeOverAfterEdits, "east")
 		f.run("a restored hub", testRestoredHub, "east")
 		if schema.Revision != simulate.WithoutRestarts {
 			f.run("a hub from before a restart", testHubFromBeforeARestart, "east")

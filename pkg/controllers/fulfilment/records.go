@@ -19,13 +19,13 @@ const everyRecord = ""
 // recordFinalizer keeps a hub's record for as long as an order needs it to delete its instance.
 const recordFinalizer = group + "/orders"
 
-// refreshHubs keeps one running hub for each record. A Secret that has lost the label gets no new
-// orders, but stays a hub for those that it has.
+// refreshHubs keeps one running hub for each record. One whose label is not "true" gets no new orders, but is still
+// asked for the instances of earlier ones. A Secret that has lost the label stays a hub only for the orders that it has.
 func (r *reconciler) refreshHubs() {
 	records := map[string]*corev1.Secret{}
 	inUse := r.informer.GetIndexer().ListIndexFuncValues(byHub)
 	for _, cached := range r.secrets.GetStore().List() {
-		if secret := cached.(*corev1.Secret); isHub(secret) || slices.Contains(inUse, secret.Name) {
+		if secret := cached.(*corev1.Secret); metav1.HasLabel(secret.ObjectMeta, labelHub) || slices.Contains(inUse, secret.Name) {
 			records[secret.Name] = secret
 		}
 	}

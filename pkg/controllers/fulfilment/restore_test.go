@@ -13,6 +13,7 @@ import (
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/fleet/orders"
 	"github.com/ironpool-dev/ironpool/internal/testing/testenv"
+	"github.com/ironpool-dev/ironpool/pkg/fakecluster/simulate"
 )
 
 func testRestoredHub(f fleet) {
@@ -113,5 +114,56 @@ func testMadeUpBinding(f fleet) {
 	f.restore(victim, "victim")
 	f.await("victim", fulfillmentv1alpha1.StateRunning, "")
 	require.Equal(f, before.Spec, f.instance("victim").Spec)
+	f.cleanUp()
+}
+
+func testRestoredOrderOfAnotherTenant(f fleet) {
+	stop := f.start(&testenv.Writes{})
+	f.place("a", valid)
+	f.await("a", fulfillmentv1alpha1.StateRunning, "")
+	f.patch("a", `{"tenant":"red"}`)
+	f.await("a", fulfillmentv1alpha1.StateRunning, "the data of the tenant")
+	backup := f.order("a")
+	stop()
+	f.lose("a")
+	f.restore(backup, "a")
+
+	f.start(&testenv.Writes{})
+	f.await("a", fulfillmentv1alpha1.StateBlocked, `the tenant "blue"`)
+	f.delete("a")
+	f.await("a", fulfillmentv1alpha1.StateBlocked, "put that tenant back")
+	require.Len(f, f.instances("east"), 1)
+	f.patch("a", `{"tenant":"blue"}`)
+	f.awaitGone("a")
+	require.Empty(f, f.instances("east"))
+}
+
+func testTakeOverAfterEdits(f fleet) {
+	item := func(template, rack string) string {
+		hostType := "hostType: fc430, "
+		if f.schema.Revision == simulate.WithSelectors {
+			hostType = ""
+		}
+		return fmt.Sprintf("{templateID: %s, %sselector: {hostSelector: {rack: %s}}}", template, hostType, rack)
+	}
+	f.setCatalog(item("rhel", "a"))
+	stop := f.start(&testenv.Writes{})
+	f.place("a", valid)
+	f.await("a", fulfillmentv1alpha1.StateRunning, "")
+	placed := f.order("a").Status.Placement
+	stop()
+	f.lose("a")
+	f.apply(strings.Replace(f.records["east"], `hub: "true"`, `hub: "false"`, 1))
+	f.setCatalog(item("rhel10", "b"))
+	f.place("a", valid)
+
+	f.start(&testenv.Writes{})
+	f.await("a", fulfillmentv1alpha1.StateBlocked, "To take it over")
+	_, binding, _ := strings.Cut(f.order("a").Status.Message, "='")
+	patch := fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}},"spec":{"runStrategy":"Halted"}}`, annotationBinding, strings.TrimSuffix(binding, "'"))
+	testenv.Must(f.orders.Patch(f.ctx, "a", types.MergePatchType, []byte(patch), metav1.PatchOptions{}))(f)
+	f.await("a", fulfillmentv1alpha1.StateStopped, "")
+	require.Equal(f, placed, f.order("a").Status.Placement)
+	require.Equal(f, 1, f.machine("a").Provisions)
 	f.cleanUp()
 }
