@@ -125,8 +125,13 @@ func (s situation) bootByDerivedClass(base *unstructured.Unstructured) (Boot, er
 
 // asksForChange says whether nodes that were launched without our say are no longer what the pool wants.
 func (s situation) asksForChange() bool {
-	requested, lastRelease := s.Pool.Spec.OSImageStream.Name, s.lastRelease()
+	requested := s.Pool.Spec.OSImageStream.Name
 	asksForAnotherStream := requested != "" && requested != s.fleet.observed
-	wasUpgraded := lastRelease != "" && lastRelease != s.Release.Version
-	return asksForAnotherStream || wasUpgraded
+	return asksForAnotherStream || s.wasUpgraded()
+}
+
+// wasUpgraded holds only until the pool has been rendered for the new release.
+func (s situation) wasUpgraded() bool {
+	lastRelease := s.lastRelease()
+	return lastRelease != "" && lastRelease != s.Release.Version
 }

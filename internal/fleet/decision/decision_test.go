@@ -59,29 +59,33 @@ func TestWhichNodesStay(t *testing.T) {
 		stays bool
 		why   decision.Why
 	}{
-		"an edit":                             {plainClass, created, []step{edits}, false, decision.Edited},
-		"a stream, where the class decides":   {plainClass, created, []step{asks("rhel-10")}, true, decision.Held},
-		"a stream, on an unknown class":       {unknownClass, created, []step{asks("rhel-10")}, false, decision.NewStream},
-		"a stream, on a derived class":        {baseClass, created, []step{asks("rhel-10")}, false, decision.NewStream},
-		"a move whose request is removed":     {baseClass, created, []step{asks("rhel-10"), asks("")}, true, decision.NewStream},
-		"a move that is set back":             {unknownClass, created, []step{asks("rhel-10"), asks("rhel-9")}, true, decision.NewStream},
-		"an upgrade, on an unknown class":     {unknownClass, created, []step{upgrades}, false, decision.NewConfig},
-		"an upgrade, after opting out":        {unknownClass, created, []step{optsOut, upgrades}, true, decision.Held},
-		"an upgrade, on Azure":                {azure, created, []step{upgrades}, true, decision.Held},
-		"an upgrade, on Cluster API":          {clusterAPI, created, []step{upgrades}, true, decision.Held},
-		"new boot images":                     {baseClass, created, []step{hasOwnImages}, false, decision.NewClass},
-		"an adoption":                         {baseClass, adopted, []step{asks("")}, true, decision.Held},
-		"an upgrade after an adoption":        {baseClass, adopted, []step{upgrades}, false, decision.NewClass},
-		"an undo":                             {unknownClass, adopted, []step{edits, takesBack}, true, decision.Undone},
-		"an undo of an earlier release":       {baseClass, adopted, []step{edits, together(hasNoRecord, takesBack)}, true, decision.Undone},
-		"an annotation that comes back":       {baseClass, created, []step{listsConfigPools(""), listsConfigPools(bothStreams)}, true, decision.Unchanged},
-		"a base that is one no longer":        {baseClass, created, []step{listsConfigPools("none")}, false, decision.NewClass},
-		"boot images that come back":          {baseClass, together(hasOwnImages, created), []step{losesOwnImages, hasOwnImages}, true, decision.Unchanged},
-		"a restore with no owner":             {baseClass, adopted, []step{isRestored}, true, decision.Held},
-		"a restore of an earlier release":     {baseClass, created, []step{together(isRestored, hasNoRecord)}, true, decision.Unchanged},
-		"a restore before all else":           {baseClass, adopted, []step{together(isRestored, losesNodePool, losesMachines), asks("rhel-9")}, true, decision.Held},
-		"a restore, then an undo":             {plainClass, adopted, []step{edits, together(isRestored, losesNodePool), takesBack}, true, decision.Undone},
-		"an unknown class, restored too soon": {unknownClass, adopted, []step{together(isRestored, losesNodePool, losesMachines)}, true, decision.Held},
+		"an edit":                              {plainClass, created, []step{edits}, false, decision.Edited},
+		"a stream, where the class decides":    {plainClass, created, []step{asks("rhel-10")}, true, decision.Held},
+		"a stream, on an unknown class":        {unknownClass, created, []step{asks("rhel-10")}, false, decision.NewStream},
+		"a stream, on a derived class":         {baseClass, created, []step{asks("rhel-10")}, false, decision.NewStream},
+		"a move whose request is removed":      {baseClass, created, []step{asks("rhel-10"), asks("")}, true, decision.NewStream},
+		"a move that is set back":              {unknownClass, created, []step{asks("rhel-10"), asks("rhel-9")}, true, decision.NewStream},
+		"an upgrade, on an unknown class":      {unknownClass, created, []step{upgrades}, false, decision.NewConfig},
+		"an upgrade, after opting out":         {unknownClass, created, []step{optsOut, upgrades}, true, decision.Held},
+		"an upgrade, on Azure":                 {azure, created, []step{upgrades}, true, decision.Held},
+		"an upgrade, on Cluster API":           {clusterAPI, created, []step{upgrades}, true, decision.Held},
+		"new boot images":                      {baseClass, created, []step{hasOwnImages}, false, decision.NewClass},
+		"an adoption":                          {baseClass, adopted, []step{asks("")}, true, decision.Held},
+		"an upgrade after an adoption":         {baseClass, adopted, []step{upgrades}, false, decision.NewClass},
+		"an undo":                              {unknownClass, adopted, []step{edits, takesBack}, true, decision.Undone},
+		"an undo after an upgrade":             {unknownClass, adopted, []step{upgrades, edits, takesBack}, false, decision.Edited},
+		"the same, on a derived class":         {baseClass, adopted, []step{upgrades, edits, takesBack}, false, decision.Edited},
+		"the same, where the class decides":    {plainClass, adopted, []step{upgrades, edits, takesBack}, true, decision.Undone},
+		"a pool from git, and only its claims": {plainClass, adopted, []step{together(isRestored, hasNoRecord, losesNodePool)}, true, decision.Undone},
+		"an undo of an earlier release":        {baseClass, adopted, []step{edits, together(hasNoRecord, takesBack)}, true, decision.Undone},
+		"an annotation that comes back":        {baseClass, created, []step{listsConfigPools(""), listsConfigPools(bothStreams)}, true, decision.Unchanged},
+		"a base that is one no longer":         {baseClass, created, []step{listsConfigPools("none")}, false, decision.NewClass},
+		"boot images that come back":           {baseClass, together(hasOwnImages, created), []step{losesOwnImages, hasOwnImages}, true, decision.Unchanged},
+		"a restore with no owner":              {baseClass, adopted, []step{isRestored}, true, decision.Held},
+		"a restore of an earlier release":      {baseClass, created, []step{together(isRestored, hasNoRecord)}, true, decision.Unchanged},
+		"a restore before all else":            {baseClass, adopted, []step{together(isRestored, losesNodePool, losesMachines), asks("rhel-9")}, true, decision.Held},
+		"a restore, then an undo":              {plainClass, adopted, []step{edits, together(isRestored, losesNodePool), takesBack}, true, decision.Undone},
+		"an unknown class, restored too soon":  {unknownClass, adopted, []step{together(isRestored, losesNodePool, losesMachines)}, true, decision.Held},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, c.class)
@@ -148,7 +152,8 @@ func TestAPoolOfFormat2KeepsItsLastStream(t *testing.T) {
 // Every later release must read this text.
 func TestAStoredRecordOpensWhole(t *testing.T) {
 	const stored = `{"name":"p","uid":"u","awaitsNodes":true,"running":"rhel-9","release":"5.0.1","stream":"rhel-10","ownBootImages":true,` +
-		`"templates":[{"hash":"1","stream":"rhel-10","configHash":"c","class":"base-rhel-10-00000000","pullSecret":"true","empty":["taints"]}]}`
+		`"templates":[{"hash":"1","stream":"rhel-10","configHash":"c","class":"base-rhel-10-00000000","pullSecret":"true","empty":["taints"]},` +
+		`{"hash":"2","beforeUpgrade":true}]}`
 	require.JSONEq(t, stored, string(testenv.Must(json.Marshal(testenv.Decode[decision.Record](t, stored)))(t)))
 }
 

@@ -42,6 +42,8 @@ type Template struct {
 	// Hash is Karpenter's, which each claim carries too.
 	Hash string `json:"hash"`
 	Additions
+	// BeforeUpgrade says that an upgrade of the cluster has outdated it, so that no undo may go back to it.
+	BeforeUpgrade bool `json:"beforeUpgrade,omitempty"`
 }
 
 // recordOf reads a pool's record. A pool that is new, or of format 1 or 2, has no templates in it.
@@ -100,6 +102,7 @@ func (s situation) nextRecord(boot Boot, next *karpv1.NodePool) Record {
 		Templates:     []Template{s.templateOf(next)},
 	}
 	for _, earlier := range append([]Template{s.last}, s.record.Templates...) {
+		earlier.BeforeUpgrade = earlier.BeforeUpgrade || (boot.Decider != ClassDecides && boot.release != "" && s.wasUpgraded())
 		_, listed := record.template(earlier.Hash)
 		if !listed && earlier.Hash != "" && (record.AwaitsNodes || s.fleet.hasClaimOf(earlier)) {
 			record.Templates = append(record.Templates, earlier)

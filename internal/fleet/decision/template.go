@@ -51,7 +51,11 @@ func (s situation) renderWith(additions Additions, why Why) (choice, error) {
 //  3. With the additions that its boot calls for.
 func (s situation) chooseTemplate(boot Boot) (choice, error) {
 	if s.last.Hash == "" {
-		return s.renderWith(boot.additions, New)
+		next, err := s.renderWith(boot.additions, New)
+		if err != nil {
+			return choice{}, err
+		}
+		return s.undoneOr(boot, next) // A pool that comes from git has no record, though its claims may have been restored.
 	}
 	if !boot.urgent {
 		held, err := s.renderWith(s.last.onOwnClass(), Held)
@@ -66,6 +70,10 @@ func (s situation) chooseTemplate(boot Boot) (choice, error) {
 	if next.why, err = s.whyReplaced(boot); err != nil {
 		return choice{}, err
 	}
+	return s.undoneOr(boot, next)
+}
+
+func (s situation) undoneOr(boot Boot, next choice) (choice, error) {
 	undone, found, err := s.undo(boot, next)
 	if found || err != nil {
 		return undone, err

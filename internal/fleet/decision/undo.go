@@ -23,7 +23,8 @@ func (s situation) undo(boot Boot, next choice) (undone choice, found bool, err 
 		if hashOf(claim) == nextHash {
 			return choice{}, false, nil // next spares some nodes already
 		}
-		if boot.Decider == ClassDecides || isAdoptedOn(boot.Machine.Stream, claim, streams) {
+		recorded, _ := s.record.template(hashOf(claim))
+		if boot.Decider == ClassDecides || (!recorded.BeforeUpgrade && isAdoptedOn(boot.Machine.Stream, claim, streams)) {
 			byHash[hashOf(claim)] = claim
 		}
 	}
