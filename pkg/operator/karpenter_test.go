@@ -112,6 +112,15 @@ func TestAMergePatchOfANodePoolHasTheWholeEdit(t *testing.T) {
 		return labelled, c.Patch(t.Context(), labelled, client.MergeFrom(old))
 	}
 	require.Equal(t, []karpv1.Budget{{Nodes: "7"}}, testenv.Must(labelAfter("stale", `[{"nodes":"7"}]`))(t).Spec.Disruption.Budgets)
+	require.NoError(t, c.Patch(t.Context(), created("unlimited"), client.RawPatch(types.MergePatchType, []byte(`{"spec":{"disruption":{"budgets":[]}}}`))))
+	unlimited := &karpv1.NodePool{}
+	require.NoError(t, c.Get(t.Context(), client.ObjectKey{Name: "unlimited"}, unlimited))
+	onlyMetadata := &karpv1.NodePool{ObjectMeta: unlimited.ObjectMeta}
+	labelled := onlyMetadata.DeepCopy()
+	labelled.Labels = map[string]string{"a": "b"}
+	require.NoError(t, c.Patch(t.Context(), labelled, client.MergeFrom(onlyMetadata)))
+	require.Equal(t, unlimited.Spec, labelled.Spec)
+
 	_, err := labelAfter("ambiguous", `[{"nodes":"0"},{"nodes":"5"}]`)
 	require.True(t, apierrors.IsConflict(err), "%v", err)
 }

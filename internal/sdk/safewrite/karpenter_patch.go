@@ -45,8 +45,9 @@ func (w Write) mendPatched(patched threeway.Object, patch []byte, object runtime
 	switch {
 	case isInPatch || (version == "" && budgets != nil && withoutEmptyLists(budgets) == nil):
 		setAt(patched, budgetsPath, budgets)
-	case version != "" && !reflect.DeepEqual(budgets, stored) && reflect.DeepEqual(withoutEmptyLists(budgets), withoutEmptyLists(stored)):
+	case version != "" && budgets != nil && !reflect.DeepEqual(budgets, stored) && reflect.DeepEqual(withoutEmptyLists(budgets), withoutEmptyLists(stored)):
 		// Only an empty list differs. That is the caller's edit unless another writer has come between, which the version then shows.
+		// No budgets at all are not one, since the object may have only metadata.
 		setAt(patched, budgetsPath, budgets)
 		(&unstructured.Unstructured{Object: patched}).SetResourceVersion(version)
 	}
