@@ -124,7 +124,9 @@ func TestAKustomizationIsBuiltOnBothSides(t *testing.T) {
 func TestFilesThatGitDoesNotHave(t *testing.T) {
 	c := newCheckout(t, map[string]string{"a.yaml": pool("a", ""), "b.yaml": pool("b", ""), ".gitignore": "rendered*"})
 	c.write(map[string]string{"rendered.yaml": pool("rendered", "")})
-	require.Contains(t, c.offline(3), "--allow pool/rendered")
+	c.commit(map[string]string{"new.yaml": pool("new", "")})
+	c.offline(3)
+	c.offline(0, "--allow", "pool/rendered")
 	c.write(map[string]string{"rendered.yaml": "", "rendered/kustomization.yaml": "resources: [r.yaml]", "rendered/r.yaml": pool("built", "")})
 	require.Contains(t, c.offline(3), "--allow pool/built")
 
@@ -145,9 +147,27 @@ func TestASubmoduleHasABaseToo(t *testing.T) {
 	checkout{t, filepath.Join(c.fleet(), "shared")}.commit(map[string]string{"b.yaml": ""})
 	c.commit(nil)
 	require.Contains(t, c.offline(3), "removes every node of b,")
+	inside := checkout{t, filepath.Join(c.fleet(), "shared")}
+	inside.commit(map[string]string{"a.yaml": pool("a", "weight: 1")})
+	inside.git("checkout", "-q", "--detach")
+	c.commit(nil)
+	require.Contains(t, inside.offline(3), "removes every node of b,", "the pin has moved by two commits")
+
 	c.git("submodule", "deinit", "--force", "--all")
 	require.Contains(t, c.offline(1), "the submodule fleet/shared has changed")
 	c.offline(0, "--base", "HEAD")
+	c.offline(0, "--exclude", "shared")
+}
+
+func TestALinkThatLeadsOutOfTheBase(t *testing.T) {
+	c := newCheckout(t, map[string]string{"a.yaml": pool("a", ""), "../linked.yaml": pool("linked", "")})
+	c.git("checkout", "-q", "main")
+	require.NoError(t, os.Symlink(filepath.Join(c.root, "linked.yaml"), filepath.Join(c.fleet(), "link.yaml")))
+	c.commit(nil)
+	c.commit(map[string]string{"a.yaml": ""})
+	printed := c.offline(3)
+	require.Contains(t, printed, "removes every node of a,")
+	require.Contains(t, printed, "--allow pool/linked")
 }
 
 func TestTheOrderOfTheInputIsNoEdit(t *testing.T) {

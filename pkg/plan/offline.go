@@ -43,13 +43,13 @@ func compareWithBase(ctx context.Context, in admitted) ([]*step, error) {
 	}
 	before, after := byKey(formers.Objects), byKey(in.defaulted)
 
-	c := comparison{steps: in.newSteps()}
+	c, unseen := comparison{steps: in.newSteps()}, in.base.Unseen(slices.Concat(in.objects, in.faulty))
 	for _, s := range c.steps {
 		s.stored, s.applied = cmp.Or(before[s.key()], s.former), cmp.Or(after[s.key()], s.file)
 		if err := s.compareWithFormer(); err != nil {
 			return nil, err
 		}
-		if s.former == nil && !in.base.IsWhole && !isBystander(s.file) {
+		if s.former == nil && unseen.Has(s.file) && !isBystander(s.file) {
 			s.NotJudged = true
 			s.note("git does not have its file's folder or file in the base, so it may be new or moved: give --base to settle that")
 		}

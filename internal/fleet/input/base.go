@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/ironpool-dev/ironpool/pkg/manifest"
@@ -28,6 +30,22 @@ type Base struct {
 	paths []string
 	// inGit are the documents of the input as it is that are in git's files, and not for instance in ignored ones.
 	inGit []manifest.Document
+	// lacksAPart says that a path of the input, or a file that it links to, is not in the base at all.
+	lacksAPart bool
+}
+
+// Unseen returns the objects of the input that may have been there before, though the base lacks them.
+func (b Base) Unseen(now []*unstructured.Unstructured) sets.Set[*unstructured.Unstructured] {
+	if b.IsWhole {
+		return nil
+	}
+	unseen := sets.New(now...)
+	if !b.lacksAPart {
+		for _, document := range b.inGit {
+			unseen.Delete(document.Object)
+		}
+	}
+	return unseen
 }
 
 // Explains says whether a fault of the input is only that the change has removed a path, or all that was in it.
@@ -49,12 +67,12 @@ func (s Source) ReadBase(ctx context.Context, given []string, now []manifest.Doc
 }
 
 func (s Source) readBase(ctx context.Context, given []string, now []manifest.Document) (Base, error) {
-	checkout := s.checkout()
 	if len(given) > 0 {
-		return s.readGiven(ctx, checkout, given, now)
+		return s.readGiven(ctx, s.checkout(), given, now)
 	}
-	if checkout == "" {
-		return Base{}, nil
+	checkout, err := s.checkout().withPinner(ctx)
+	if err != nil || checkout == "" {
+		return Base{}, err
 	}
 	commit, isOnDefault, err := checkout.fork(ctx)
 	if err != nil {
@@ -68,7 +86,11 @@ func (s Source) readBase(ctx context.Context, given []string, now []manifest.Doc
 		s.sayBase(commit, "where this branch left the default branch")
 		return base, nil
 	}
-	if !haveSameObjects(base.Documents, base.inGit) {
+	edits, err := checkout.git(ctx, nil, "--no-optional-locks", "status", "--porcelain", "--untracked-files=normal")
+	if err != nil {
+		return Base{}, err
+	}
+	if edits != "" && !haveSameObjects(base.Documents, base.inGit) {
 		s.sayBase(commit, "which is HEAD, since the manifests have uncommitted edits")
 		return base, nil
 	}
@@ -161,24 +183,27 @@ func (s Source) readCommit(ctx context.Context, checkout repository, commit stri
 		former.Exclude = append(former.Exclude, inCommit(pattern))
 	}
 	for _, path := range s.paths() {
-		if _, missing := os.Stat(inCommit(path)); path != "-" && repositoryOf(path) == checkout && missing == nil {
+		if _, missing := os.Stat(inCommit(path)); path != "-" && isWithin(realPath(path), string(checkout)) && missing == nil {
 			base.paths, former.Files = append(base.paths, path), append(former.Files, inCommit(path))
 		}
 	}
-	base.inGit = comingFrom(now, gits.Has)
-	base.IsInGit, base.IsWhole = true, len(base.paths) == len(s.paths()) && len(base.inGit) == len(now)
-	base.Documents, err = former.readFormer(ctx, strings.NewReplacer(root+"/", commit[:8]+":"))
+	read, err := former.readFormer(ctx, strings.NewReplacer(root+"/", commit[:8]+":"))
 	// A link may lead out of the commit, to a file as it is now.
-	base.Documents = comingFrom(base.Documents, func(file string) bool { return isWithin(file, root) })
+	base.Documents = comingFrom(read, func(file string) bool { return isWithin(file, root) })
+	base.inGit, base.lacksAPart = comingFrom(now, gits.Has), len(base.paths) < len(s.paths()) || len(base.Documents) < len(read)
+	base.IsInGit, base.IsWhole = true, !base.lacksAPart && len(base.inGit) == len(now)
 	return base, err
 }
 
-// checkSubmodules fails if the input has one of some submodules whose former files cannot be had.
+// checkSubmodules fails if the input has, or is in, one of some submodules whose former files cannot be had.
 func (s Source) checkSubmodules(checkout repository, lacking []string) error {
 	for _, submodule := range slices.Sorted(slices.Values(lacking)) {
-		if slices.ContainsFunc(s.paths(), func(path string) bool { return path != "-" && isWithin(submodule, realPath(path)) }) {
-			return fmt.Errorf("the submodule %s has changed, and this clone lacks its former commit: fetch its history, or give --base a path",
-				strings.TrimPrefix(submodule, string(checkout)+"/"))
+		overlaps := slices.ContainsFunc(s.paths(), func(path string) bool {
+			return path != "-" && (isWithin(submodule, realPath(path)) || isWithin(realPath(path), submodule))
+		})
+		if overlaps && !slices.Contains(s.Exclude, filepath.Base(submodule)) {
+			return fmt.Errorf("the submodule %s has changed, and this clone lacks its former commit: fetch its history, give --base a path, "+
+				"or if it has no manifests add --exclude %s", strings.TrimPrefix(submodule, string(checkout)+"/"), filepath.Base(submodule))
 		}
 	}
 	return nil

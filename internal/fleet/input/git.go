@@ -43,6 +43,20 @@ func (r repository) git(ctx context.Context, environment []string, args ...strin
 	return strings.TrimSpace(string(out)), nil
 }
 
+// withPinner returns the checkout whose history has the change. For a submodule that is on no branch, as git leaves
+// one, that is the checkout which pins it. r may be "".
+func (r repository) withPinner(ctx context.Context) (repository, error) {
+	if r == "" {
+		return "", nil
+	}
+	pinner, pinnerErr := r.git(ctx, nil, "rev-parse", "--show-superproject-working-tree")
+	branch, branchErr := r.git(ctx, nil, "branch", "--show-current")
+	if err := errors.Join(pinnerErr, branchErr); err != nil || pinner == "" || branch != "" {
+		return r, err
+	}
+	return repository(realPath(pinner)).withPinner(ctx)
+}
+
 // commit returns "" if there is no such revision.
 func (r repository) commit(ctx context.Context, revision string) (string, error) {
 	return r.git(ctx, nil, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
