@@ -109,6 +109,8 @@ func TestANamespaceThatOnlyTheToolKnows(t *testing.T) {
 		require.Contains(t, s.gate(3, input, "--base", base, "-n", "hub"), "ReprovisionsHost")
 		s.gate(0, input, "--base", base, "-n", "default")
 	}
+	_, stderr := s.call(t, 1, "", "wait", "-f", "-", "--base", base)
+	require.Contains(t, stderr, "give --namespace")
 	s.gate(0, stored, "--base", base)
 	s.gate(0, together(stored, hostManifest("name: new", "")), "--base", base)
 	s.gate(0, hostManifest("name: db, namespace: hub", ""), "--base", base)
@@ -147,7 +149,7 @@ func TestAnObjectThatSyncsPools(t *testing.T) {
 	s := newSite(t)
 	for i, c := range []struct{ group, kind, marks string }{
 		{"kustomize.toolkit.fluxcd.io", "Kustomization", "labels: {kustomize.toolkit.fluxcd.io/name: fleet, kustomize.toolkit.fluxcd.io/namespace: tools}"},
-		{"helm.toolkit.fluxcd.io", "HelmRelease", "labels: {helm.toolkit.fluxcd.io/name: fleet}, annotations: {meta.helm.sh/release-name: other}"},
+		{"helm.toolkit.fluxcd.io", "HelmRelease", "labels: {helm.toolkit.fluxcd.io/name: fleet, helm.toolkit.fluxcd.io/namespace: tools}, annotations: {meta.helm.sh/release-name: other}"},
 		{"argoproj.io", "Application", `annotations: {argocd.argoproj.io/tracking-id: "fleet:g/K:n/o"}`},
 	} {
 		syncer := func(name, path string) string {
@@ -159,6 +161,10 @@ func TestAnObjectThatSyncsPools(t *testing.T) {
 		base := s.file(together(syncer("fleet", "a"), syncer("web", "a")))
 		s.gate(0, together(syncer("fleet", "a"), syncer("web", "b")), "--base", base)
 		s.gate(0, annotated(syncer("fleet", "a"), "labels: {a: b}"), "--base", base)
+		s.gate(0, syncer("fleet", "a, interval: 1m"), "--base", base)
+		if elsewhere := strings.NewReplacer("tools", "web"); c.kind != "Application" {
+			s.gate(0, "", "--base", s.file(elsewhere.Replace(syncer("fleet", "a"))))
+		}
 		require.Contains(t, s.gate(3, syncer("fleet", "b"), "--base", base), fmt.Sprint("such as OpenshiftNodePool/p", i))
 		require.Contains(t, s.gate(3, syncer("web", "a"), "--base", base), "not judged")
 	}

@@ -108,14 +108,15 @@ func (p *planner) secret(ctx context.Context, s *step) error {
 	}
 	if isStub(s.key()) {
 		pools, err := p.dependentsOf(ctx, s.key())
-		s.NotJudged = len(pools) > 0
+		s.NotJudged = s.NotJudged || len(pools) > 0
 		return err
 	}
 	ofData, ofHub, err := p.ordersNaming(ctx, s.key())
 	if len(ofData) > 0 && !s.isNew() {
 		s.note("an edit of the user data is held, until the provisionTrigger of %s is raised", strings.Join(ofData, ", "))
 	}
-	if s.NotJudged = len(ofHub) > 0; s.NotJudged {
+	if len(ofHub) > 0 {
+		s.NotJudged = true
 		s.note("it is the record of the hub of %s, and a plan cannot tell where it leads", strings.Join(ofHub, ", "))
 	}
 	return err

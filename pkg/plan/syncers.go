@@ -1,9 +1,6 @@
 package plan
 
 import (
-	"cmp"
-	"reflect"
-
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/ironpool-dev/ironpool/internal/fleet/gitops"
@@ -16,11 +13,15 @@ func (p *planner) doubtSyncer(s *step) error {
 	if !gitops.IsSyncer(s.key().kind) || !s.losesItsSpec() {
 		return nil
 	}
+	syncer := s.key()
+	if p.in.assumed.Has(syncer) {
+		syncer.namespace = ""
+	}
 	tracked, err := p.tracked()
 	synced := sets.New[string]()
 	for _, objects := range tracked {
 		for _, object := range objects {
-			if gitops.Syncs(cmp.Or(s.file, s.former), object) {
+			if gitops.Syncs(syncer.kind, syncer.namespace, syncer.name, object) {
 				synced.Insert(input.Describe(object))
 			}
 		}
@@ -37,9 +38,10 @@ func (s *step) losesItsSpec() bool {
 	switch {
 	case s.Action == Deleted:
 		return !s.isKept
-	case s.unread != nil:
-		return s.former == nil || !reflect.DeepEqual(s.former.Object["spec"], s.file.Object["spec"])
+	case s.Action == Unread:
+		return true
 	default:
-		return len(s.changed("spec")) > 0
+		// These say only when it syncs.
+		return len(s.changed("spec")) > len(s.changed("spec.interval", "spec.retryInterval", "spec.timeout"))
 	}
 }

@@ -62,6 +62,14 @@ func (w *waiter) look(ctx context.Context) (pending []string, err error) {
 	if err != nil {
 		return nil, err
 	}
+	// What has left the files from another namespace than the assumed one would look as if it were gone.
+	elsewhere, err := p.doubtNamespaces(ctx, steps)
+	if err != nil {
+		return nil, err
+	}
+	if len(elsewhere) > 0 {
+		return nil, fmt.Errorf("%s: %s", elsewhere[0].Object(), strings.Join(elsewhere[0].Notes, "; "))
+	}
 	w.selection = status.Selection{}
 	for _, s := range steps {
 		lag, err := w.lagOf(s)

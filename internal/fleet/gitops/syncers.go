@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
@@ -18,14 +17,14 @@ func IsSyncer(kind schema.GroupKind) bool {
 	}, kind)
 }
 
-// Syncs says whether such an object has marked a stored one as its own. It goes by name alone, since the syncer's file may have no namespace.
-func Syncs(syncer *unstructured.Unstructured, stored metav1.Object) bool {
-	kind := syncer.GroupVersionKind().GroupKind()
+// Syncs says whether such an object has marked a stored one as its own. The namespace "" stands for any.
+func Syncs(kind schema.GroupKind, namespace, name string, stored metav1.Object) bool {
 	if kind != application {
-		return stored.GetLabels()[kind.Group+"/name"] == syncer.GetName() // Each of Flux's controllers sets a label of its own group.
+		labels := stored.GetLabels() // Each of Flux's controllers sets labels of its own group.
+		return labels[kind.Group+"/name"] == name && (namespace == "" || labels[kind.Group+"/namespace"] == namespace)
 	}
 	return slices.ContainsFunc(TrackersOf(stored), func(tracker Tracker) bool {
 		// An application outside Argo CD's own namespace has that and an underscore before its name.
-		return tracker.Product == ArgoCD && (tracker.Name == syncer.GetName() || strings.HasSuffix(tracker.Name, "_"+syncer.GetName()))
+		return tracker.Product == ArgoCD && (tracker.Name == name || strings.HasSuffix(tracker.Name, "_"+name))
 	})
 }
