@@ -35,10 +35,10 @@ func (p *planner) doubtSyncer(s *step) error {
 
 // losesItsSpec says whether an object is deleted, or may get another spec.
 func (s *step) losesItsSpec() bool {
-	switch {
-	case s.Action == Deleted:
+	switch s.Action {
+	case Deleted:
 		return !s.isKept
-	case s.Action == Unread:
+	case Unread:
 		return true
 	default:
 		// These say only when it syncs.
