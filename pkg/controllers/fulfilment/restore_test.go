@@ -135,7 +135,7 @@ func testRestoredOrderOfAnotherTenant(f fleet) {
 	require.Len(f, f.instances("east"), 1)
 	f.patch("a", `{"tenant":"blue"}`)
 	f.awaitGone("a")
-	require.Empty(f, f.instances("east"))
+	f.cleanUp() // It also checks that the instance has gone with the order.
 }
 
 func testTakeOverAfterEdits(f fleet) {
