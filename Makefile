@@ -95,7 +95,7 @@ bench: assets ## Measure informers, the strict fake, the node pool controller, a
 
 release-check: ## Run the checks that are too slow for CI, once before a release
 	$(MAKE) test-real test-random K8S_SERVER=1.37
-	$(MAKE) test-race-controllers test-minor test-suites test-outside test-images test-gitops test-tools demo demo-baremetal
+	$(MAKE) test-race test-race-controllers test-minor test-suites test-outside test-images test-gitops test-tools demo demo-baremetal
 
 dist: ## Write HEAD as a module zip to dist/, which works as a GOPROXY; set VERSION to name it, and K8S=0.36 for that minor
 ifeq ($(filter-out 0.37,$(K8S)),)
