@@ -140,7 +140,7 @@ func conditionsOf(object unstructured.Unstructured) (described []string) {
 		condition := each.(map[string]any)
 		// While a rollout is stuck, the reason of its progress depends on which write came last.
 		reason := strings.NewReplacer("ReplicaSetUpdated", "-", "NewReplicaSetCreated", "-", "FoundNewReplicaSet", "-", "DeploymentResumed", "-").Replace(fmt.Sprint(condition["reason"]))
-		if reason == "-" {
+		if reason == "-" || (reason == "NewReplicaSetAvailable" && isBeingRecreated(object)) {
 			described = append(described, "Progressing")
 			continue
 		}
@@ -148,6 +148,13 @@ func conditionsOf(object unstructured.Unstructured) (described []string) {
 	}
 	slices.Sort(described)
 	return described
+}
+
+// isBeingRecreated spots a Deployment on which the real controller sometimes leaves the reason of the rollout before.
+func isBeingRecreated(object unstructured.Unstructured) bool {
+	strategy, _, _ := unstructured.NestedString(object.Object, "spec", "strategy", "type")
+	unavailable, _, _ := unstructured.NestedInt64(object.Object, "status", "unavailableReplicas")
+	return strategy == "Recreate" && unavailable > 0
 }
 
 // playNodes is as much of a scheduler, a kubelet and a storage driver as kube-controller-manager needs.
