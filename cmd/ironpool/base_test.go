@@ -168,6 +168,23 @@ func TestALinkThatLeadsOutOfTheBase(t *testing.T) {
 	printed := c.offline(3)
 	require.Contains(t, printed, "removes every node of a,")
 	require.Contains(t, printed, "--allow pool/linked")
+
+	c.write(map[string]string{"../notes.txt": "not a manifest"})
+	require.Contains(t, c.offline(3), "removes every node of a,", "the link is no uncommitted edit")
+	c.write(map[string]string{"new.yaml": pool("new", "")})
+	require.NotContains(t, c.offline(3), "removes every node of a,", "an edit on main is the change")
+}
+
+func TestASubmoduleThatIsNotActiveIsNoEdit(t *testing.T) {
+	shared := newCheckout(t, map[string]string{"shared.yaml": pool("shared", "")})
+	c := newCheckout(t, map[string]string{"a.yaml": pool("a", "")})
+	c.git("checkout", "-q", "main")
+	c.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", shared.root, "fleet/shared")
+	c.commit(nil)
+	c.commit(map[string]string{"a.yaml": ""})
+	c.git("config", "submodule.fleet/shared.active", "false")
+	c.write(map[string]string{"../notes.txt": "not a manifest"})
+	require.Contains(t, c.offline(3), "removes every node of a,")
 }
 
 func TestTheOrderOfTheInputIsNoEdit(t *testing.T) {

@@ -28,6 +28,8 @@ type Base struct {
 	paths []string
 	// inGit are the documents of the input as it is that are in git's files, and not for instance in ignored ones.
 	inGit []manifest.Document
+	// outside are the documents that the commit's links lead to, in files as they are now.
+	outside []manifest.Document
 	// lacksAPart says that a path of the input, or a file that it links to, is not in the base at all.
 	lacksAPart bool
 }
@@ -88,7 +90,7 @@ func (s Source) readBase(ctx context.Context, given []string, now []manifest.Doc
 	if err != nil {
 		return Base{}, err
 	}
-	if edits != "" && !haveSameObjects(base.Documents, base.inGit) {
+	if edits != "" && base.differsFrom(now) {
 		s.sayBase(commit, "which is HEAD, since the manifests have uncommitted edits")
 		return base, nil
 	}
@@ -118,11 +120,25 @@ func (s Source) checkout() repository {
 	return ""
 }
 
-// haveSameObjects ignores their order, which depends on how each folder is named to the command.
-func haveSameObjects(a, b []manifest.Document) bool {
-	byName := func(x, y manifest.Document) int { return strings.Compare(Describe(x.Object), Describe(y.Object)) }
-	a, b = slices.SortedStableFunc(slices.Values(a), byName), slices.SortedStableFunc(slices.Values(b), byName)
-	return slices.EqualFunc(a, b, func(x, y manifest.Document) bool { return reflect.DeepEqual(x.Object, y.Object) })
+// differsFrom says whether an object of git's files has come, gone or changed. What git does not have is no difference.
+func (b Base) differsFrom(now []manifest.Document) bool {
+	return !hasAll(now, b.Documents) || !hasAll(slices.Concat(b.Documents, b.outside), b.inGit)
+}
+
+// hasAll ignores the order, which depends on how each folder is named to the command.
+func hasAll(documents, wanted []manifest.Document) bool {
+	byName := map[string][]*unstructured.Unstructured{}
+	for _, document := range documents {
+		name := Describe(document.Object)
+		byName[name] = append(byName[name], document.Object)
+	}
+	for _, document := range wanted {
+		isTheSame := func(object *unstructured.Unstructured) bool { return reflect.DeepEqual(object, document.Object) }
+		if !slices.ContainsFunc(byName[Describe(document.Object)], isTheSame) {
+			return false
+		}
+	}
+	return true
 }
 
 func (s Source) readGiven(ctx context.Context, checkout repository, given []string, now []manifest.Document) (_ Base, err error) {

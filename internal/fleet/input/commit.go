@@ -45,7 +45,8 @@ func (s Source) readCommit(ctx context.Context, checkout repository, commit stri
 	read, err := former.readFormer(ctx, strings.NewReplacer(root+"/", commit[:8]+":"))
 	// A link may lead out of the commit, to a file as it is now.
 	base.Documents = comingFrom(read, func(file string) bool { return isWithin(file, root) })
-	base.inGit, base.lacksAPart = comingFrom(now, gits.Has), len(base.paths) < len(s.paths()) || len(base.Documents) < len(read)
+	base.outside = comingFrom(read, func(file string) bool { return !isWithin(file, root) })
+	base.inGit, base.lacksAPart = comingFrom(now, gits.Has), len(base.paths) < len(s.paths()) || len(base.outside) > 0
 	base.IsInGit, base.IsWhole = true, !base.lacksAPart && len(base.inGit) == len(now)
 	return base, err
 }
