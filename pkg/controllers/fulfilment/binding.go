@@ -99,7 +99,7 @@ func (h *hub) prove(ctx context.Context, o *order, found *metav1.PartialObjectMe
 			placement.Selector = selector
 		}
 	}
-	if live.Spec.TemplateID != o.bound.Placement.TemplateID {
+	if !isOwn && live.Spec.TemplateID != o.bound.Placement.TemplateID {
 		return fmt.Errorf("this order's annotation names the instance %s, whose templateID is %q; %w", live.Name, live.Spec.TemplateID, errUnproven)
 	}
 	return nil

@@ -34,6 +34,7 @@ func TestFulfilment(t *testing.T) {
 		f.run("backup and restore", testRestore, "east", "west")
 		f.run("held edits", testHeldEdits, "east")
 		f.run("a restored order of another tenant", testRestoredOrderOfAnotherTenant, "east")
+		f.run("a restored order of another template", testRestoredOrderOfAnotherTemplate, "east")
 		f.run("a take-over on a full hub, after an edit of the catalog", testTakeOverAfterEdits, "east")
 		f.run("a restored hub", testRestoredHub, "east")
 		if schema.Revision != simulate.WithoutRestarts {

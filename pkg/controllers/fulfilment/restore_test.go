@@ -138,6 +138,26 @@ func testRestoredOrderOfAnotherTenant(f fleet) {
 	f.cleanUp() // It also checks that the instance has gone with the order.
 }
 
+func testRestoredOrderOfAnotherTemplate(f fleet) {
+	stop := f.start(&testenv.Writes{})
+	f.place("a", valid)
+	f.await("a", fulfillmentv1alpha1.StateRunning, "")
+	backup := f.order("a")
+	stop()
+	f.lose("a")
+	f.restore(backup, "a")
+	restored := f.order("a").Order
+	restored.Status.Placement = backup.Status.Placement
+	restored.Status.Placement.TemplateID = "former"
+	testenv.Must(f.orders.UpdateStatus(f.ctx, restored, metav1.UpdateOptions{}))(f)
+	f.delete("a")
+
+	f.start(&testenv.Writes{})
+	f.awaitGone("a")
+	require.Empty(f, f.instances("east"))
+	f.cleanUp()
+}
+
 func testTakeOverAfterEdits(f fleet) {
 	item := func(template, rack string) string {
 		hostType := "hostType: fc430, "
