@@ -111,6 +111,8 @@ func TestANamespaceThatOnlyTheToolKnows(t *testing.T) {
 	}
 	_, stderr := s.call(t, 1, "", "wait", "-f", "-", "--base", base)
 	require.Contains(t, stderr, "give --namespace")
+	_, stderr = s.call(t, 1, edited, "wait", "-f", "-", "--base", base, "--timeout", "2s")
+	require.Contains(t, stderr, "give --namespace")
 	s.gate(0, stored, "--base", base)
 	s.gate(0, together(stored, hostManifest("name: new", "")), "--base", base)
 	s.gate(0, hostManifest("name: db, namespace: hub", ""), "--base", base)

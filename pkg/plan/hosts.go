@@ -31,7 +31,7 @@ func judgeInstance(s *step, isOffline bool) error {
 	if !isOffline {
 		host = "host " + cmp.Or(stored.Spec.ExternalHostName, stored.Spec.ExternalHostID)
 	}
-	if causes := entry.changed("spec.externalHostID", "spec.externalHostName", "spec.hostClass"); len(causes) > 0 && !isOffline {
+	if causes := entry.changedAllocation(); len(causes) > 0 && !isOffline {
 		entry.add(Detail{Effect: ReprovisionsHost, Count: 1, Fields: causes, Summary: "erases the allocation of " + host + ", so it is lost"})
 	}
 	if causes := entry.changedInputs(); len(causes) > 0 {
@@ -109,4 +109,9 @@ func (p *planner) shrink(ctx context.Context, entry *Entry, pool *unstructured.U
 		giveBack(entry, len(byType[hostType])-replicas[hostType], byType[hostType], causes)
 	}
 	return nil
+}
+
+// changedAllocation returns the changed fields among those in which the hub records an instance's host.
+func (e *Entry) changedAllocation() []string {
+	return e.changed("spec.externalHostID", "spec.externalHostName", "spec.hostClass")
 }

@@ -108,7 +108,7 @@ func (w *waiter) lagOf(s *step) (string, error) {
 	case s.Action == "":
 		return "", errors.New(strings.Join(s.Errors, "; "))
 	case s.Action == ssa.Created:
-		return unsynced, nil
+		return strings.Join(slices.Concat([]string{unsynced}, s.Notes, s.Errors), "; "), nil
 	}
 
 	version, _, _ := unstructured.NestedString(s.stored.Object, "status", "desiredConfigVersion") // Only an instance has one.
@@ -116,7 +116,7 @@ func (w *waiter) lagOf(s *step) (string, error) {
 		w.outdated[s.key()] = version
 	}
 	// A file must say externalHostID: "" to create an instance, and the hub then fills that in.
-	allocation := s.changed("spec.externalHostID", "spec.externalHostName", "spec.hostClass")
+	allocation := s.changedAllocation()
 	if changed := slices.DeleteFunc(s.changed(""), func(field string) bool { return slices.Contains(allocation, field) }); len(changed) > 0 {
 		return strings.Join(append([]string{fmt.Sprintf("%s (%s)", unsynced, strings.Join(changed, ", "))}, s.Errors...), "; "), nil
 	}
