@@ -124,6 +124,28 @@ func TestANamespaceThatOnlyTheToolKnows(t *testing.T) {
 	s.gate(0, "", "--base", s.file("{apiVersion: v1, kind: Secret, metadata: {name: other}}"))
 }
 
+func TestOrdersAreListedOnceForAllSecrets(t *testing.T) {
+	s := newSite(t)
+	listsFor := func(count int) int64 {
+		config, lists := rest.CopyConfig(s.Config), atomic.Int64{}
+		testenv.Intercept(config, func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+			if strings.HasSuffix(request.URL.Path, "/orders") {
+				lists.Add(1)
+			}
+			return next.RoundTrip(request)
+		})
+		var secrets []string
+		for i := range count {
+			secrets = append(secrets, fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: data-%d}}", i))
+		}
+		testenv.Must(plan.Make(t.Context(), config, plan.Options{Files: []string{"-"}, Stdin: strings.NewReader(together(secrets...))}))(t)
+		return lists.Load()
+	}
+	forOne := listsFor(1)
+	require.Positive(t, forOne)
+	require.Equal(t, forOne, listsFor(10))
+}
+
 func TestANamespaceTakesOtherProjectsMachinesAlong(t *testing.T) {
 	s := newSite(t)
 	s.serve("metal3.io", "BareMetalHost")

@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/gentype"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/sdk/await"
@@ -91,6 +92,19 @@ func (p *planner) listPools(ctx context.Context) ([]karpenterv1beta1.OpenshiftNo
 	if err != nil {
 		return nil, p.ignoreUnserved(ctx, kinds.OpenshiftNodePool, err)
 	}
+	return list.Items, nil
+}
+
+// ordersIn lists the orders of each namespace once.
+func (p *planner) ordersIn(ctx context.Context, namespace string) ([]fulfillmentv1alpha1.Order, error) {
+	if stored, hasListed := p.orders[namespace]; hasListed {
+		return stored, nil
+	}
+	list, err := p.cs.FulfillmentV1alpha1().Orders(namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, p.ignoreUnserved(ctx, kinds.Order, err)
+	}
+	p.orders[namespace] = list.Items
 	return list.Items, nil
 }
 

@@ -6,13 +6,11 @@ import (
 	"fmt"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	osacv1alpha1 "github.com/ironpool-dev/ironpool/api/osac/v1alpha1"
 	"github.com/ironpool-dev/ironpool/internal/fleet/orders"
-	"github.com/ironpool-dev/ironpool/internal/kinds"
 	"github.com/ironpool-dev/ironpool/internal/sdk/convert"
 )
 
@@ -83,11 +81,11 @@ func deleteOrder(entry *Entry, object *unstructured.Unstructured, causes []strin
 
 // ordersNaming returns the orders whose user data a Secret has, and those whose hub it is the record of, as order/NAME.
 func (p *planner) ordersNaming(ctx context.Context, secret objectKey) (ofData, ofHub []string, err error) {
-	list, err := p.cs.FulfillmentV1alpha1().Orders(secret.namespace).List(ctx, metav1.ListOptions{})
+	stored, err := p.ordersIn(ctx, secret.namespace)
 	if err != nil {
-		return nil, nil, p.ignoreUnserved(ctx, kinds.Order, err)
+		return nil, nil, err
 	}
-	for _, order := range list.Items {
+	for _, order := range stored {
 		// The deletion of an order needs its hub too.
 		if order.Status.Placement.Hub == secret.name {
 			ofHub = append(ofHub, "order/"+order.Name)

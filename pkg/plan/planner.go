@@ -19,6 +19,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/ironpool-dev/ironpool"
+	fulfillmentv1alpha1 "github.com/ironpool-dev/ironpool/api/fulfillment/v1alpha1"
 	karpenterv1beta1 "github.com/ironpool-dev/ironpool/api/karpenter/v1beta1"
 	"github.com/ironpool-dev/ironpool/clientset/versioned"
 	"github.com/ironpool-dev/ironpool/internal/fleet/gitops"
@@ -69,9 +70,10 @@ type planner struct {
 	// planned has a step for each object of the input, and each that is deleted.
 	planned map[objectKey]*step
 	served  map[schema.GroupVersionKind]*metav1.APIResource
-	// looked and releases keep what has been read already.
+	// looked, releases and orders keep what has been read already.
 	looked   map[objectKey]*unstructured.Unstructured
 	releases map[gitops.Tracker][]*unstructured.Unstructured
+	orders   map[string][]fulfillmentv1alpha1.Order
 
 	// These are read once, and only if an object needs them.
 	resources func() ([]*metav1.APIResourceList, error)
@@ -92,6 +94,7 @@ func newPlanner(ctx context.Context, config *rest.Config, in admitted, options O
 		served:   map[schema.GroupVersionKind]*metav1.APIResource{},
 		looked:   map[objectKey]*unstructured.Unstructured{},
 		releases: map[gitops.Tracker][]*unstructured.Unstructured{},
+		orders:   map[string][]fulfillmentv1alpha1.Order{},
 	}
 	// Requests go one at a time, so client-go's limit of 5 a second would only add delay.
 	config = rest.CopyConfig(config)
