@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"strings"
@@ -111,8 +112,10 @@ func TestANamespaceThatOnlyTheToolKnows(t *testing.T) {
 	}
 	_, stderr := s.call(t, 1, "", "wait", "-f", "-", "--base", base)
 	require.Contains(t, stderr, "give --namespace")
-	_, stderr = s.call(t, 1, edited, "wait", "-f", "-", "--base", base, "--timeout", "2s")
-	require.Contains(t, stderr, "give --namespace")
+	untilItSays, stop := context.WithCancel(t.Context())
+	defer stop()
+	err := plan.Wait(untilItSays, s.Config, plan.Options{Files: []string{s.file(edited)}}, func(string) { stop() })
+	require.ErrorContains(t, err, "give --namespace")
 	s.gate(0, stored, "--base", base)
 	s.gate(0, together(stored, hostManifest("name: new", "")), "--base", base)
 	s.gate(0, hostManifest("name: db, namespace: hub", ""), "--base", base)
