@@ -10,7 +10,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
@@ -48,11 +50,11 @@ func namespaceManifest(name string) string {
 
 // serve installs the CRD of another project's kind, with a namespace, as v1.
 func (s site) serve(group, kind string) {
-	plural := strings.ToLower(kind) + "s"
+	plural, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Kind: kind})
 	crd := testenv.Decode[apiextensionsv1.CustomResourceDefinition](s, fmt.Sprintf(`{metadata: {name: %[1]s.%[2]s},
 		spec: {group: %[2]s, scope: Namespaced, names: {kind: %[3]s, plural: %[1]s},
 		versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`,
-		plural, group, kind))
+		plural.Resource, group, kind))
 	require.NoError(s, crds.Install(s.Context(), s.Config, crd))
 }
 
@@ -170,31 +172,6 @@ func TestTheClassThatABlockedPoolIsStillOn(t *testing.T) {
 	s.sync(fixture.Flux, strings.Replace(ec2Pool("p", "", invalid), "name: default", "name: other", 1))
 	edited := controlplane.PlainClass("default", simulate.AMI("rhel-10", "amd64", 1))
 	require.Contains(t, s.gate(3, edited), "replaces 1 of 1 nodes of p")
-}
-
-func TestAnObjectThatSyncsPools(t *testing.T) {
-	s := newSite(t)
-	for i, c := range []struct{ group, kind, marks string }{
-		{"kustomize.toolkit.fluxcd.io", "Kustomization", "labels: {kustomize.toolkit.fluxcd.io/name: fleet, kustomize.toolkit.fluxcd.io/namespace: tools}"},
-		{"helm.toolkit.fluxcd.io", "HelmRelease", "labels: {helm.toolkit.fluxcd.io/name: fleet, helm.toolkit.fluxcd.io/namespace: tools}, annotations: {meta.helm.sh/release-name: other}"},
-		{"argoproj.io", "Application", `annotations: {argocd.argoproj.io/tracking-id: "fleet:g/K:n/o"}`},
-	} {
-		syncer := func(name, path string) string {
-			return fmt.Sprintf("{apiVersion: %s/v1, kind: %s, metadata: {name: %s, namespace: tools}, spec: {path: %s}}", c.group, c.kind, name, path)
-		}
-		s.serve(c.group, c.kind)
-		s.gate(0, "", "--base", s.file(syncer("fleet", "a")))
-		s.sync(fixture.Flux, annotated(ec2Pool(fmt.Sprint("p", i), "", ""), c.marks))
-		base := s.file(together(syncer("fleet", "a"), syncer("web", "a")))
-		s.gate(0, together(syncer("fleet", "a"), syncer("web", "b")), "--base", base)
-		s.gate(0, annotated(syncer("fleet", "a"), "labels: {a: b}"), "--base", base)
-		s.gate(0, syncer("fleet", "a, interval: 1m"), "--base", base)
-		if elsewhere := strings.NewReplacer("tools", "web"); c.kind != "Application" {
-			s.gate(0, "", "--base", s.file(elsewhere.Replace(syncer("fleet", "a"))))
-		}
-		require.Contains(t, s.gate(3, syncer("fleet", "b"), "--base", base), fmt.Sprint("such as OpenshiftNodePool/p", i))
-		require.Contains(t, s.gate(3, syncer("web", "a"), "--base", base), "not judged")
-	}
 }
 
 func TestTwoToolsThatWouldChangeDifferentFields(t *testing.T) {

@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/ironpool-dev/ironpool/pkg/ssa"
 )
@@ -28,23 +27,17 @@ type namespaceCheck struct {
 // It returns a further step for each such one that has left the files.
 func (p *planner) doubtNamespaces(ctx context.Context, steps []*step) (more []*step, err error) {
 	check := namespaceCheck{planner: p, everywhere: map[schema.GroupVersionResource]map[string][]objectKey{}}
-	hasStep := sets.New[objectKey]()
 	for _, s := range steps {
-		hasStep.Insert(s.key())
 		if (s.Action == ssa.Created || s.unread != nil) && !s.isAsInBase {
 			s.fail(check.doubt(ctx, s))
 		}
 	}
-	for _, former := range p.in.left() {
-		if hasStep.Has(keyOf(former)) {
-			continue
-		}
-		s := &step{Entry: newEntry(former), former: former}
+	for _, s := range p.leftUnseen(steps) {
 		if err := check.doubt(ctx, s); err != nil {
 			return nil, fmt.Errorf("look for %s, which has left the files: %w", s.Object(), err)
 		}
 		if s.NotJudged {
-			s.Action, more = Deleted, append(more, s)
+			more = append(more, s)
 		}
 	}
 	return more, nil

@@ -61,6 +61,21 @@ func (p *planner) findDeleted(ctx context.Context) (steps []*step, err error) {
 	return steps, nil
 }
 
+// leftUnseen returns a step for each object that has left the files and has none, since it is not where they had it.
+func (p *planner) leftUnseen(steps []*step) (unseen []*step) {
+	hasStep := sets.New[objectKey]()
+	for _, s := range steps {
+		hasStep.Insert(s.key())
+	}
+	for _, former := range p.in.left() {
+		if !hasStep.Has(keyOf(former)) {
+			s := &step{Entry: newEntry(former), former: former}
+			s.Action, unseen = Deleted, append(unseen, s)
+		}
+	}
+	return unseen
+}
+
 // isOnlyAppliedBy says that a stored object has a manager's apply, and no mark of a tool that would prune it.
 func isOnlyAppliedBy(stored *unstructured.Unstructured, manager string) bool {
 	entries := stored.GetManagedFields()

@@ -63,6 +63,7 @@ func compareWithBase(ctx context.Context, in admitted) ([]*step, error) {
 	for _, s := range c.steps {
 		s.fail(c.judge(s))
 	}
+	c.doubtSyncers()
 	return c.steps, nil
 }
 

@@ -135,11 +135,14 @@ func compareWithCluster(ctx context.Context, config *rest.Config, in admitted, o
 	markRecreated(steps)
 	for _, s := range steps {
 		s.fail(p.judge(ctx, s))
-		s.fail(p.doubtSyncer(s))
 		s.NotJudged = s.NotJudged && !s.isAsInBase
 	}
 	elsewhere, err := p.doubtNamespaces(ctx, steps)
-	return append(steps, elsewhere...), errors.Join(err, ctx.Err())
+	steps = append(steps, elsewhere...)
+	if !options.ByIronpool {
+		steps = append(steps, p.doubtSyncers(ctx, steps)...)
+	}
+	return steps, errors.Join(err, ctx.Err())
 }
 
 // tryAll returns a step for each object, in their order, and then one for each that the input has lost.
