@@ -25,6 +25,10 @@ func toolObject(group, kind, metadata, spec string) string {
 	return fmt.Sprintf("{apiVersion: %s/v1, kind: %s, metadata: {namespace: tools, %s}, spec: {path: before, %s}}", group, kind, metadata, spec)
 }
 
+func values(metadata string) string {
+	return "{apiVersion: v1, kind: ConfigMap, metadata: {" + metadata + "}, data: {a: before}}"
+}
+
 func withEdit(manifest string) string { return strings.Replace(manifest, "before", "after", 1) }
 
 func syncedByFlux(group, name string) string {
@@ -45,9 +49,6 @@ func TestWhatAPoolIsSyncedThroughIsNotJudged(t *testing.T) {
 		}
 	}
 	s.sync(fixture.Flux, namespaceManifest("tools"))
-	values := func(name string) string {
-		return "{apiVersion: v1, kind: ConfigMap, metadata: {namespace: tools, name: " + name + "}, data: {a: before}}"
-	}
 	set := toolObject(argoGroup, "ApplicationSet", "name: set, "+syncedByArgo("root"), "")
 	s.sync(fixture.Flux, set)
 	sets := s.admin.Resource(schema.GroupVersionResource{Group: argoGroup, Version: "v1", Resource: "applicationsets"}).Namespace("tools")
@@ -69,12 +70,13 @@ func TestWhatAPoolIsSyncedThroughIsNotJudged(t *testing.T) {
 			toolObject(kustomizeGroup, "Kustomization", "name: root", ""),
 			toolObject(sourceGroup, "GitRepository", "name: fleet", "include: [{repository: {name: included}}]"),
 			toolObject(sourceGroup, "GitRepository", "name: included", ""),
-			values("variables"),
+			values("namespace: tools, name: variables, " + syncedByFlux(kustomizeGroup, "settings")),
+			toolObject(kustomizeGroup, "Kustomization", "name: settings", ""),
 		}},
 		{"helm", syncedByFlux(helmGroup, "fleet") + release, []string{
 			toolObject(helmGroup, "HelmRelease", "name: fleet", "chart: {spec: {sourceRef: {kind: GitRepository, name: charts}}}, valuesFrom: [{kind: ConfigMap, name: values}]"),
 			toolObject(sourceGroup, "GitRepository", "name: charts", ""),
-			values("values"),
+			values("namespace: tools, name: values"),
 		}},
 		{"chart", syncedByFlux(helmGroup, "by-chart") + release, []string{
 			toolObject(helmGroup, "HelmRelease", "name: by-chart", "chartRef: {kind: HelmChart, name: chart}"),
@@ -100,8 +102,9 @@ func TestWhatAPoolIsSyncedThroughIsNotJudged(t *testing.T) {
 	anywhere := strings.Replace(root, "namespace: tools, ", "", 1)
 	s.gate(3, withEdit(anywhere), "--base", s.file(anywhere))
 	s.gate(3, "", "--base", s.file(anywhere))
+	s.gate(0, annotated(anywhere, "labels: {a: b}"), "--base", s.file(anywhere))
 	for _, unrelated := range []string{
-		toolObject(argoGroup, "Application", "name: web", ""), toolObject(sourceGroup, "GitRepository", "name: web", ""), strings.Replace(root, "tools", "default", 1), values("web"),
+		toolObject(argoGroup, "Application", "name: web", ""), toolObject(sourceGroup, "GitRepository", "name: web", ""), strings.Replace(root, "tools", "default", 1), values("namespace: tools, name: web"),
 	} {
 		s.sync(fixture.Flux, unrelated)
 		s.gate(0, withEdit(unrelated), "--base", s.file(unrelated))
@@ -117,9 +120,11 @@ func TestAChainThatCannotBeFollowed(t *testing.T) {
 		roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: fleet-only}, subjects: [{kind: User, name: narrow}]}`)
 	s.sync(fixture.Flux, annotated(ec2Pool("p", "", ""), syncedByArgo("fleet")))
 	parent, source := toolObject(argoGroup, "Application", "name: root", ""), toolObject(sourceGroup, "GitRepository", "name: web", "")
-	require.Contains(t, s.gate(3, withEdit(parent), "--base", s.file(parent)), "in another cluster")
-
+	require.Contains(t, s.gate(3, withEdit(parent), "--base", s.file(parent)), "is not in this cluster")
+	s.gate(0, annotated(parent, "labels: {a: b}"), "--base", s.file(parent))
 	s.serve(argoGroup, "Application")
+	require.Contains(t, s.gate(3, withEdit(parent), "--base", s.file(parent)), "is not in this cluster")
+
 	_, kubeconfig, err := s.User("narrow")
 	require.NoError(t, err)
 	s.user = user(kubeconfig)
@@ -128,10 +133,30 @@ func TestAChainThatCannotBeFollowed(t *testing.T) {
 	s.gate(0, withEdit(source), "--base", s.file(source))
 }
 
+func TestTheBaseShowsTheValuesOfAReleaseElsewhere(t *testing.T) {
+	s := newSite(t)
+	s.sync(fixture.Flux, namespaceManifest("tools"))
+	s.sync(fixture.Flux, annotated(ec2Pool("p", "", ""), syncedByFlux(helmGroup, "fleet")+", annotations: {meta.helm.sh/release-name: fleet}"))
+	release, its := toolObject(helmGroup, "HelmRelease", "name: fleet", "valuesFrom: [{kind: ConfigMap, name: values}]"), values("namespace: tools, name: values")
+	s.sync(fixture.Flux, its)
+	require.Contains(t, s.gate(3, together(release, withEdit(its)), "--base", s.file(together(release, its))), "OpenshiftNodePool/p is synced through it")
+}
+
+func TestAValueThatFluxHasFilledInIsNotPrinted(t *testing.T) {
+	s := newSite(t)
+	s.serve(helmGroup, "HelmRelease")
+	s.sync(fixture.Flux, namespaceManifest("tools"))
+	s.sync(fixture.Flux, toolObject(helmGroup, "HelmRelease", "name: web", "values: {password: hidden}"))
+	file := toolObject(helmGroup, "HelmRelease", "name: web", "values: {password: '${PASSWORD}'}")
+	require.NotContains(t, s.gate(0, withEdit(file)), "hidden")
+	s.user = user(s.Kubeconfig)
+	require.NotContains(t, s.gate(0, withEdit(file), "--base", s.file(file)), "hidden")
+}
+
 func TestOfflineAnySyncerMaySyncAPool(t *testing.T) {
 	files := map[string]string{
 		"release.yaml": toolObject(helmGroup, "HelmRelease", "name: fleet", "valuesFrom: [{kind: ConfigMap, name: values}]"),
-		"values.yaml":  "{apiVersion: v1, kind: ConfigMap, metadata: {namespace: tools, name: values}, data: {a: before}}",
+		"values.yaml":  values("name: values"),
 		"set.yaml":     toolObject(argoGroup, "ApplicationSet", "name: set", ""),
 	}
 	c := newCheckout(t, files)

@@ -8,8 +8,8 @@ rules:
     verbs: [get, list]
   - {apiGroups: [karpenter.azure.com, eks.amazonaws.com], resources: ["*"], verbs: [get, list]} # Add the group of any other provider's class.
   - {apiGroups: [machineconfiguration.openshift.io], resources: [osimagestreams, machineconfigpools], verbs: [get, list]}
-  - {apiGroups: [argoproj.io], resources: [applications, applicationsets], verbs: [get, list]}
-  - {apiGroups: [kustomize.toolkit.fluxcd.io, helm.toolkit.fluxcd.io, source.toolkit.fluxcd.io], resources: ["*"], verbs: [get, list]}
+  - {apiGroups: [argoproj.io], resources: [applications, applicationsets], verbs: [list]}
+  - {apiGroups: [kustomize.toolkit.fluxcd.io, helm.toolkit.fluxcd.io, source.toolkit.fluxcd.io], resources: ["*"], verbs: [list]}
   - {apiGroups: [config.openshift.io], resources: [clusterversions, infrastructures], verbs: [get]}
   - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [list]}

@@ -34,7 +34,11 @@ func (t target) on(cluster dynamic.Interface) dynamic.ResourceInterface {
 	return cluster.Resource(t.resource).Namespace(t.file.GetNamespace())
 }
 
-var errNotServed = errors.New("install its CRD")
+var (
+	errNotServed = errors.New("install its CRD")
+	// errFilledIn is why an object of Argo CD's or Flux's is compared with its base alone.
+	errFilledIn = errors.New("its tool may have filled in values, even from a Secret")
+)
 
 // locate fails where an apply would wait for the CRD.
 func (p *planner) locate(ctx context.Context, object *unstructured.Unstructured) (target, error) {
@@ -59,6 +63,9 @@ func (p *planner) locate(ctx context.Context, object *unstructured.Unstructured)
 
 // try fills in what applying a step's file would store. A refusal goes into its entry. An error means that the cluster cannot be read.
 func (p *planner) try(ctx context.Context, s *step) error {
+	if gitops.SyncerOf(s.key().kind) != "" && s.former != nil && !p.options.ByIronpool {
+		return p.tryUnread(s, errFilledIn)
+	}
 	t, err := p.locate(ctx, s.file)
 	if errors.Is(err, errNotServed) {
 		return p.tryUnserved(s, err)

@@ -39,10 +39,8 @@ type Feeder struct {
 	Namespace, Name string
 }
 
-// MayBe says whether two names may be of the same object.
-func (f Feeder) MayBe(other Feeder) bool {
-	return f.Kind == other.Kind && f.Name == other.Name && (f.Namespace == other.Namespace || f.Namespace == "" || other.Namespace == "")
-}
+// Anywhere returns the kind and the name alone.
+func (f Feeder) Anywhere() Feeder { return Feeder{Kind: f.Kind, Name: f.Name} }
 
 // FeedersOf returns what syncs or generates an object, and for one of Flux's own its sources and values.
 func FeedersOf(object *unstructured.Unstructured) (feeders []Feeder, err error) {
