@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -149,6 +150,14 @@ func TestOrdersAreListedOnceForAllSecrets(t *testing.T) {
 	forOne := listsFor(1)
 	require.Positive(t, forOne)
 	require.Equal(t, forOne, listsFor(10))
+
+	definitions := s.admin.Resource(apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"))
+	require.NoError(t, definitions.Delete(t.Context(), "orders.fulfillment.ironpool.dev", metav1.DeleteOptions{}))
+	testenv.Eventually(t, func() error {
+		_, err := versioned.NewForConfigOrDie(s.Config).FulfillmentV1alpha1().Orders("").List(t.Context(), metav1.ListOptions{})
+		return testenv.Want(apierrors.IsNotFound(err), true)
+	})
+	require.LessOrEqual(t, listsFor(10), forOne, "on a cluster that has no orders")
 }
 
 func TestANamespaceTakesOtherProjectsMachinesAlong(t *testing.T) {

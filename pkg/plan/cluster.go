@@ -101,11 +101,15 @@ func (p *planner) ordersIn(ctx context.Context, namespace string) ([]fulfillment
 		return stored, nil
 	}
 	list, err := p.cs.FulfillmentV1alpha1().Orders(namespace).List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return nil, p.ignoreUnserved(ctx, kinds.Order, err)
+	if err == nil {
+		p.orders[namespace] = list.Items
+		return list.Items, nil
 	}
-	p.orders[namespace] = list.Items
-	return list.Items, nil
+	if err := p.ignoreUnserved(ctx, kinds.Order, err); err != nil {
+		return nil, err
+	}
+	p.orders[namespace] = nil
+	return nil, nil
 }
 
 // listNodePools returns them by name.
