@@ -41,21 +41,16 @@ func (s supply) fedBy(feeder gitops.Feeder) string {
 type tracer struct {
 	*planner
 	supply
-	listed         sets.Set[schema.GroupKind]
-	stored, inBase namesakes
+	listed sets.Set[schema.GroupKind]
+	// stored has the objects of the listed kinds by name.
+	stored map[string][]*unstructured.Unstructured
 }
 
-// namesakes are objects by their kind and name.
-type namesakes map[gitops.Feeder][]*unstructured.Unstructured
-
-func (n namesakes) add(object *unstructured.Unstructured) {
-	key := asFeeder(keyOf(object)).Anywhere()
-	n[key] = append(n[key], object)
-}
-
-func (n namesakes) named(feeder gitops.Feeder) []*unstructured.Unstructured {
-	return slices.DeleteFunc(slices.Clone(n[feeder.Anywhere()]), func(object *unstructured.Unstructured) bool {
-		return feeder.Namespace != "" && object.GetNamespace() != feeder.Namespace
+// namedBy returns those of some objects of a feeder's name that it may be.
+func namedBy(feeder gitops.Feeder, namesakes []*unstructured.Unstructured) []*unstructured.Unstructured {
+	return slices.DeleteFunc(slices.Clone(namesakes), func(object *unstructured.Unstructured) bool {
+		key := keyOf(object)
+		return key.kind != feeder.Kind || (feeder.Namespace != "" && key.namespace != feeder.Namespace)
 	})
 }
 
@@ -69,10 +64,7 @@ func (p *planner) traceSupply(ctx context.Context) (supply, error) {
 		return supply{}, err
 	}
 	found := supply{fed: map[gitops.Feeder]map[string]string{}, broken: map[gitops.Product]error{}}
-	t := tracer{planner: p, supply: found, listed: sets.New[schema.GroupKind](), stored: namesakes{}, inBase: namesakes{}}
-	for _, document := range p.in.base.Documents {
-		t.inBase.add(document.Object)
-	}
+	t := tracer{planner: p, supply: found, listed: sets.New[schema.GroupKind](), stored: map[string][]*unstructured.Unstructured{}}
 	fleet := slices.Concat(slices.Collect(maps.Values(tracked))...)
 	slices.SortFunc(fleet, func(a, b *unstructured.Unstructured) int {
 		return strings.Compare(input.Describe(a), input.Describe(b))
@@ -131,13 +123,13 @@ func (t tracer) read(ctx context.Context, feeder gitops.Feeder) ([]*unstructured
 	if err != nil && !apierrors.IsForbidden(err) {
 		return nil, err
 	}
-	if stored := t.stored.named(feeder); len(stored) > 0 {
+	if stored := namedBy(feeder, t.stored[feeder.Name]); len(stored) > 0 {
 		return stored, nil
 	}
 	// The base still shows its sources and values, though not what syncs it.
 	t.broken[product] = cmp.Or(t.broken[product], err, fmt.Errorf("%s is synced through the %s %q, which is not in this cluster",
 		t.fedBy(feeder), feeder.Kind.Kind, feeder.Name))
-	return t.inBase.named(feeder), nil
+	return namedBy(feeder, t.in.formers[feeder.Name]), nil
 }
 
 func (t tracer) listOnce(ctx context.Context, kind schema.GroupKind) error {
@@ -151,7 +143,7 @@ func (t tracer) listOnce(ctx context.Context, kind schema.GroupKind) error {
 	}
 	objects, err := t.list(ctx, resources[0], metav1.NamespaceAll)
 	for _, object := range objects {
-		t.stored.add(object)
+		t.stored[object.GetName()] = append(t.stored[object.GetName()], object)
 	}
 	return err
 }
