@@ -110,6 +110,12 @@ func TestWhatAPoolIsSyncedThroughIsNotJudged(t *testing.T) {
 		s.gate(0, withEdit(unrelated), "--base", s.file(unrelated))
 		s.gate(0, "", "--base", s.file(unrelated))
 	}
+
+	// With no base the cluster is asked, and a dry run that is refused shows no changes.
+	s.user = user(s.Kubeconfig)
+	s.gate(0, root)
+	refused := strings.Replace(withEdit(root), "name: root", "name: root, labels: {a: '${FILLED_IN}'}", 1)
+	require.Contains(t, s.gate(3, refused), "OpenshiftNodePool/flux is synced through it")
 }
 
 func TestAChainThatCannotBeFollowed(t *testing.T) {
