@@ -135,10 +135,13 @@ func TestOrdersAreListedOnceForAllSecrets(t *testing.T) {
 	listsFor := func(count int) int64 {
 		config, lists := rest.CopyConfig(s.Config), atomic.Int64{}
 		testenv.Intercept(config, func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
-			if strings.HasSuffix(request.URL.Path, "/orders") {
+			response, err := next.RoundTrip(request)
+			// A real server has the client ask again while it fills the cache of a new CRD.
+			isRetried := err == nil && response.StatusCode == http.StatusTooManyRequests
+			if strings.HasSuffix(request.URL.Path, "/orders") && !isRetried {
 				lists.Add(1)
 			}
-			return next.RoundTrip(request)
+			return response, err
 		})
 		var secrets []string
 		for i := range count {
